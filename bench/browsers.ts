@@ -1,6 +1,6 @@
 import { Pool } from "undici";
 import { type Belfry, until } from "#e2e/belfry.ts";
-import { chunks } from "#server/platform/collections.ts";
+import { chunks } from "#server/platform/base/collections.ts";
 import { addGroup } from "./workspace.ts";
 
 export const watchers = "watching";

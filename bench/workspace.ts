@@ -1,8 +1,8 @@
 import type { Belfry } from "#e2e/belfry.ts";
 import type { ProviderType } from "#e2e/emulators/all.ts";
 import { importPeople } from "#e2e/workspace.ts";
-import { adapterFor } from "#server/providers/registry.ts";
-import { toToken } from "#server/providers/webpush/subscription.ts";
+import { adapterFor } from "#server/channels/adapters.ts";
+import { toToken } from "#server/channels/push/webpush/subscription.ts";
 import { addressOf, channelOf, newsletter, phoneOf, shortNews } from "./message.ts";
 import type { Bench } from "./row.ts";
 import type { Sink } from "./sink/sink.ts";

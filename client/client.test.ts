@@ -1,8 +1,8 @@
 import { Webhook } from "standardwebhooks";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { createApi } from "#server/api.ts";
-import { createKey } from "#server/keys/keys.ts";
-import { exchangeOf } from "#server/openapi/testing.ts";
+import { createApi } from "#server/api/http/app.ts";
+import { createKey } from "#server/workspace/keys/keys.ts";
+import { exchangeOf } from "#server/api/openapi/testing.ts";
 import { checkResponse } from "#server/testing.ts";
 import { openShop } from "#worker/scenarios/testing.ts";
 import { runUntilIdle } from "#worker/testing.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { AxeBuilder } from "@axe-core/playwright";
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
-import { Breach } from "#server/openapi/testing.ts";
+import { Breach } from "#server/api/openapi/testing.ts";
 import { type Belfry, type BelfryOptions, owner, startBelfry } from "./belfry.ts";
 
 export { expect };

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { started } from "#server/providers/testing.ts";
+import { started } from "#server/channels/testing.ts";
 import { until } from "./belfry.ts";
 import { startSmtp } from "./emulators/smtp.ts";
 import { allDeliveries } from "./ledger.ts";

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import type { Import } from "#server/imports/imports.ts";
+import type { Import } from "#server/audience/imports/imports.ts";
 import { until } from "./belfry.ts";
 import { belfryForTest } from "./testing.ts";
 

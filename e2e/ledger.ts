@@ -1,4 +1,4 @@
-import { type DeliveryState, deliveryStates, type Lane } from "#server/platform/vocabulary.ts";
+import { type DeliveryState, deliveryStates, type Lane } from "#server/channels/messages/vocabulary.ts";
 import type { Belfry } from "./belfry.ts";
 
 export interface ListedDelivery {

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import pg from "pg";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from "vitest";
-import { packageRoot } from "#server/platform/package-root.ts";
+import { packageRoot } from "#server/platform/base/package-root.ts";
 import type { Scratch } from "./postgres.ts";
 import { hashMigrations, loadUnmigrated, readBackups } from "./upgrade/backups.ts";
 import { harmDoneBy } from "./upgrade/migration-harm.ts";

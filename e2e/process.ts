@@ -1,7 +1,7 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { packageRoot } from "#server/platform/package-root.ts";
+import { packageRoot } from "#server/platform/base/package-root.ts";
 
 export type Variables = Record<string, string | undefined>;
 

@@ -4,7 +4,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { promisify } from "node:util";
 import pg from "pg";
 import { expect, it, onTestFinished } from "vitest";
-import { type AccessLevel, accessLevels } from "#server/keys/vocabulary.ts";
+import { type AccessLevel, accessLevels } from "#server/workspace/keys/vocabulary.ts";
 import { apiKey, until } from "./belfry.ts";
 import { putPostgresOnPath, scratchFolder } from "./postgres.ts";
 import { environmentWith } from "./process.ts";

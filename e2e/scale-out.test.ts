@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it } from "vitest";
-import { started } from "#server/providers/testing.ts";
+import { started } from "#server/channels/testing.ts";
 import { apiKey, type Belfry, until } from "./belfry.ts";
 import { startResend } from "./emulators/resend.ts";
 import { allDeliveries, countStates, isIdle } from "./ledger.ts";

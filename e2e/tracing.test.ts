@@ -1,5 +1,5 @@
 import { expect, it, onTestFinished } from "vitest";
-import { startReceiver } from "#server/webhooks/testing.ts";
+import { startReceiver } from "#server/insight/webhooks/testing.ts";
 import { until } from "./belfry.ts";
 import { isIdle } from "./ledger.ts";
 import { belfryForTest } from "./testing.ts";

@@ -5,8 +5,8 @@ import { provideTestServer, scratchDatabase } from "./postgres.ts";
 /** Migrates one database, which `testContext` then clones for each test. */
 export default async function setup(project: TestProject): Promise<() => Promise<void>> {
   await generateClient();
-  const { closeContext, createContext } = await import("#server/platform/context.ts");
-  const { migrate } = await import("#server/platform/migrate.ts");
+  const { closeContext, createContext } = await import("#server/platform/runtime/context.ts");
+  const { migrate } = await import("#server/platform/runtime/migrate.ts");
 
   const stopServer = await provideTestServer();
   const template = await scratchDatabase();

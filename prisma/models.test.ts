@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { sql } from "#server/platform/sql.ts";
-import { testContext } from "#server/platform/testing.ts";
+import { sql } from "#server/platform/db/sql.ts";
+import { testContext } from "#server/platform/runtime/testing.ts";
 
 // Prisma's own comparison needs its schema engine, which is a download. The schema's syntax is regular enough.
 const schema = readdirSync(import.meta.dirname, { recursive: true, encoding: "utf8" })

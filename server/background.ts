@@ -1,19 +1,19 @@
-import type { Background, Chore } from "./platform/queue.ts";
-import { auditBackground } from "./audit/background.ts";
-import { analyticsBackground } from "./analytics/background.ts";
-import { campaignBackground } from "./campaigns/background.ts";
-import { flowBackground } from "./flows/background.ts";
-import { importBackground } from "./imports/background.ts";
-import { inboxBackground } from "./inbox/background.ts";
-import { operationsBackground } from "./operations/background.ts";
-import { outboxBackground } from "./outbox/background.ts";
-import { privacyBackground } from "./privacy/background.ts";
+import type { Background, Chore } from "./platform/runtime/queue.ts";
+import { auditBackground } from "./insight/audit/background.ts";
+import { analyticsBackground } from "./insight/analytics/background.ts";
+import { campaignBackground } from "./sending/campaigns/background.ts";
+import { flowBackground } from "./sending/flows/background.ts";
+import { importBackground } from "./audience/imports/background.ts";
+import { inboxBackground } from "./ledger/inbox/background.ts";
+import { operationsBackground } from "./insight/alerts/background.ts";
+import { outboxBackground } from "./sending/outbox/background.ts";
+import { privacyBackground } from "./insight/privacy/background.ts";
 import { providerBackground } from "./providers/background.ts";
-import { recipientBackground } from "./recipients/background.ts";
-import { supportBackground } from "./support/background.ts";
-import { notificationBackground } from "./notifications/background.ts";
-import { teamBackground } from "./team/background.ts";
-import { webhookBackground } from "./webhooks/background.ts";
+import { recipientBackground } from "./sending/subscriptions/background.ts";
+import { supportBackground } from "./insight/support/background.ts";
+import { notificationBackground } from "./sending/notifications/background.ts";
+import { teamBackground } from "./sending/team-mail/background.ts";
+import { webhookBackground } from "./insight/webhooks/background.ts";
 
 /** Every concept's tasks and chores. */
 export const backgrounds: Background[] = [

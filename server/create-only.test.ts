@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { testContext } from "./platform/testing.ts";
+import { testContext } from "./platform/runtime/testing.ts";
 import { testApi } from "./testing.ts";
 
 const rivals: Record<string, (name: string) => object> = {

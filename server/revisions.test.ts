@@ -1,10 +1,10 @@
 import { expect, it } from "vitest";
-import { addPeople, putEmail } from "./campaigns/testing.ts";
-import { Overtaken } from "./platform/revision.ts";
-import { testContext } from "./platform/testing.ts";
-import { operationOf } from "./platform/trpc.ts";
-import { appRouter } from "./router.ts";
-import { addMember } from "./team/testing.ts";
+import { addPeople, putEmail } from "./sending/campaigns/testing.ts";
+import { Overtaken } from "./workspace/access/revision.ts";
+import { testContext } from "./platform/runtime/testing.ts";
+import { operationOf } from "./api/trpc/routers/procedures.ts";
+import { appRouter } from "./api/trpc/router.ts";
+import { addMember } from "./workspace/team/testing.ts";
 import { testApi } from "./testing.ts";
 
 /** The console's changes that have no `revision`, by the reason why they cannot replace what their user never saw. */

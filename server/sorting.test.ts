@@ -3,12 +3,12 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { z } from "zod";
 import { openShop, type Shop } from "#worker/scenarios/testing.ts";
-import { record, settle } from "./analytics/testing.ts";
-import { addPeople } from "./campaigns/testing.ts";
-import { nameOf } from "./platform/sorting.ts";
-import { inWords } from "./platform/field-words.ts";
-import { sql } from "./platform/sql.ts";
-import { apiRoutes } from "./routes.ts";
+import { record, settle } from "./insight/analytics/testing.ts";
+import { addPeople } from "./sending/campaigns/testing.ts";
+import { nameOf } from "./platform/db/sorting.ts";
+import { inWords } from "./platform/text/field-words.ts";
+import { sql } from "./platform/db/sql.ts";
+import { apiRoutes } from "./api/rest/routes.ts";
 import type { TestResponse } from "./testing.ts";
 
 type Item = TestResponse["body"];

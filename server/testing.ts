@@ -1,7 +1,7 @@
-import { createApi } from "./api.ts";
-import { openApiDocument } from "./openapi/document.ts";
-import { type Contract, contractOf, exchangeOf } from "./openapi/testing.ts";
-import type { Ctx } from "./platform/context.ts";
+import { createApi } from "./api/http/app.ts";
+import { openApiDocument } from "./api/openapi/document.ts";
+import { type Contract, contractOf, exchangeOf } from "./api/openapi/testing.ts";
+import type { Ctx } from "./platform/runtime/context.ts";
 
 const apiKey = "a-test-key-with-every-scope";
 

@@ -1,8 +1,8 @@
 import PostalMime from "postal-mime";
 import { expect, it } from "vitest";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
-import { parseNotificationId } from "#server/deliveries/ids.ts";
-import { loadHollowIntents } from "#server/deliveries/intents.ts";
+import { parseNotificationId } from "#server/channels/messages/ids.ts";
+import { loadHollowIntents } from "#server/ledger/deliveries/intents.ts";
 import { createAttachmentRoom, joinLine } from "./attachments.ts";
 import { claimBatch } from "./claim.ts";
 import { fanOut } from "./fan-out.ts";

@@ -1,8 +1,8 @@
-import { enqueueDeliveries, type TakenRow, waitingEntry } from "#server/deliveries/backlog.ts";
-import { type Intent, intentsWithin, loadIntents } from "#server/deliveries/intents.ts";
-import type { Delivery } from "#server/deliveries/load.ts";
-import type { Ctx } from "#server/platform/context.ts";
-import type { Queryable } from "#server/platform/sql.ts";
+import { enqueueDeliveries, type TakenRow, waitingEntry } from "#server/ledger/backlog/backlog.ts";
+import { type Intent, intentsWithin, loadIntents } from "#server/ledger/deliveries/intents.ts";
+import type { Delivery } from "#server/ledger/backlog/load.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import type { Queryable } from "#server/platform/db/sql.ts";
 
 // Attachments and large data are counted before they are loaded, since one claim's could fill the memory.
 

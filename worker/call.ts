@@ -1,9 +1,9 @@
 import { setImmediate } from "node:timers/promises";
-import { maxFailuresInARow } from "#server/operations/breaker.ts";
-import { groupBy } from "#server/platform/collections.ts";
-import type { Ctx } from "#server/platform/context.ts";
-import type { Outcome } from "#server/providers/adapter.ts";
-import { toMessageId, withSafeDetail } from "#server/providers/detail.ts";
+import { maxFailuresInARow } from "#server/providers/health/breaker.ts";
+import { groupBy } from "#server/platform/base/collections.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import type { Outcome } from "#server/channels/adapter/adapter.ts";
+import { toMessageId, withSafeDetail } from "#server/channels/adapter/detail.ts";
 import type { Answer, Batch, Request } from "./batch.ts";
 import type { Connections, Line } from "./connections.ts";
 import { reportCall } from "./spans.ts";

@@ -1,8 +1,8 @@
 import pLimit, { type LimitFunction } from "p-limit";
-import type { Ctx } from "#server/platform/context.ts";
-import type { Connection } from "#server/providers/adapter.ts";
-import { connectProvider, type Provider } from "#server/providers/store.ts";
-import type { AllowList } from "#server/staging/allow-list.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import type { Connection } from "#server/channels/adapter/adapter.ts";
+import { connectProvider, type Provider } from "#server/providers/accounts/store.ts";
+import type { AllowList } from "#server/providers/staging/allow-list.ts";
 
 export interface Line {
   connection: Connection;

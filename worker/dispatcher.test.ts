@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import type { WatchedProvider } from "#server/operations/health.ts";
-import { lanes } from "#server/platform/vocabulary.ts";
-import { formatTraffic } from "#server/providers/traffic.ts";
+import type { WatchedProvider } from "#server/providers/health/health.ts";
+import { lanes } from "#server/channels/messages/vocabulary.ts";
+import { formatTraffic } from "#server/providers/accounts/traffic.ts";
 import { createDispatcher } from "./dispatcher.ts";
 
 const now = 1_800_000_000_000;

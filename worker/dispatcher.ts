@@ -1,9 +1,9 @@
-import type { Failures } from "#server/deliveries/failures.ts";
-import type { Delivery } from "#server/deliveries/load.ts";
-import type { WatchedProvider } from "#server/operations/health.ts";
-import type { Lane } from "#server/platform/vocabulary.ts";
-import { distanceFrom, type SenderDomains } from "#server/providers/sender-domains.ts";
-import { parseTraffic, takes } from "#server/providers/traffic.ts";
+import type { Failures } from "#server/ledger/backlog/failures.ts";
+import type { Delivery } from "#server/ledger/backlog/load.ts";
+import type { WatchedProvider } from "#server/providers/health/health.ts";
+import type { Lane } from "#server/channels/messages/vocabulary.ts";
+import { distanceFrom, type SenderDomains } from "#server/providers/accounts/sender-domains.ts";
+import { parseTraffic, takes } from "#server/providers/accounts/traffic.ts";
 import type { Fallback } from "./batch.ts";
 import { createBlockFilter } from "./blocked.ts";
 import { chooseRoute, recheckMs, type Route, type Share } from "./routing.ts";

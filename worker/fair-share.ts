@@ -1,6 +1,6 @@
-import { capsOn } from "#server/deliveries/frequency.ts";
-import { messagesPerUnit, rateOf } from "#server/operations/health.ts";
-import type { Settings } from "#server/settings/schema.ts";
+import { capsOn } from "#server/ledger/rules/frequency.ts";
+import { messagesPerUnit, rateOf } from "#server/providers/health/health.ts";
+import type { Settings } from "#server/workspace/settings/schema.ts";
 import type { SendingStream } from "./batch.ts";
 import type { Route } from "./routing.ts";
 

@@ -1,9 +1,9 @@
-import { type Stream, takeBacklog, wake } from "#server/deliveries/backlog.ts";
-import { dispatch } from "#server/deliveries/dispatch.ts";
-import { isPlainSend, startFlows } from "#server/flows/start.ts";
-import type { Ctx } from "#server/platform/context.ts";
-import { type Queryable, sql } from "#server/platform/sql.ts";
-import type { Lane } from "#server/platform/vocabulary.ts";
+import { type Stream, takeBacklog, wake } from "#server/ledger/backlog/backlog.ts";
+import { dispatch } from "#server/ledger/backlog/dispatch.ts";
+import { isPlainSend, startFlows } from "#server/sending/flows/start.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
+import type { Lane } from "#server/channels/messages/vocabulary.ts";
 import { isolating, type Take } from "./isolate.ts";
 
 export const fanOutSize = 300;

@@ -1,16 +1,16 @@
-import type { Failures } from "#server/deliveries/failures.ts";
-import type { Delivery } from "#server/deliveries/load.ts";
+import type { Failures } from "#server/ledger/backlog/failures.ts";
+import type { Delivery } from "#server/ledger/backlog/load.ts";
 import {
   type Breaker,
   isOpenEndedQuota,
   refusedAlike,
   succeededSince,
   wordsOfRefusal,
-} from "#server/operations/breaker.ts";
-import { minuteMs } from "#server/platform/durations.ts";
-import type { DeliveryReason } from "#server/platform/vocabulary.ts";
-import type { Outcome } from "#server/providers/adapter.ts";
-import type { Settings } from "#server/settings/schema.ts";
+} from "#server/providers/health/breaker.ts";
+import { minuteMs } from "#server/platform/time/durations.ts";
+import type { DeliveryReason } from "#server/channels/messages/vocabulary.ts";
+import type { Outcome } from "#server/channels/adapter/adapter.ts";
+import type { Settings } from "#server/workspace/settings/schema.ts";
 import type { Fallback } from "./batch.ts";
 
 /** Why a call has no answer of its own: it was never made, or its worker died. */

@@ -1,13 +1,13 @@
-import { keysOf, type Stream, takeChosen, type TakenRow, wake } from "#server/deliveries/backlog.ts";
-import { giveBackSlots } from "#server/deliveries/frequency.ts";
-import { failIntents } from "#server/deliveries/intents.ts";
-import { loadDeliveries } from "#server/deliveries/load.ts";
-import { transition } from "#server/deliveries/transitions.ts";
-import { bisect } from "#server/platform/bisect.ts";
-import type { Ctx } from "#server/platform/context.ts";
-import { isDatabaseOutage } from "#server/platform/outage.ts";
-import { type Queryable, sql } from "#server/platform/sql.ts";
-import { errorDetail } from "#server/providers/detail.ts";
+import { keysOf, type Stream, takeChosen, type TakenRow, wake } from "#server/ledger/backlog/backlog.ts";
+import { giveBackSlots } from "#server/ledger/rules/frequency.ts";
+import { failIntents } from "#server/ledger/deliveries/intents.ts";
+import { loadDeliveries } from "#server/ledger/backlog/load.ts";
+import { transition } from "#server/ledger/deliveries/transitions.ts";
+import { bisect } from "#server/platform/db/bisect.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import { isDatabaseOutage } from "#server/platform/db/outage.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
+import { errorDetail } from "#server/channels/adapter/detail.ts";
 
 // A transaction that fails gives its rows back, and the next would take the same rows and fail in the same way.
 

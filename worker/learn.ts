@@ -1,15 +1,15 @@
-import { type Call, isOpenEndedQuota, observe } from "#server/operations/breaker.ts";
+import { type Call, isOpenEndedQuota, observe } from "#server/providers/health/breaker.ts";
 import {
   type Health,
   limitsOf,
   rateOf,
   updateHealth,
   type WatchedProvider,
-} from "#server/operations/health.ts";
-import { noteAccepted, refund, throttle } from "#server/operations/limiter.ts";
-import { groupBy } from "#server/platform/collections.ts";
-import type { Ctx } from "#server/platform/context.ts";
-import type { Lane } from "#server/platform/vocabulary.ts";
+} from "#server/providers/health/health.ts";
+import { noteAccepted, refund, throttle } from "#server/providers/health/limiter.ts";
+import { groupBy } from "#server/platform/base/collections.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import type { Lane } from "#server/channels/messages/vocabulary.ts";
 import type { Answer } from "./batch.ts";
 import { isDoubtfulRefusal } from "./fate.ts";
 import { refundUnsentSms } from "./sms-budget.ts";

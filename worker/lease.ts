@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
-import { leaseMs } from "#server/operations/workers.ts";
-import type { Ctx } from "#server/platform/context.ts";
-import { sql } from "#server/platform/sql.ts";
-import type { Lane } from "#server/platform/vocabulary.ts";
+import { leaseMs } from "#server/ledger/backlog/workers.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import { sql } from "#server/platform/db/sql.ts";
+import type { Lane } from "#server/channels/messages/vocabulary.ts";
 import { recoverWorker } from "./recover.ts";
 
 export const renewEveryMs = 1000;

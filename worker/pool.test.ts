@@ -1,8 +1,8 @@
 import { expect, it, onTestFinished } from "vitest";
 import { startSilentProxy } from "#e2e/silent-proxy.ts";
-import { closeContext, createContext } from "#server/platform/context.ts";
-import { addJob } from "#server/platform/queue.ts";
-import { testContext } from "#server/platform/testing.ts";
+import { closeContext, createContext } from "#server/platform/runtime/context.ts";
+import { addJob } from "#server/platform/runtime/queue.ts";
+import { testContext } from "#server/platform/runtime/testing.ts";
 import { createJobPool } from "./pool.ts";
 
 it("runs a job that was handed out over a silent connection, even if freeing it fails at first", async () => {

@@ -1,8 +1,8 @@
 import { EventEmitter } from "node:events";
 import { runTaskList, type TaskList, type WorkerEvents, type WorkerPool } from "graphile-worker";
 import pg from "pg";
-import type { Ctx } from "#server/platform/context.ts";
-import { jobTimes, queueOptions } from "#server/platform/queue.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import { jobTimes, queueOptions } from "#server/platform/runtime/queue.ts";
 import { unlockJobs } from "./recover.ts";
 import type { Tasks } from "./tasks.ts";
 

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import { rateOf, type WatchedProvider } from "#server/operations/health.ts";
-import { chunks, groupBy } from "#server/platform/collections.ts";
-import type { Adapter } from "#server/providers/adapter.ts";
-import { adapterFor } from "#server/providers/registry.ts";
-import type { Content } from "#server/templates/content.ts";
-import { countSegments } from "#server/deliveries/sms-segments.ts";
+import { rateOf, type WatchedProvider } from "#server/providers/health/health.ts";
+import { chunks, groupBy } from "#server/platform/base/collections.ts";
+import type { Adapter } from "#server/channels/adapter/adapter.ts";
+import { adapterFor } from "#server/channels/adapters.ts";
+import type { Content } from "#server/channels/messages/content.ts";
+import { countSegments } from "#server/channels/sms/segments.ts";
 import type { Member, Request } from "./batch.ts";
 
 /** One bad member can fail a whole request, so those that failed together are tried in ever smaller company. */

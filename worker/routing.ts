@@ -1,9 +1,14 @@
-import { noteBlockProbes } from "#server/operations/blocks.ts";
-import { nextProbeAt, noteProbe } from "#server/operations/breaker.ts";
-import { limitsOf, messagesPerUnit, updateHealth, type WatchedProvider } from "#server/operations/health.ts";
-import { allowance, spend } from "#server/operations/limiter.ts";
-import type { Ctx } from "#server/platform/context.ts";
-import type { Lane } from "#server/platform/vocabulary.ts";
+import { noteBlockProbes } from "#server/providers/health/blocks.ts";
+import { nextProbeAt, noteProbe } from "#server/providers/health/breaker.ts";
+import {
+  limitsOf,
+  messagesPerUnit,
+  updateHealth,
+  type WatchedProvider,
+} from "#server/providers/health/health.ts";
+import { allowance, spend } from "#server/providers/health/limiter.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import type { Lane } from "#server/channels/messages/vocabulary.ts";
 import { unitsOf } from "./requests.ts";
 import type { Request } from "./batch.ts";
 

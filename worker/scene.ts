@@ -1,9 +1,9 @@
-import type { WatchedProvider } from "#server/operations/health.ts";
-import type { Ctx } from "#server/platform/context.ts";
-import type { SenderDomains } from "#server/providers/sender-domains.ts";
-import type { Settings } from "#server/settings/schema.ts";
-import type { AllowList } from "#server/staging/allow-list.ts";
-import type { Category } from "#server/templates/content.ts";
+import type { WatchedProvider } from "#server/providers/health/health.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import type { SenderDomains } from "#server/providers/accounts/sender-domains.ts";
+import type { Settings } from "#server/workspace/settings/schema.ts";
+import type { AllowList } from "#server/providers/staging/allow-list.ts";
+import type { Category } from "#server/channels/messages/content.ts";
 import type { SendingStream } from "./batch.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
-import { slowStreamOf, wake } from "#server/deliveries/backlog.ts";
-import type { Ctx } from "#server/platform/context.ts";
+import { slowStreamOf, wake } from "#server/ledger/backlog/backlog.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
 import { createAttachmentRoom } from "./attachments.ts";
 import type { Answer, Batch, SendingStream } from "./batch.ts";
 import { callProviders } from "./call.ts";

@@ -1,15 +1,15 @@
-import { type HealthRow, watched, type WatchedProvider } from "#server/operations/health.ts";
-import { type Pauses, readPauses } from "#server/operations/pauses.ts";
-import { type Ctx, perContext } from "#server/platform/context.ts";
-import { only, prepared, sql } from "#server/platform/sql.ts";
-import { type SenderDomains, senderDomainsOf } from "#server/providers/sender-domains.ts";
-import { activeProviders, type Provider } from "#server/providers/store.ts";
-import type { Settings } from "#server/settings/schema.ts";
-import { readSettings } from "#server/settings/settings.ts";
-import type { AllowList } from "#server/staging/allow-list.ts";
-import { readAllowList } from "#server/staging/store.ts";
-import { readCategories } from "#server/templates/categories.ts";
-import type { Category } from "#server/templates/content.ts";
+import { type HealthRow, watched, type WatchedProvider } from "#server/providers/health/health.ts";
+import { type Pauses, readPauses } from "#server/providers/health/pauses.ts";
+import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
+import { only, prepared, sql } from "#server/platform/db/sql.ts";
+import { type SenderDomains, senderDomainsOf } from "#server/providers/accounts/sender-domains.ts";
+import { activeProviders, type Provider } from "#server/providers/accounts/store.ts";
+import type { Settings } from "#server/workspace/settings/schema.ts";
+import { readSettings } from "#server/workspace/settings/settings.ts";
+import type { AllowList } from "#server/providers/staging/allow-list.ts";
+import { readAllowList } from "#server/providers/staging/store.ts";
+import { readCategories } from "#server/content/templates/categories.ts";
+import type { Category } from "#server/channels/messages/content.ts";
 
 /** How the workspace is set up at this moment. */
 export interface Setup {

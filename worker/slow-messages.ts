@@ -5,13 +5,13 @@ import {
   takeChosen,
   type TakenRow,
   waitingEntry,
-} from "#server/deliveries/backlog.ts";
-import { type Ctx, perContext } from "#server/platform/context.ts";
-import { hourMs, minuteMs } from "#server/platform/durations.ts";
-import { type Queryable, sql } from "#server/platform/sql.ts";
-import type { Rendering } from "#server/templates/content.ts";
-import { guessMs, type RenderJob } from "#server/templates/quick-rendering.ts";
-import { renderApart } from "#server/templates/slow-rendering.ts";
+} from "#server/ledger/backlog/backlog.ts";
+import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
+import { hourMs, minuteMs } from "#server/platform/time/durations.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
+import type { Rendering } from "#server/channels/messages/content.ts";
+import { guessMs, type RenderJob } from "#server/content/rendering/quick-rendering.ts";
+import { renderApart } from "#server/content/rendering/slow-rendering.ts";
 import type { SendingStream } from "./batch.ts";
 import type { Subject } from "./subjects.ts";
 

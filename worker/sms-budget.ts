@@ -1,7 +1,7 @@
-import type { Queryable } from "#server/platform/sql.ts";
-import type { Outcome } from "#server/providers/adapter.ts";
-import { budgetRenewsAt, refundSegments, spendSegments } from "#server/sms/budget.ts";
-import { waitsForBudget } from "#server/sms/shares.ts";
+import type { Queryable } from "#server/platform/db/sql.ts";
+import type { Outcome } from "#server/channels/adapter/adapter.ts";
+import { budgetRenewsAt, refundSegments, spendSegments } from "#server/providers/sms-budget/budget.ts";
+import { waitsForBudget } from "#server/providers/sms-budget/shares.ts";
 import type { Answer, Request } from "./batch.ts";
 import type { Plan } from "./plan.ts";
 import type { Ready } from "./render.ts";

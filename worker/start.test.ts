@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { sql } from "#server/platform/sql.ts";
-import { testContext } from "#server/platform/testing.ts";
+import { sql } from "#server/platform/db/sql.ts";
+import { testContext } from "#server/platform/runtime/testing.ts";
 import { startWorker } from "./start.ts";
 
 it("starts although the database fails just after its job pool has begun, and mends its lease", async () => {

@@ -5,9 +5,9 @@ import {
   takeBacklog,
   type TakenRow,
   trafficQueues,
-} from "#server/deliveries/backlog.ts";
-import type { Queryable } from "#server/platform/sql.ts";
-import { platformOf, takes } from "#server/providers/traffic.ts";
+} from "#server/ledger/backlog/backlog.ts";
+import type { Queryable } from "#server/platform/db/sql.ts";
+import { platformOf, takes } from "#server/providers/accounts/traffic.ts";
 import type { Route } from "./routing.ts";
 import type { Scene } from "./scene.ts";
 import { nextTurn } from "./set-aside.ts";

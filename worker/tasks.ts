@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { slowStreamOf, type Step, type Stream, taskName, wake } from "#server/deliveries/backlog.ts";
+import { slowStreamOf, type Step, type Stream, taskName, wake } from "#server/ledger/backlog/backlog.ts";
 import { backgrounds } from "#server/background.ts";
-import type { Ctx } from "#server/platform/context.ts";
-import type { Task } from "#server/platform/queue.ts";
-import { prepared, sql } from "#server/platform/sql.ts";
-import { channels, type Lane } from "#server/platform/vocabulary.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import type { Task } from "#server/platform/runtime/queue.ts";
+import { prepared, sql } from "#server/platform/db/sql.ts";
+import { channels, type Lane } from "#server/channels/messages/vocabulary.ts";
 import { fanOut, fanOutSize } from "./fan-out.ts";
 import { recheckMs } from "./routing.ts";
 import { createSender, type Sender, type SenderHost } from "./sender.ts";

@@ -1,11 +1,11 @@
 import { Duration, type DurationLike } from "luxon";
 import { onTestFinished } from "vitest";
 import { choresFor } from "#server/background.ts";
-import { ensurePartitions } from "#server/deliveries/partitions.ts";
-import { type Ctx, perContext } from "#server/platform/context.ts";
-import { only, sql } from "#server/platform/sql.ts";
-import type { TestCtx } from "#server/platform/testing.ts";
-import { lanes } from "#server/platform/vocabulary.ts";
+import { ensurePartitions } from "#server/ledger/deliveries/partitions.ts";
+import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
+import { only, sql } from "#server/platform/db/sql.ts";
+import type { TestCtx } from "#server/platform/runtime/testing.ts";
+import { lanes } from "#server/channels/messages/vocabulary.ts";
 import { type ManualWorker, manualWorker } from "./manual.ts";
 import { wakeForgottenStreams } from "./tasks.ts";
 

@@ -1,5 +1,5 @@
-import type { Lane } from "#server/platform/vocabulary.ts";
-import type { Message } from "#server/providers/adapter.ts";
+import type { Lane } from "#server/channels/messages/vocabulary.ts";
+import type { Message } from "#server/channels/adapter/adapter.ts";
 
 /** The most deliveries that one worker ever has `sending`, and so the most that its crash leaves in doubt. */
 export const maxInFlight = 1000;

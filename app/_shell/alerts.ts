@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import type { Alert } from "#server/operations/alerts.ts";
+import type { Alert } from "#server/insight/alerts/alerts.ts";
 import { trpc } from "../_ui/api.ts";
 
 const operations = { href: "/operations", label: "Open operations" };

@@ -5,8 +5,8 @@ import { CircleAlert, CirclePause, EyeOff, FlaskConical, type LucideIcon } from 
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
-import type { Alert } from "#server/operations/alerts.ts";
-import { type Channel, channelWords } from "#server/platform/vocabulary.ts";
+import type { Alert } from "#server/insight/alerts/alerts.ts";
+import { type Channel, channelWords } from "#server/channels/messages/vocabulary.ts";
 import { type Outputs, trpc } from "../_ui/api.ts";
 import { cn } from "../_ui/cn.ts";
 import { humanize } from "../_ui/format.ts";

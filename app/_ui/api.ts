@@ -4,8 +4,8 @@ import type { inferRouterInputs, inferRouterOutputs } from "@trpc/server";
 import { tap } from "@trpc/server/observable";
 import { createTRPCOptionsProxy } from "@trpc/tanstack-react-query";
 import { toast } from "sonner";
-import type { FieldProblem } from "#server/platform/errors.ts";
-import type { AppRouter } from "#server/router.ts";
+import type { FieldProblem } from "#server/platform/base/errors.ts";
+import type { AppRouter } from "#server/api/trpc/router.ts";
 import { messageInWords } from "./problem-words.ts";
 
 export type Inputs = inferRouterInputs<AppRouter>;

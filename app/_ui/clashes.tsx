@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
-import { inWords } from "#server/platform/field-words.ts";
-import { isRecord } from "#server/platform/merge.ts";
-import type { Clash } from "#server/platform/three-way.ts";
+import { inWords } from "#server/platform/text/field-words.ts";
+import { isRecord } from "#server/platform/base/merge.ts";
+import type { Clash } from "#server/platform/base/three-way.ts";
 import { Radio } from "./inputs.tsx";
 
 /** Names a field, given its dotted path. */

@@ -1,6 +1,6 @@
 import { Download } from "lucide-react";
 import type { ReactNode } from "react";
-import { viewerDownloads } from "#server/viewers/vocabulary.ts";
+import { viewerDownloads } from "#server/workspace/access/viewers.ts";
 import { Button } from "./button.tsx";
 import { queryOf } from "./format.ts";
 import { useMasked } from "./viewer.ts";

@@ -1,4 +1,4 @@
-export { humanize } from "#server/platform/field-words.ts";
+export { humanize } from "#server/platform/text/field-words.ts";
 
 const whole = new Intl.NumberFormat("en");
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });

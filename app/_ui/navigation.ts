@@ -24,7 +24,7 @@ import {
   Users,
   Webhook,
 } from "lucide-react";
-import type { Permission } from "#server/platform/permissions.ts";
+import type { Permission } from "#server/workspace/access/permissions.ts";
 import { useMasked, useViewer } from "./viewer.ts";
 
 export interface Destination {

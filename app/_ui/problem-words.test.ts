@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { z } from "zod";
-import { type BelfryError, invalidField, keyTaken } from "#server/platform/errors.ts";
-import { parseOrRefuse } from "#server/platform/validation.ts";
+import { type BelfryError, invalidField, keyTaken } from "#server/platform/base/errors.ts";
+import { parseOrRefuse } from "#server/platform/base/validation.ts";
 import { messageInWords } from "./problem-words.ts";
 
 const shown = ({ message, details = [] }: BelfryError): string => messageInWords(message, details);

@@ -1,5 +1,5 @@
-import type { FieldProblem } from "#server/platform/errors.ts";
-import { inWords } from "#server/platform/field-words.ts";
+import type { FieldProblem } from "#server/platform/base/errors.ts";
+import { inWords } from "#server/platform/text/field-words.ts";
 
 /** The API's names that no page uses. */
 const labels: Record<string, string> = { base64: "Image", "schedule.at": "Date and time" };

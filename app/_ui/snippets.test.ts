@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { runInThisContext } from "node:vm";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { testContext } from "#server/platform/testing.ts";
+import { testContext } from "#server/platform/runtime/testing.ts";
 import { curlCall, literal, sqlCall } from "./snippets.ts";
 
 const call = { template: "hello", to: "o'brien", data: { note: `it's "$HOME" \`id\` \\ \n 語` } };

@@ -1,7 +1,7 @@
 import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { getUntypedClient } from "@trpc/client";
 import { useEffect } from "react";
-import type { Page } from "#server/platform/pagination.ts";
+import type { Page } from "#server/platform/db/pagination.ts";
 import { api } from "./api.ts";
 import type { TableQuery } from "./data-table.tsx";
 

@@ -3,8 +3,8 @@
 import { isTRPCClientError } from "@trpc/client";
 import { useState } from "react";
 import { toast } from "sonner";
-import { type Clash, mergeChanges, type Sides } from "#server/platform/three-way.ts";
-import type { AppRouter } from "#server/router.ts";
+import { type Clash, mergeChanges, type Sides } from "#server/platform/base/three-way.ts";
+import type { AppRouter } from "#server/api/trpc/router.ts";
 import { Clashes, type Label } from "./clashes.tsx";
 import { useConfirm } from "./confirm.tsx";
 

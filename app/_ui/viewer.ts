@@ -1,5 +1,5 @@
 import { createContext, use } from "react";
-import type { Permission } from "#server/platform/permissions.ts";
+import type { Permission } from "#server/workspace/access/permissions.ts";
 import type { Outputs } from "./api.ts";
 
 export type Viewer = Outputs["team"]["viewer"];

@@ -8,7 +8,7 @@ import {
   deliveryStates,
   type Lane,
   lanes,
-} from "#server/platform/vocabulary.ts";
+} from "#server/channels/messages/vocabulary.ts";
 import { Badge } from "./badge.tsx";
 import { humanize } from "./format.ts";
 import type { Option } from "./inputs.tsx";

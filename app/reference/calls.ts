@@ -1,5 +1,12 @@
-import { type Document, follow, json, type Listed, type Schema, successOf } from "#server/openapi/types.ts";
-import { clientVerbOf } from "#server/openapi/typescript.ts";
+import {
+  type Document,
+  follow,
+  json,
+  type Listed,
+  type Schema,
+  successOf,
+} from "#server/platform/text/openapi.ts";
+import { clientVerbOf } from "#server/platform/text/schema-types.ts";
 import { clientCall, curlCall, literal } from "../_ui/snippets.ts";
 
 type Fields = Record<string, unknown>;

@@ -2,7 +2,7 @@
 
 import { Search } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
-import type { Document } from "#server/openapi/types.ts";
+import type { Document } from "#server/platform/text/openapi.ts";
 import { Kbd } from "../_ui/button.tsx";
 import { Input } from "../_ui/inputs.tsx";
 import { LogoMark } from "../_ui/logo.tsx";

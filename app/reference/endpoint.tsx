@@ -1,5 +1,12 @@
 import type { ReactNode } from "react";
-import { type Document, follow, json, type Listed, type Schema, successOf } from "#server/openapi/types.ts";
+import {
+  type Document,
+  follow,
+  json,
+  type Listed,
+  type Schema,
+  successOf,
+} from "#server/platform/text/openapi.ts";
 import { Badge } from "../_ui/badge.tsx";
 import { Card, Facts } from "../_ui/card.tsx";
 import { Code, CopyButton } from "../_ui/copy.tsx";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Document, Listed } from "#server/openapi/types.ts";
+import type { Document, Listed } from "#server/platform/text/openapi.ts";
 import { CodeBlock } from "../_ui/copy.tsx";
 import { Tabs } from "../_ui/tabs.tsx";
 import { callsOf } from "./calls.ts";

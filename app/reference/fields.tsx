@@ -2,7 +2,7 @@
 
 import { ChevronRight } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { follow, nameOf, type Schema } from "#server/openapi/types.ts";
+import { follow, nameOf, type Schema } from "#server/platform/text/openapi.ts";
 import { Code } from "../_ui/copy.tsx";
 import { formatNumber } from "../_ui/format.ts";
 import { Inline } from "./prose.tsx";

@@ -1,7 +1,7 @@
 import { Download } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { type Document, endpointsOf, follow } from "#server/openapi/types.ts";
+import { type Document, endpointsOf, follow } from "#server/platform/text/openapi.ts";
 import { Badge } from "../_ui/badge.tsx";
 import { Button } from "../_ui/button.tsx";
 import { Card } from "../_ui/card.tsx";

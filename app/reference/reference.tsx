@@ -4,7 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Menu } from "lucide-react";
 import { Dialog } from "radix-ui";
 import { type ReactNode, useEffect, useState, useSyncExternalStore } from "react";
-import { type Document, endpointsOf } from "#server/openapi/types.ts";
+import { type Document, endpointsOf } from "#server/platform/text/openapi.ts";
 import { queryClient } from "../_ui/api.ts";
 import { Button } from "../_ui/button.tsx";
 import { Loaded } from "../_ui/states.tsx";

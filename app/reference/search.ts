@@ -1,4 +1,4 @@
-import { type Document, endpointsOf, follow, json, type Listed } from "#server/openapi/types.ts";
+import { type Document, endpointsOf, follow, json, type Listed } from "#server/platform/text/openapi.ts";
 
 function fieldNames({ components }: Document, { parameters, requestBody }: Listed): string[] {
   const body = follow(components.schemas, requestBody?.content[json]?.schema ?? {});

@@ -1,5 +1,5 @@
 import { insertDeliveries, type Mishap } from "#bin/demo/past-deliveries.ts";
-import { chunkSize } from "#server/campaigns/snapshot.ts";
+import { chunkSize } from "#server/sending/campaigns/plan/snapshot.ts";
 import type { Day } from "./intents.ts";
 
 /** They are stored as since removed, so that nothing is ever sent to them. */

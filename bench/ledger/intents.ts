@@ -1,6 +1,6 @@
 import type { Belfry } from "#e2e/belfry.ts";
 import { draftCampaign } from "#e2e/workspace.ts";
-import { chunkSize } from "#server/campaigns/snapshot.ts";
+import { chunkSize } from "#server/sending/campaigns/plan/snapshot.ts";
 
 /** One day of the ledger. */
 export interface Day {

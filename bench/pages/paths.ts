@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Belfry } from "#e2e/belfry.ts";
-import { formatDeliveryId, formatNotificationId } from "#server/deliveries/ids.ts";
+import { formatDeliveryId, formatNotificationId } from "#server/channels/messages/ids.ts";
 import { seededPerson } from "../ledger/people.ts";
 
 /** Every page of the console whose address holds no id. */

@@ -1,5 +1,5 @@
 import { type Belfry, until } from "#e2e/belfry.ts";
-import type { Import } from "#server/imports/imports.ts";
+import type { Import } from "#server/audience/imports/imports.ts";
 import { medians, p95Of, rateOf } from "../measure.ts";
 import type { Bench, Figure, Row } from "../row.ts";
 import { growth, memoryOf } from "../scaling.ts";

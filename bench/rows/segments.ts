@@ -1,4 +1,4 @@
-import type { Filter } from "#server/segments/filter.ts";
+import type { Filter } from "#server/audience/segments/filter.ts";
 import { largeLedger } from "../installations.ts";
 import { p95s } from "../measure.ts";
 import type { Row } from "../row.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "#e2e/belfry.ts";
-import { quickestPersonMs } from "#server/tracking/machines.ts";
+import { quickestPersonMs } from "#server/content/tracking/machines.ts";
 import { startCampaign } from "../campaign.ts";
 import { createClient } from "../client.ts";
 import { confirmCampaign } from "../confirm.ts";

@@ -1,4 +1,4 @@
-import { groupBy } from "#server/platform/collections.ts";
+import { groupBy } from "#server/platform/base/collections.ts";
 import {
   type Document,
   endpointsOf,
@@ -6,8 +6,8 @@ import {
   type Listed,
   type Schema,
   successOf,
-} from "#server/openapi/types.ts";
-import { block, clientVerbOf, member, typeOf } from "#server/openapi/typescript.ts";
+} from "#server/platform/text/openapi.ts";
+import { block, clientVerbOf, member, typeOf } from "#server/platform/text/schema-types.ts";
 
 /** The path's parameters, the query and the body, as the one object that the client takes. */
 function inputOf({ parameters, requestBody }: Listed): Schema {

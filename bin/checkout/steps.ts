@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build, type BuildOptions } from "esbuild";
-import type { Document } from "#server/openapi/types.ts";
+import type { Document } from "#server/platform/text/openapi.ts";
 import { clientTypes } from "./client-types.ts";
 
 /** One step of the build. It is skipped while the files that it last read are unchanged. */

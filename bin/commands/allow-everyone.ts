@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { readEnvironment } from "#server/environment.ts";
-import { cannotStart } from "#server/platform/config.ts";
-import { storeAllowList } from "#server/staging/store.ts";
+import { cannotStart } from "#server/platform/base/config.ts";
+import { storeAllowList } from "#server/providers/staging/store.ts";
 import { type Lifetime, runCommand } from "../runtime/lifetime.ts";
 import { openContext, prepareDatabase } from "../runtime/open.ts";
 

@@ -11,7 +11,7 @@ analyticsCommand
   .description("count everything again from the ledger, while sending goes on")
   .action(() =>
     runCommand(async (lifetime) => {
-      const { rebuildAnalytics } = await import("#server/analytics/rebuild.ts");
+      const { rebuildAnalytics } = await import("#server/insight/analytics/rebuild.ts");
       const ctx = await openAsOperator(lifetime);
       const { from, deliveries } = await rebuildAnalytics(ctx, {});
       console.log(

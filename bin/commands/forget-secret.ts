@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { readEnvironment } from "#server/environment.ts";
-import { replaceDataKey } from "#server/platform/data-key.ts";
+import { replaceDataKey } from "#server/workspace/access/data-key.ts";
 import { runCommand } from "../runtime/lifetime.ts";
 import { openContext, prepareDatabase } from "../runtime/open.ts";
 

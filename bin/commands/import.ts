@@ -3,11 +3,11 @@ import { writeFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command, InvalidArgumentError, Option } from "commander";
-import type { Import, Upload } from "#server/imports/imports.ts";
-import { asFlags, type Question } from "#server/imports/questions.ts";
-import { answerWords, fileStatuses, readColumnOption } from "#server/imports/vocabulary.ts";
-import { BelfryError } from "#server/platform/errors.ts";
-import type { ActorCtx } from "#server/platform/operation.ts";
+import type { Import, Upload } from "#server/audience/imports/imports.ts";
+import { asFlags, type Question } from "#server/audience/imports/columns/questions.ts";
+import { answerWords, fileStatuses, readColumnOption } from "#server/audience/imports/files/vocabulary.ts";
+import { BelfryError } from "#server/platform/base/errors.ts";
+import type { ActorCtx } from "#server/workspace/access/operation.ts";
 import { type Lifetime, runCommand } from "../runtime/lifetime.ts";
 import { openAsOperator } from "../runtime/open.ts";
 
@@ -40,8 +40,8 @@ function refusal(questions: Question[]): BelfryError {
 
 /** Does the work here, so that no server need run. A worker that gets there first takes it over. */
 async function follow(ctx: ActorCtx, id: string, stopping: AbortSignal): Promise<Import> {
-  const { getImport } = await import("#server/imports/imports.ts");
-  const { runImport } = await import("#server/imports/run.ts");
+  const { getImport } = await import("#server/audience/imports/imports.ts");
+  const { runImport } = await import("#server/audience/imports/run.ts");
   const showProgress = async (): Promise<void> => {
     const filled = Math.round((await getImport(ctx, { id })).progress * 40);
     process.stderr.write(`\r[${"#".repeat(filled).padEnd(40)}] ${Math.round(filled * 2.5)}%`);
@@ -95,9 +95,9 @@ async function importFile(
 ): Promise<void> {
   const file = statSync(path, { throwIfNoEntry: false });
   if (!file || file.isDirectory()) throw new BelfryError("not_found", `There is no file ${path}.`);
-  (await import("#server/imports/upload.ts")).checkFileSize(file.size);
+  (await import("#server/audience/imports/files/upload.ts")).checkFileSize(file.size);
   const ctx = await openAsOperator(lifetime);
-  const { cancelImport, uploadImport } = await import("#server/imports/imports.ts");
+  const { cancelImport, uploadImport } = await import("#server/audience/imports/imports.ts");
   const upload = { ...options, columns: column, fileName: basename(path) };
   const { id } = await uploadImport(ctx, upload, createReadStream(path));
   const result = await follow(ctx, id, lifetime.stopping);
@@ -107,7 +107,7 @@ async function importFile(
     throw refusal(result.questions);
   }
   if (rejected && result.rejected > 0) {
-    const { downloadRejections } = await import("#server/imports/rejections.ts");
+    const { downloadRejections } = await import("#server/audience/imports/rejections.ts");
     await writeFile(rejected, (await downloadRejections(ctx, { id })).body ?? "");
   }
   report(result);

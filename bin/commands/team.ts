@@ -1,6 +1,6 @@
 import { Argument, Command } from "commander";
-import type { ActorCtx } from "#server/platform/operation.ts";
-import { roles } from "#server/platform/permissions.ts";
+import type { ActorCtx } from "#server/workspace/access/operation.ts";
+import { roles } from "#server/workspace/access/permissions.ts";
 import { runCommand } from "../runtime/lifetime.ts";
 import { openAsOperator } from "../runtime/open.ts";
 
@@ -18,7 +18,7 @@ teamCommand
   .description("list the members and their roles")
   .action(() =>
     asOperator(async (ctx) => {
-      const { listMembers } = await import("#server/team/members.ts");
+      const { listMembers } = await import("#server/workspace/team/members.ts");
       const { data } = await listMembers(ctx, { limit: 1000 });
       for (const { role, email } of data) console.log(`${role.padEnd(10)} ${email}`);
     }),
@@ -31,7 +31,7 @@ teamCommand
   .addArgument(roleArgument)
   .action((email: string, role: string) =>
     asOperator(async (ctx) => {
-      const { invite } = await import("#server/team/invitations.ts");
+      const { invite } = await import("#server/sending/team-mail/invitations.ts");
       const { link, mailed, mailFailure } = await invite(ctx, { email, role });
       if (mailFailure) console.error(`The link was not mailed. ${mailFailure}`);
       console.log(`${mailed ? "They were sent this link" : "Pass this link on to them"}: ${link}`);
@@ -46,7 +46,7 @@ teamCommand
   .option(...keepKeys)
   .action((email: string, role: string, options: { keepKeys?: true }) =>
     asOperator(async (ctx) => {
-      const { changeRole } = await import("#server/team/members.ts");
+      const { changeRole } = await import("#server/workspace/team/members.ts");
       const member = await changeRole(ctx, { email, role, ...options });
       console.log(`${member.email} now has the role "${member.role}".`);
     }),
@@ -59,7 +59,7 @@ teamCommand
   .option(...keepKeys)
   .action((email: string, options: { keepKeys?: true }) =>
     asOperator(async (ctx) => {
-      const { removeMember } = await import("#server/team/members.ts");
+      const { removeMember } = await import("#server/workspace/team/members.ts");
       await removeMember(ctx, { email, ...options });
       console.log(`${email} has been removed.`);
     }),
@@ -72,8 +72,8 @@ teamCommand
   .option("--two-factor", "also turn their two-factor sign-in off")
   .action((email: string, { twoFactor }: { twoFactor?: true }) =>
     asOperator(async (ctx) => {
-      const { clearTwoFactor } = await import("#server/team/members.ts");
-      const { createResetLink } = await import("#server/team/password-reset.ts");
+      const { clearTwoFactor } = await import("#server/workspace/team/members.ts");
+      const { createResetLink } = await import("#server/sending/team-mail/password-reset.ts");
       if (twoFactor) await clearTwoFactor(ctx, { email });
       console.log(`This link works once, for a day: ${(await createResetLink(ctx, { email })).link}`);
     }),

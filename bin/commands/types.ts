@@ -1,7 +1,7 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { Command } from "commander";
-import { BelfryError } from "#server/platform/errors.ts";
+import { BelfryError } from "#server/platform/base/errors.ts";
 import { runCommand } from "../runtime/lifetime.ts";
 import { openInstallation, type Target, urlOption } from "./installation.ts";
 
@@ -12,7 +12,7 @@ export const typesCommand = new Command("types")
   .option("--check", "write nothing, and fail if the file is out of date")
   .action((file: string, options: Target & { check?: true }) =>
     runCommand(async (lifetime) => {
-      const { templateTypes } = await import("#server/templates/code/types.ts");
+      const { templateTypes } = await import("#server/content/code/types.ts");
       const types = await templateTypes(await openInstallation(options, lifetime));
       if (types === (await readFile(file, "utf8").catch(() => undefined)))
         return console.log(`${file} is up to date.`);

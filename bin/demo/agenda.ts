@@ -1,6 +1,6 @@
 import { Duration, type DurationLike } from "luxon";
 import pLimit from "p-limit";
-import type { Clock } from "#server/platform/clock.ts";
+import type { Clock } from "#server/platform/time/clock.ts";
 
 export const historyDays = 29;
 const concurrency = 200;

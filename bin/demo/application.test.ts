@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { createApi } from "#server/api.ts";
-import { createKey } from "#server/keys/keys.ts";
+import { createApi } from "#server/api/http/app.ts";
+import { createKey } from "#server/workspace/keys/keys.ts";
 import { openShop, person } from "#worker/scenarios/testing.ts";
 import { applicationWith } from "./application.ts";
 

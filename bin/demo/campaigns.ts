@@ -1,9 +1,9 @@
 import { DateTime, type DurationLike } from "luxon";
 import type { z } from "zod";
-import { createCampaign } from "#server/campaigns/drafts.ts";
-import { rehearseCampaign } from "#server/campaigns/rehearsal/rehearsal.ts";
-import { startCampaign } from "#server/campaigns/steering.ts";
-import { putList } from "#server/recipients/lists.ts";
+import { createCampaign } from "#server/sending/campaigns/manage/drafts.ts";
+import { rehearseCampaign } from "#server/sending/campaigns/rehearsal/rehearsal.ts";
+import { startCampaign } from "#server/sending/campaigns/manage/steering.ts";
+import { putList } from "#server/audience/recipients/lists.ts";
 import { customer } from "./people.ts";
 import { importRows, type Shop } from "./shop.ts";
 

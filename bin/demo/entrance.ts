@@ -1,8 +1,8 @@
 import type { RequestListener } from "node:http";
 import { serialize } from "hono/utils/cookie";
-import type { Ctx } from "#server/platform/context.ts";
-import { sessionCookie } from "#server/team/session.ts";
-import { admit } from "#server/team/sign-in.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import { sessionCookie } from "#server/workspace/team/session.ts";
+import { admit } from "#server/workspace/team/sign-in.ts";
 
 const entrancePath = (ctx: Ctx): string => `/demo/${ctx.secrets.sign("demo entrance", "")}/enter`;
 

@@ -1,6 +1,6 @@
 import { choresFor } from "#server/background.ts";
-import type { Ctx } from "#server/platform/context.ts";
-import { only, sql } from "#server/platform/sql.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import { only, sql } from "#server/platform/db/sql.ts";
 import { manualWorker } from "#worker/manual.ts";
 import { reportDelayMs } from "./readers.ts";
 import type { Shop } from "./shop.ts";

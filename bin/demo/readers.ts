@@ -1,5 +1,5 @@
 import type { Received, Report, ReportingEmulator } from "#e2e/emulators/emulator.ts";
-import { dayMs } from "#server/platform/durations.ts";
+import { dayMs } from "#server/platform/time/durations.ts";
 import type { Agenda } from "./agenda.ts";
 import { chance, pick } from "./chance.ts";
 import { closedDaysAgo } from "./people.ts";

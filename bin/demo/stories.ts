@@ -1,6 +1,6 @@
 import { DateTime, type DurationLike } from "luxon";
-import { sql } from "#server/platform/sql.ts";
-import { createPreferenceLinks, updatePreferences } from "#server/preferences/preferences.ts";
+import { sql } from "#server/platform/db/sql.ts";
+import { createPreferenceLinks, updatePreferences } from "#server/audience/consent/preferences.ts";
 import { millis } from "./agenda.ts";
 import { outages } from "./outages.ts";
 import type { Customer } from "./people.ts";

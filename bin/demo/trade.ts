@@ -1,4 +1,4 @@
-import { putEndpoint } from "#server/webhooks/endpoints.ts";
+import { putEndpoint } from "#server/insight/webhooks/endpoints.ts";
 import { historyDays, millis } from "./agenda.ts";
 import { chance, pick } from "./chance.ts";
 import { type Customer, customer, customers, hasApp, shoppers } from "./people.ts";

@@ -1,8 +1,8 @@
-import type { Ctx } from "#server/platform/context.ts";
-import { outageOf, outageSentences } from "#server/platform/outage.ts";
-import { readAddress } from "#server/platform/postgres/address.ts";
-import { proveRoom } from "#server/platform/readiness.ts";
-import { sql } from "#server/platform/sql.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import { outageOf, outageSentences } from "#server/platform/db/outage.ts";
+import { readAddress } from "#server/platform/db/postgres/address.ts";
+import { proveRoom } from "#server/platform/runtime/readiness.ts";
+import { sql } from "#server/platform/db/sql.ts";
 import { checkDatabase } from "../postgres/check.ts";
 import type { Finding } from "./finding.ts";
 

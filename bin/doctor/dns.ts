@@ -1,7 +1,7 @@
 import type { Resolver } from "node:dns/promises";
 import { isIP } from "node:net";
-import { mayReach } from "#server/platform/private-network.ts";
-import type { DnsRecord } from "#server/providers/adapter.ts";
+import { mayReach } from "#server/platform/network/private-network.ts";
+import type { DnsRecord } from "#server/channels/adapter/adapter.ts";
 import type { Finding } from "./finding.ts";
 
 // What `belfry doctor` learns from DNS. It connects to nothing that it finds there.

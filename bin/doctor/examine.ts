@@ -1,20 +1,25 @@
 import type { Resolver } from "node:dns/promises";
-import { liveWorkers } from "#server/operations/workers.ts";
-import { unreadableOutboxes } from "#server/outbox/relay.ts";
-import { groupBy } from "#server/platform/collections.ts";
-import type { Ctx } from "#server/platform/context.ts";
-import { withDataKey } from "#server/platform/data-key.ts";
-import { isMigrated } from "#server/platform/migrate.ts";
-import { channels, lanes } from "#server/platform/vocabulary.ts";
-import { configProblems } from "#server/providers/config.ts";
-import { domainOf } from "#server/providers/mailbox.ts";
-import { adapterFor } from "#server/providers/registry.ts";
-import { gapsIn } from "#server/providers/roles.ts";
-import { activeProviders, openConfig, type Provider, readableConfig } from "#server/providers/store.ts";
-import { platformOf } from "#server/providers/traffic.ts";
-import { explainAllowList, notYetInForce } from "#server/staging/allow-list.ts";
-import { storedAllowList } from "#server/staging/store.ts";
-import { readBrand } from "#server/templates/brand.ts";
+import { liveWorkers } from "#server/ledger/backlog/workers.ts";
+import { unreadableOutboxes } from "#server/sending/outbox/relay.ts";
+import { groupBy } from "#server/platform/base/collections.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import { withDataKey } from "#server/workspace/access/data-key.ts";
+import { isMigrated } from "#server/platform/runtime/migrate.ts";
+import { channels, lanes } from "#server/channels/messages/vocabulary.ts";
+import { configProblems } from "#server/channels/adapter/config.ts";
+import { domainOf } from "#server/channels/messages/mailbox.ts";
+import { adapterFor } from "#server/channels/adapters.ts";
+import { gapsIn } from "#server/providers/setup/roles.ts";
+import {
+  activeProviders,
+  openConfig,
+  type Provider,
+  readableConfig,
+} from "#server/providers/accounts/store.ts";
+import { platformOf } from "#server/providers/accounts/traffic.ts";
+import { explainAllowList, notYetInForce } from "#server/providers/staging/allow-list.ts";
+import { storedAllowList } from "#server/providers/staging/store.ts";
+import { readBrand } from "#server/content/templates/brand.ts";
 import { examineDatabase, examineRoom } from "./database.ts";
 import { examinePublicAddress, examineSenders, type Sender } from "./dns.ts";
 import type { Finding } from "./finding.ts";

@@ -1,1 +1,1 @@
-export type { Finding } from "#server/providers/adapter.ts";
+export type { Finding } from "#server/channels/adapter/adapter.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
 import { reservePort } from "#e2e/reserve-port.ts";
 import { password, startTlsPostgres, type TlsPostgres } from "#e2e/tls-postgres.ts";
-import { Pool } from "#server/platform/postgres/pool.ts";
+import { Pool } from "#server/platform/db/postgres/pool.ts";
 import { oldestMajor } from "./binaries.ts";
 import { checkDatabase } from "./check.ts";
 import { provideClientPrograms } from "./install.ts";

@@ -1,8 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { cannotStart } from "#server/platform/config.ts";
-import { type Address, nameOf } from "#server/platform/postgres/address.ts";
-import { type Connection, dial, type Dialling, RouteFailure } from "#server/platform/postgres/connection.ts";
-import { diallingFor } from "#server/platform/postgres/open.ts";
+import { cannotStart } from "#server/platform/base/config.ts";
+import { type Address, nameOf } from "#server/platform/db/postgres/address.ts";
+import {
+  type Connection,
+  dial,
+  type Dialling,
+  RouteFailure,
+} from "#server/platform/db/postgres/connection.ts";
+import { diallingFor } from "#server/platform/db/postgres/open.ts";
 import { oldestMajor } from "./binaries.ts";
 
 const secondSessionMs = 3000;

@@ -13,7 +13,7 @@ import {
 } from "node:fs";
 import { totalmem } from "node:os";
 import { join } from "node:path";
-import { cannotStart } from "#server/platform/config.ts";
+import { cannotStart } from "#server/platform/base/config.ts";
 import { type Account, accountFor, as, canEnter, giveTo } from "./account.ts";
 import { findBinaries } from "./binaries.ts";
 import { installBinaries } from "./install.ts";

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer, text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { cannotStart } from "#server/platform/config.ts";
+import { cannotStart } from "#server/platform/base/config.ts";
 import { provideClientPrograms } from "./install.ts";
 import { type Invocation, invocationFor } from "./libpq.ts";
 

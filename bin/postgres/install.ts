@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { cannotStart } from "#server/platform/config.ts";
+import { cannotStart } from "#server/platform/base/config.ts";
 import { say } from "../runtime/output.ts";
 import { type Account, isRoot } from "./account.ts";
 import { condaClientPrefix, condaPrefix, findBinaries, findClientPrograms, oldestMajor } from "./binaries.ts";

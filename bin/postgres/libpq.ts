@@ -1,10 +1,10 @@
 import { createPrivateKey } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { passwordFor } from "#server/platform/postgres/address.ts";
-import { dial } from "#server/platform/postgres/connection.ts";
-import { diallingFor } from "#server/platform/postgres/open.ts";
-import { readAuthorities, type Tls } from "#server/platform/postgres/tls.ts";
+import { passwordFor } from "#server/platform/db/postgres/address.ts";
+import { dial } from "#server/platform/db/postgres/connection.ts";
+import { diallingFor } from "#server/platform/db/postgres/open.ts";
+import { readAuthorities, type Tls } from "#server/platform/db/postgres/tls.ts";
 
 /** How to make one of Postgres's client programs connect. */
 export interface Invocation {

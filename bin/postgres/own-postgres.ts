@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { cannotStart } from "#server/platform/config.ts";
+import { cannotStart } from "#server/platform/base/config.ts";
 import { say } from "../runtime/output.ts";
 import { type Connection, connectOrStart, stopServer } from "./server.ts";
 

@@ -3,7 +3,7 @@ import { closeSync, openSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
-import { cannotStart } from "#server/platform/config.ts";
+import { cannotStart } from "#server/platform/base/config.ts";
 import { keptSecret } from "../runtime/data-folder.ts";
 import { freePort } from "../runtime/free-port.ts";
 import { as } from "./account.ts";

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { cannotStart } from "#server/platform/config.ts";
+import { cannotStart } from "#server/platform/base/config.ts";
 
 /** Linking fails if the name is taken, so processes that start together all read the same, whole, file. */
 function createOnce(path: string, content: string): void {

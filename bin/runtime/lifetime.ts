@@ -1,6 +1,6 @@
 import { once } from "node:events";
-import { BelfryError } from "#server/platform/errors.ts";
-import { outageOf, outageSentences } from "#server/platform/outage.ts";
+import { BelfryError } from "#server/platform/base/errors.ts";
+import { outageOf, outageSentences } from "#server/platform/db/outage.ts";
 import { printAsLog, say, sayUnexpected } from "./output.ts";
 
 export interface Lifetime {

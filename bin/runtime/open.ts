@@ -1,14 +1,14 @@
 import { type Environment, readEnvironment } from "#server/environment.ts";
-import { cannotStart, type Config } from "#server/platform/config.ts";
-import { closeContext, createContext, type Ctx } from "#server/platform/context.ts";
-import { prepareDataKey, withDataKey } from "#server/platform/data-key.ts";
-import { BelfryError } from "#server/platform/errors.ts";
-import type { ActorCtx } from "#server/platform/operation.ts";
-import { operator } from "#server/platform/permissions.ts";
-import { readAddress } from "#server/platform/postgres/address.ts";
-import { startTracing } from "#server/platform/spans.ts";
-import { explainAllowList, notYetInForce } from "#server/staging/allow-list.ts";
-import { storeAllowList, storedAllowList } from "#server/staging/store.ts";
+import { cannotStart, type Config } from "#server/platform/base/config.ts";
+import { closeContext, createContext, type Ctx } from "#server/platform/runtime/context.ts";
+import { prepareDataKey, withDataKey } from "#server/workspace/access/data-key.ts";
+import { BelfryError } from "#server/platform/base/errors.ts";
+import type { ActorCtx } from "#server/workspace/access/operation.ts";
+import { operator } from "#server/workspace/access/permissions.ts";
+import { readAddress } from "#server/platform/db/postgres/address.ts";
+import { startTracing } from "#server/platform/base/spans.ts";
+import { explainAllowList, notYetInForce } from "#server/providers/staging/allow-list.ts";
+import { storeAllowList, storedAllowList } from "#server/providers/staging/store.ts";
 import { checkDatabase } from "../postgres/check.ts";
 import { isDiskFull } from "../postgres/cluster.ts";
 import { holdOwnPostgres } from "../postgres/own-postgres.ts";
@@ -58,8 +58,8 @@ async function keepAllowList(ctx: Ctx): Promise<void> {
 
 /** Migrates, makes the ledger's coming partitions, and returns the names of the migrations it ran. */
 export async function prepareDatabase(ctx: Ctx): Promise<string[]> {
-  const { migrate } = await import("#server/platform/migrate.ts");
-  const { ensurePartitions } = await import("#server/deliveries/partitions.ts");
+  const { migrate } = await import("#server/platform/runtime/migrate.ts");
+  const { ensurePartitions } = await import("#server/ledger/deliveries/partitions.ts");
   const applied = await migrate(ctx).catch((error: unknown) => {
     if (!(error instanceof Error) || error instanceof BelfryError) throw error;
     throw cannotStart(`Belfry could not bring its tables up to date: ${error.message}.`);

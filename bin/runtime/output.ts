@@ -1,5 +1,5 @@
 import { format, stripVTControlCharacters } from "node:util";
-import { createLog } from "#server/platform/log.ts";
+import { createLog } from "#server/platform/base/log.ts";
 
 type Level = "info" | "warn" | "error";
 

@@ -1,9 +1,9 @@
 import { Option } from "commander";
 import type { Environment } from "#server/environment.ts";
-import { servePages } from "#server/http/pages.ts";
-import { listen, type WebServer } from "#server/http/server.ts";
-import { startChores } from "#server/platform/chores.ts";
-import type { Ctx } from "#server/platform/context.ts";
+import { servePages } from "#server/api/http/pages.ts";
+import { listen, type WebServer } from "#server/api/http/server.ts";
+import { startChores } from "#server/platform/runtime/chores.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Lifetime } from "./lifetime.ts";
 import { say } from "./output.ts";
 
@@ -16,10 +16,10 @@ export async function takePort({ host, port }: Environment, { defer }: Lifetime)
 }
 
 export async function serveWeb(ctx: Ctx, server: WebServer, { defer }: Lifetime, dev = false): Promise<void> {
-  const { routeRequests } = await import("#server/http/requests.ts");
-  const { prepareFirstOwner } = await import("#server/team/first-owner.ts");
+  const { routeRequests } = await import("#server/api/http/requests.ts");
+  const { prepareFirstOwner } = await import("#server/workspace/team/first-owner.ts");
   const { choresFor } = await import("#server/background.ts");
-  const { endAllStreams } = await import("#server/inbox/streams.ts");
+  const { endAllStreams } = await import("#server/ledger/inbox/streams.ts");
   const setUpLink = await prepareFirstOwner(ctx);
   const chores = startChores(ctx, choresFor("web"));
   defer(() => chores.stop());

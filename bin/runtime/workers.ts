@@ -4,10 +4,10 @@ import { getPriority, setPriority } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Option } from "commander";
-import type { Ctx } from "#server/platform/context.ts";
-import { packageRoot } from "#server/platform/package-root.ts";
-import { operator } from "#server/platform/permissions.ts";
-import type { Lane } from "#server/platform/vocabulary.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import { packageRoot } from "#server/platform/base/package-root.ts";
+import { operator } from "#server/workspace/access/permissions.ts";
+import type { Lane } from "#server/channels/messages/vocabulary.ts";
 import type { Lifetime } from "./lifetime.ts";
 import { say } from "./output.ts";
 import { bulkWorkerFlags } from "./tune-v8.ts";
@@ -93,7 +93,7 @@ export const pausedOption = new Option(
 );
 
 export async function pauseAllSending(ctx: Ctx): Promise<void> {
-  const { pauseSending } = await import("#server/operations/pauses.ts");
+  const { pauseSending } = await import("#server/providers/health/pauses.ts");
   await pauseSending({ ...ctx, actor: operator }, {});
   say("All sending is paused. Resume it on the console's Operations page.");
 }

@@ -1,7 +1,7 @@
 import { createECDH, createPublicKey, randomBytes } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { decrypt } from "http_ece";
-import { generateKeys } from "#server/providers/webpush/vapid.ts";
+import { generateKeys } from "#server/channels/push/webpush/vapid.ts";
 import {
   type Behaviour,
   type Core,

@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { packageRoot } from "#server/platform/package-root.ts";
+import { packageRoot } from "#server/platform/base/package-root.ts";
 import { launchOptions } from "../chromium.ts";
 import { startWebPush } from "../emulators/webpush.ts";
 import { expect, screenshots, test } from "../fixtures.ts";

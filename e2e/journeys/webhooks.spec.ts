@@ -1,4 +1,4 @@
-import { startReceiver } from "#server/webhooks/testing.ts";
+import { startReceiver } from "#server/insight/webhooks/testing.ts";
 import { expect, expectAccessible, screenshots, test } from "../fixtures.ts";
 
 test("add a webhook, see why it fails, and replay its events", async ({ page, belfry }) => {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { decodeHTML } from "entities";
 import pg from "pg";
-import { dayMs, hourMs } from "#server/platform/durations.ts";
+import { dayMs, hourMs } from "#server/platform/time/durations.ts";
 import { type Belfry, until } from "../belfry.ts";
 import { query } from "../postgres.ts";
 import type { BelfryProcess } from "../process.ts";

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { oldestMajor } from "#bin/postgres/binaries.ts";
-import { dayMs, hourMs } from "#server/platform/durations.ts";
+import { dayMs, hourMs } from "#server/platform/time/durations.ts";
 import { type Belfry, startBelfry } from "../belfry.ts";
 import { provideTestServer, scratchDatabase } from "../postgres.ts";
 import {

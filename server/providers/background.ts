@@ -1,9 +1,9 @@
-import type { Background } from "../platform/queue.ts";
-import { deleteDisprovedTokens } from "./doubted-tokens.ts";
-import { pollUnfinished } from "./polls.ts";
-import { deleteExpiredSandboxMessages } from "./sandbox/messages.ts";
-import { readReportMailboxes } from "./smtp/mailboxes.ts";
-import { deleteOldTests } from "./test-reports.ts";
+import type { Background } from "#server/platform/runtime/queue.ts";
+import { deleteDisprovedTokens } from "./accounts/doubted-tokens.ts";
+import { pollUnfinished } from "./reports/polls.ts";
+import { deleteExpiredSandboxMessages } from "./setup/sandbox.ts";
+import { readReportMailboxes } from "./reports/mailboxes.ts";
+import { deleteOldTests } from "./reports/test-reports.ts";
 
 export const providerBackground: Background = {
   chores: {

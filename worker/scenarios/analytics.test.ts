@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
 import { startResend } from "#e2e/emulators/resend.ts";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
-import type { Figures } from "#server/analytics/figures.ts";
-import { applyProviderEvents } from "#server/deliveries/provider-events.ts";
+import type { Figures } from "#server/insight/analytics/figures.ts";
+import { applyProviderEvents } from "#server/providers/reports/provider-events.ts";
 import { runFor, runUntilIdle } from "../testing.ts";
 import { openShop, person } from "./testing.ts";
 

@@ -3,7 +3,7 @@ import PostalMime from "postal-mime";
 import { expect, it, onTestFinished } from "vitest";
 import { startImap } from "#e2e/emulators/imap.ts";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
-import { readReportMailboxes } from "#server/providers/smtp/mailboxes.ts";
+import { readReportMailboxes } from "#server/providers/reports/mailboxes.ts";
 import { runUntilIdle } from "../testing.ts";
 import { openShop } from "./testing.ts";
 

@@ -5,11 +5,11 @@ import { expect, it, onTestFinished } from "vitest";
 import { startImap } from "#e2e/emulators/imap.ts";
 import { type SmtpEmulator, startSmtp } from "#e2e/emulators/smtp.ts";
 import { startTwilio } from "#e2e/emulators/twilio.ts";
-import { createApi } from "#server/api.ts";
-import { keepsBouncing } from "#server/deliveries/soft-bounces.ts";
-import { startChores } from "#server/platform/chores.ts";
-import { readReportMailboxes } from "#server/providers/smtp/mailboxes.ts";
-import { abuseReport, statusReport } from "#server/providers/smtp/testing.ts";
+import { createApi } from "#server/api/http/app.ts";
+import { keepsBouncing } from "#server/providers/reports/soft-bounces.ts";
+import { startChores } from "#server/platform/runtime/chores.ts";
+import { readReportMailboxes } from "#server/providers/reports/mailboxes.ts";
+import { abuseReport, statusReport } from "#server/channels/email/smtp/testing.ts";
 import { runFor, runUntilIdle } from "../testing.ts";
 import { openShop, person, range, type Shop } from "./testing.ts";
 

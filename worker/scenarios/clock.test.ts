@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
-import { noticeClockSteps } from "#server/operations/clock-steps.ts";
-import { closeContext, createContext } from "#server/platform/context.ts";
-import { sql } from "#server/platform/sql.ts";
+import { noticeClockSteps } from "#server/providers/health/clock-steps.ts";
+import { closeContext, createContext } from "#server/platform/runtime/context.ts";
+import { sql } from "#server/platform/db/sql.ts";
 import { testApi } from "#server/testing.ts";
 import { runFor, runUntilIdle } from "../testing.ts";
 import { openShop, person, range } from "./testing.ts";

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
 import { startTwilio } from "#e2e/emulators/twilio.ts";
-import { only, sql } from "#server/platform/sql.ts";
+import { only, sql } from "#server/platform/db/sql.ts";
 import { runFor, runUntilIdle, testWorker } from "../testing.ts";
 import { openShop, person, range, type Shop } from "./testing.ts";
 

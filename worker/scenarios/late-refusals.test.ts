@@ -4,7 +4,7 @@ import { startGateway } from "#e2e/emulators/gateway.ts";
 import { startResend } from "#e2e/emulators/resend.ts";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
 import { startTwilio, type TwilioEmulator } from "#e2e/emulators/twilio.ts";
-import { sql } from "#server/platform/sql.ts";
+import { sql } from "#server/platform/db/sql.ts";
 import { runFor, runUntilIdle } from "../testing.ts";
 import { openShop, person, range, type Shop } from "./testing.ts";
 

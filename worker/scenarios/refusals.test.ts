@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import type { Emulator } from "#e2e/emulators/emulator.ts";
 import { startResend } from "#e2e/emulators/resend.ts";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
-import { sql } from "#server/platform/sql.ts";
+import { sql } from "#server/platform/db/sql.ts";
 import { runFor, runUntilIdle } from "../testing.ts";
 import { openShop, person, range, type Shop } from "./testing.ts";
 

@@ -4,9 +4,9 @@ import { startApns } from "#e2e/emulators/apns.ts";
 import { startFcm } from "#e2e/emulators/fcm.ts";
 import { startResend } from "#e2e/emulators/resend.ts";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
-import { capacitiesFor } from "#server/campaigns/capacity.ts";
-import { watchProviders } from "#server/operations/health.ts";
-import { only, sql } from "#server/platform/sql.ts";
+import { capacitiesFor } from "#server/sending/campaigns/plan/capacity.ts";
+import { watchProviders } from "#server/providers/health/health.ts";
+import { only, sql } from "#server/platform/db/sql.ts";
 import { runFor, runUntilIdle } from "../testing.ts";
 import { openShop, person, range, type Shop } from "./testing.ts";
 

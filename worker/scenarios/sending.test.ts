@@ -3,9 +3,9 @@ import { startFcm } from "#e2e/emulators/fcm.ts";
 import { startResend } from "#e2e/emulators/resend.ts";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
 import { startTwilio } from "#e2e/emulators/twilio.ts";
-import { enqueue } from "#server/deliveries/backlog.ts";
-import { parseDeliveryId } from "#server/deliveries/ids.ts";
-import { sql } from "#server/platform/sql.ts";
+import { enqueue } from "#server/ledger/backlog/backlog.ts";
+import { parseDeliveryId } from "#server/channels/messages/ids.ts";
+import { sql } from "#server/platform/db/sql.ts";
 import { runFor, runUntilIdle } from "../testing.ts";
 import { openShop, person } from "./testing.ts";
 

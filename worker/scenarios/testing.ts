@@ -4,12 +4,12 @@ import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished } from "vitest";
 import type { Emulator, EmulatorOptions } from "#e2e/emulators/emulator.ts";
-import { createApi } from "#server/api.ts";
-import { sentenceFor } from "#server/deliveries/sentences.ts";
-import type { DeliveryView } from "#server/deliveries/views.ts";
-import { sql } from "#server/platform/sql.ts";
-import { testContext, type TestCtx } from "#server/platform/testing.ts";
-import { started } from "#server/providers/testing.ts";
+import { createApi } from "#server/api/http/app.ts";
+import { sentenceFor } from "#server/insight/deliveries/sentences.ts";
+import type { DeliveryView } from "#server/ledger/deliveries/views.ts";
+import { sql } from "#server/platform/db/sql.ts";
+import { testContext, type TestCtx } from "#server/platform/runtime/testing.ts";
+import { started } from "#server/channels/testing.ts";
 import { type TestApi, testApi, type TestResponse } from "#server/testing.ts";
 
 type Body = TestResponse["body"];

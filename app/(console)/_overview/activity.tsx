@@ -5,7 +5,7 @@ import type { ReactNode } from "react";
 import { Card, Stat, Stats } from "#app/_ui/card.tsx";
 import { formatNumber } from "#app/_ui/format.ts";
 import { EmptyState, Loaded } from "#app/_ui/states.tsx";
-import { deliveriesIn, type Range } from "#server/analytics/vocabulary.ts";
+import { deliveriesIn, type Range } from "#server/insight/analytics/vocabulary.ts";
 import { RateStat } from "../analytics/rates.tsx";
 import { type Report, rowsWithin, useReport } from "../analytics/report.ts";
 import { Speed } from "../analytics/speed.tsx";

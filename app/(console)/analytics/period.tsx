@@ -5,7 +5,7 @@ import { type ReactNode, useState } from "react";
 import { localDay } from "#app/_ui/format.ts";
 import { Input, Segmented } from "#app/_ui/inputs.tsx";
 import { optionsOf } from "#app/_ui/vocabulary.tsx";
-import { type Range, ranges } from "#server/analytics/vocabulary.ts";
+import { type Range, ranges } from "#server/insight/analytics/vocabulary.ts";
 import type { Question, Report } from "./report.ts";
 
 const rangeNames: Record<Range, string> = {

@@ -7,7 +7,7 @@ import { TimeSeriesChart } from "#app/_ui/chart.tsx";
 import { formatShare, humanize } from "#app/_ui/format.ts";
 import { Select } from "#app/_ui/inputs.tsx";
 import { optionsOf } from "#app/_ui/vocabulary.tsx";
-import { type RateName, rateNames, shareOf } from "#server/analytics/vocabulary.ts";
+import { type RateName, rateNames, shareOf } from "#server/insight/analytics/vocabulary.ts";
 import { isUnreported, rateWords, thresholdOf } from "./rates.tsx";
 import { axisSteps, type Report } from "./report.ts";
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Stat, Stats } from "#app/_ui/card.tsx";
 import { formatNumber, formatShare } from "#app/_ui/format.ts";
-import { type RateName, rateNames, shareOf } from "#server/analytics/vocabulary.ts";
+import { type RateName, rateNames, shareOf } from "#server/insight/analytics/vocabulary.ts";
 import type { Figures, Report, RowsOf } from "./report.ts";
 
 type Rate = Figures["rates"][RateName];

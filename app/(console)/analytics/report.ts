@@ -2,7 +2,7 @@ import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react
 import { type Inputs, type Outputs, trpc } from "#app/_ui/api.ts";
 import type { PlotProps } from "#app/_ui/chart-plot.tsx";
 import { queryOf } from "#app/_ui/format.ts";
-import type { Step } from "#server/analytics/vocabulary.ts";
+import type { Step } from "#server/insight/analytics/vocabulary.ts";
 
 export type Report = Outputs["analytics"]["report"];
 export type Figures = Report["total"];

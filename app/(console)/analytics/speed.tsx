@@ -4,7 +4,7 @@ import { Section } from "#app/_ui/card.tsx";
 import { type Column, DataTable } from "#app/_ui/data-table.tsx";
 import { formatDuration, formatNumber, humanize } from "#app/_ui/format.ts";
 import { ChannelLabel } from "#app/_ui/vocabulary.tsx";
-import { deliveriesIn } from "#server/analytics/vocabulary.ts";
+import { deliveriesIn } from "#server/insight/analytics/vocabulary.ts";
 import { isUnreported } from "./rates.tsx";
 import type { Figures, Report, RowsOf } from "./report.ts";
 

@@ -24,7 +24,7 @@ import {
   type RateName,
   rateNames,
   shareOf,
-} from "#server/analytics/vocabulary.ts";
+} from "#server/insight/analytics/vocabulary.ts";
 import { fractionOf, isOver, isUnreported, rateWords } from "./rates.tsx";
 import { live, type Question, type Report, type RowsOf, rowsWithin } from "./report.ts";
 import { UntilDelivered, UntilSent } from "./speed.tsx";

@@ -6,8 +6,8 @@ import { cn } from "#app/_ui/cn.ts";
 import { formatNumber, formatPercent, humanize, plural } from "#app/_ui/format.ts";
 import { type Fill, toneFill } from "#app/_ui/tones.ts";
 import { reasonNames, stateFills } from "#app/_ui/vocabulary.tsx";
-import { deliveriesIn } from "#server/analytics/vocabulary.ts";
-import type { DeliveryReason, DeliveryState } from "#server/platform/vocabulary.ts";
+import { deliveriesIn } from "#server/insight/analytics/vocabulary.ts";
+import type { DeliveryReason, DeliveryState } from "#server/channels/messages/vocabulary.ts";
 import { axisSteps, type Report, type RowsOf } from "./report.ts";
 
 /** From the foot of a bar upwards. */

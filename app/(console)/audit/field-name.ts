@@ -1,4 +1,4 @@
-import { inWords } from "#server/platform/field-words.ts";
+import { inWords } from "#server/platform/text/field-words.ts";
 
 /** What comes next in a path is a key that somebody chose, or a language's tag. */
 const keyedByUser = new Set(["categories", "content", "headers", "lists"]);

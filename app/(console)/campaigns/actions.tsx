@@ -8,7 +8,7 @@ import { Button, type ButtonProps, IconButton } from "#app/_ui/button.tsx";
 import { useConfirm } from "#app/_ui/confirm.tsx";
 import { Menu, MenuItem, MenuSeparator } from "#app/_ui/menu.tsx";
 import { useCan, useMasked } from "#app/_ui/viewer.ts";
-import { missedItsStart } from "#server/campaigns/vocabulary.ts";
+import { missedItsStart } from "#server/sending/campaigns/plan/vocabulary.ts";
 import { type Campaign, deliveryTotal, isSeries } from "./campaign.tsx";
 
 interface ActionProps {

@@ -3,7 +3,7 @@ import type { Outputs } from "#app/_ui/api.ts";
 import { Badge } from "#app/_ui/badge.tsx";
 import { humanize, queryOf } from "#app/_ui/format.ts";
 import type { Tone } from "#app/_ui/tones.ts";
-import type { CampaignState } from "#server/campaigns/vocabulary.ts";
+import type { CampaignState } from "#server/sending/campaigns/plan/vocabulary.ts";
 
 export type Campaign = Outputs["campaigns"]["get"];
 

@@ -8,7 +8,7 @@ import { FilterBar, SearchFilter, SelectFilter, useUrlFilters } from "#app/_ui/f
 import { EmptyState } from "#app/_ui/states.tsx";
 import { TabbedPage } from "#app/_ui/tabs.tsx";
 import { optionsOf } from "#app/_ui/vocabulary.tsx";
-import { campaignStates } from "#server/campaigns/vocabulary.ts";
+import { campaignStates } from "#server/sending/campaigns/plan/vocabulary.ts";
 import { NewCampaignButton } from "./actions.tsx";
 import { campaignTabs } from "./campaign.tsx";
 import { CampaignsTable, useCampaigns } from "./campaigns-table.tsx";

@@ -3,7 +3,7 @@ import { Fragment, type ReactNode } from "react";
 import { Facts } from "#app/_ui/card.tsx";
 import { formatTime, plural } from "#app/_ui/format.ts";
 import { channelNames } from "#app/_ui/vocabulary.tsx";
-import { variantNames } from "#server/campaigns/vocabulary.ts";
+import { variantNames } from "#server/sending/campaigns/plan/vocabulary.ts";
 import { useTemplateName } from "../templates/use-template-name.ts";
 import type { Campaign } from "./campaign.tsx";
 import { useAudiences } from "./use-audiences.ts";

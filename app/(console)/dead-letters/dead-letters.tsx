@@ -14,7 +14,7 @@ import { EmptyState } from "#app/_ui/states.tsx";
 import { usePaged } from "#app/_ui/use-paged.ts";
 import { useCan } from "#app/_ui/viewer.ts";
 import { reasonNames } from "#app/_ui/vocabulary.tsx";
-import type { DeliveryView } from "#server/deliveries/views.ts";
+import type { DeliveryView } from "#server/ledger/deliveries/views.ts";
 import { deliveryColumns, deliveryHref } from "../deliveries/columns.tsx";
 import { CommonFilters, commonParsers, noneOption } from "../deliveries/filters.tsx";
 import { DeadLetterActions, type DeadState } from "./actions.tsx";

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { CopyButton } from "#app/_ui/copy.tsx";
 import { cn } from "#app/_ui/cn.ts";
 import { type Tone, toneTint } from "#app/_ui/tones.ts";
-import type { Account } from "#server/deliveries/words.ts";
+import type { Account } from "#server/ledger/deliveries/words.ts";
 
 interface AccountPanelProps {
   account: Account;

@@ -2,7 +2,7 @@ import type { Column } from "#app/_ui/data-table.tsx";
 import { humanize } from "#app/_ui/format.ts";
 import { RelativeTime } from "#app/_ui/relative-time.tsx";
 import { ChannelLabel, reasonNames, StateBadge } from "#app/_ui/vocabulary.tsx";
-import type { DeliveryView } from "#server/deliveries/views.ts";
+import type { DeliveryView } from "#server/ledger/deliveries/views.ts";
 
 export function deliveryHref({ id }: DeliveryView): string {
   return `/deliveries/${id}`;

@@ -7,8 +7,8 @@ import { trpc } from "#app/_ui/api.ts";
 import { SelectFilter } from "#app/_ui/filters.tsx";
 import type { Option } from "#app/_ui/inputs.tsx";
 import { channelOptions, optionsOf, reasonNames } from "#app/_ui/vocabulary.tsx";
-import { none } from "#server/analytics/vocabulary.ts";
-import { channels, deliveryReasons } from "#server/platform/vocabulary.ts";
+import { none } from "#server/insight/analytics/vocabulary.ts";
+import { channels, deliveryReasons } from "#server/channels/messages/vocabulary.ts";
 
 /** The filters that deliveries and dead letters have in common. */
 export const commonParsers = {

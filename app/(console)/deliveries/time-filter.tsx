@@ -7,7 +7,7 @@ import { Dialog, DialogActions } from "#app/_ui/dialog.tsx";
 import { FilterChip } from "#app/_ui/filters.tsx";
 import { Field, Form, SubmitButton } from "#app/_ui/form.tsx";
 import { Input } from "#app/_ui/inputs.tsx";
-import { hourMs, minuteMs } from "#server/platform/durations.ts";
+import { hourMs, minuteMs } from "#server/platform/time/durations.ts";
 
 export const timeParsers = { from: parseAsIsoDateTime, to: parseAsIsoDateTime };
 type Period = Record<keyof typeof timeParsers, Date | null>;

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Badge } from "#app/_ui/badge.tsx";
-import type { ImportState } from "#server/imports/vocabulary.ts";
+import type { ImportState } from "#server/audience/imports/files/vocabulary.ts";
 
 const looks = {
   draft: ["neutral", "Not started"],

@@ -7,7 +7,7 @@ import { Field, Form, SubmitButton } from "#app/_ui/form.tsx";
 import { Select } from "#app/_ui/inputs.tsx";
 import { Notice } from "#app/_ui/notice.tsx";
 import { ShownOnce } from "#app/_ui/shown-once.tsx";
-import { defaultOverlapSeconds } from "#server/keys/vocabulary.ts";
+import { defaultOverlapSeconds } from "#server/workspace/keys/vocabulary.ts";
 import { KeyForm } from "./key-form.tsx";
 
 const overlaps = [

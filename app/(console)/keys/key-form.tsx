@@ -15,8 +15,8 @@ import {
   accessLevels,
   defaultRatePerSecond,
   defaultScopes,
-} from "#server/keys/vocabulary.ts";
-import { lanes } from "#server/platform/vocabulary.ts";
+} from "#server/workspace/keys/vocabulary.ts";
+import { lanes } from "#server/channels/messages/vocabulary.ts";
 import { scopeNames } from "./scopes.ts";
 
 export type Key = Outputs["keys"]["list"]["data"][number];

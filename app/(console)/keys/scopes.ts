@@ -1,5 +1,5 @@
-import { accessLevels } from "#server/keys/vocabulary.ts";
-import { type Permission, permissions } from "#server/platform/permissions.ts";
+import { accessLevels } from "#server/workspace/keys/vocabulary.ts";
+import { type Permission, permissions } from "#server/workspace/access/permissions.ts";
 
 export const scopeNames: Record<Permission, string> = {
   read: "Read everything",

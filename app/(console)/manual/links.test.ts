@@ -2,8 +2,8 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
 import { sections } from "#app/_ui/navigation.ts";
-import { manualPageNames, readManualContents, readManualPage } from "#server/manual/manual.ts";
-import { providerTypes } from "#server/providers/registry.ts";
+import { manualPageNames, readManualContents, readManualPage } from "#server/api/http/manual.ts";
+import { providerTypes } from "#server/channels/adapters.ts";
 
 const found = (text: string, pattern: RegExp): string[] =>
   [...text.matchAll(pattern)].map((match) => match[1]!);

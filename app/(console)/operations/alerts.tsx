@@ -11,7 +11,7 @@ import { formatDuration } from "#app/_ui/format.ts";
 import { Notice } from "#app/_ui/notice.tsx";
 import { RelativeTime } from "#app/_ui/relative-time.tsx";
 import { usePaged } from "#app/_ui/use-paged.ts";
-import type { Alert } from "#server/operations/alerts.ts";
+import type { Alert } from "#server/insight/alerts/alerts.ts";
 
 /** An open alert, with the way to where it can be dealt with unless that is `here`. */
 export function AlertNotice({ alert, here }: { alert: Alert; here?: string }): ReactNode {

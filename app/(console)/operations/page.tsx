@@ -14,7 +14,7 @@ import { Page } from "#app/_ui/page-frame.tsx";
 import { RelativeTime } from "#app/_ui/relative-time.tsx";
 import { EmptyState, Loaded } from "#app/_ui/states.tsx";
 import { useCan } from "#app/_ui/viewer.ts";
-import type { Worker } from "#server/operations/workers.ts";
+import type { Worker } from "#server/ledger/backlog/workers.ts";
 import { AlertNotice, PastAlerts } from "./alerts.tsx";
 import { Lanes } from "./lanes.tsx";
 import { PauseAllButton, PausedBy } from "./pause.tsx";

@@ -7,7 +7,7 @@ import { Field } from "#app/_ui/form.tsx";
 import { humanize } from "#app/_ui/format.ts";
 import { Checkbox, Input, Select, Textarea } from "#app/_ui/inputs.tsx";
 import { channelNames, optionsOf } from "#app/_ui/vocabulary.tsx";
-import type { Field as FieldSpec } from "#server/providers/fields.ts";
+import type { Field as FieldSpec } from "#server/channels/adapter/fields.ts";
 import type { Values } from "./form-values.ts";
 
 interface ConfigFieldProps {

@@ -1,5 +1,5 @@
 import { formatNumber } from "#app/_ui/format.ts";
-import type { ProviderType, ProviderView } from "#server/providers/providers.ts";
+import type { ProviderType, ProviderView } from "#server/providers/setup/providers.ts";
 
 /** No key starts with `~`, which keeps a provider named "new" apart from the page that adds one. */
 export function providerHref(key: string): string {

@@ -1,9 +1,9 @@
 import type { Inputs, Outputs } from "#app/_ui/api.ts";
 import { readNumber } from "#app/_ui/numbers.ts";
-import type { Channel, Lane } from "#server/platform/vocabulary.ts";
-import type { Field } from "#server/providers/fields.ts";
-import type { ProviderType, ProviderView } from "#server/providers/providers.ts";
-import type { Routing } from "#server/providers/roles.ts";
+import type { Channel, Lane } from "#server/channels/messages/vocabulary.ts";
+import type { Field } from "#server/channels/adapter/fields.ts";
+import type { ProviderType, ProviderView } from "#server/providers/setup/providers.ts";
+import type { Routing } from "#server/providers/setup/roles.ts";
 
 export type SmsSettings = Outputs["settings"]["get"]["sms"];
 

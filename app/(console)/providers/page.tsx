@@ -14,13 +14,13 @@ import { EmptyState } from "#app/_ui/states.tsx";
 import { useCan } from "#app/_ui/viewer.ts";
 import { RelativeTime } from "#app/_ui/relative-time.tsx";
 import { ChannelLabel } from "#app/_ui/vocabulary.tsx";
-import { groupBy } from "#server/platform/collections.ts";
-import { channelWords } from "#server/platform/vocabulary.ts";
-import type { ProviderType, ProviderView } from "#server/providers/providers.ts";
-import type { Category } from "#server/templates/content.ts";
+import { groupBy } from "#server/platform/base/collections.ts";
+import { channelWords } from "#server/channels/messages/vocabulary.ts";
+import type { ProviderType, ProviderView } from "#server/providers/setup/providers.ts";
+import type { Category } from "#server/channels/messages/content.ts";
 import type { Status } from "../operations/pause.tsx";
 import { limitsOf, providerHref } from "./describe.ts";
-import { gapsIn, type Role, roleOf, takesWords } from "#server/providers/roles.ts";
+import { gapsIn, type Role, roleOf, takesWords } from "#server/providers/setup/roles.ts";
 
 const outsideChannels = ["email", "sms", "push"] as const;
 

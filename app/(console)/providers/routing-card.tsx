@@ -10,10 +10,10 @@ import { Checkbox, type Option } from "#app/_ui/inputs.tsx";
 import { Notice } from "#app/_ui/notice.tsx";
 import { FormNumberInput } from "#app/_ui/number-input.tsx";
 import { laneOptions } from "#app/_ui/vocabulary.tsx";
-import type { ProviderType } from "#server/providers/providers.ts";
+import type { ProviderType } from "#server/providers/setup/providers.ts";
 import { categoryOptions, useCategories } from "../templates/categories.ts";
 import { toRouting, type Values } from "./form-values.ts";
-import { standingOf } from "#server/providers/roles.ts";
+import { standingOf } from "#server/providers/setup/roles.ts";
 
 interface LimitProps {
   form: UseFormReturn<Values>;

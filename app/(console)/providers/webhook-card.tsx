@@ -6,8 +6,8 @@ import { Code, CodeBlock } from "#app/_ui/copy.tsx";
 import { Notice } from "#app/_ui/notice.tsx";
 import { RelativeTime } from "#app/_ui/relative-time.tsx";
 import { useViewer } from "#app/_ui/viewer.ts";
-import { takesCallbacks } from "#server/platform/local-hosts.ts";
-import type { ProviderType, ProviderView } from "#server/providers/providers.ts";
+import { takesCallbacks } from "#server/platform/network/local-hosts.ts";
+import type { ProviderType, ProviderView } from "#server/providers/setup/providers.ts";
 
 function Contact({ provider: { lastEventAt, mailbox, config } }: { provider: ProviderView }): ReactNode {
   const hasMailbox = config.imapHost !== undefined;

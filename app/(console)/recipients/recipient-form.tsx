@@ -12,7 +12,7 @@ import { Input } from "#app/_ui/inputs.tsx";
 import { numberProblem } from "#app/_ui/numbers.ts";
 import { TimeZoneInput } from "#app/_ui/time-zone-input.tsx";
 import { useSave } from "#app/_ui/use-save.tsx";
-import { isRecord } from "#server/platform/merge.ts";
+import { isRecord } from "#server/platform/base/merge.ts";
 import { LanguageInput } from "./language-input.tsx";
 import type { Profile } from "./people.ts";
 

@@ -12,8 +12,8 @@ import { MessagePreview } from "#app/_ui/previews.tsx";
 import { RelativeTime } from "#app/_ui/relative-time.tsx";
 import { EmptyState, Loaded } from "#app/_ui/states.tsx";
 import { ChannelLabel } from "#app/_ui/vocabulary.tsx";
-import type { SandboxMessage } from "#server/providers/sandbox/messages.ts";
-import type { Content } from "#server/templates/content.ts";
+import type { SandboxMessage } from "#server/providers/setup/sandbox.ts";
+import type { Content } from "#server/channels/messages/content.ts";
 
 function withCopies({ to, content }: SandboxMessage): string {
   const { cc = [], bcc = [] } = content ?? {};

@@ -1,6 +1,6 @@
-import { type Condition, type Filter, membersOf, problemWith } from "#server/segments/filter.ts";
-import { type Entry, entryOf, type Test } from "#server/segments/comparisons.ts";
-import { withListOfValues } from "#server/segments/describe.ts";
+import { type Condition, type Filter, membersOf, problemWith } from "#server/audience/segments/filter.ts";
+import { type Entry, entryOf, type Test } from "#server/audience/segments/comparisons.ts";
+import { withListOfValues } from "#server/audience/segments/describe.ts";
 
 /** A filter while it is being built: its parts have identities, and may be unfinished. */
 export type Draft = DraftGroup | DraftCondition;

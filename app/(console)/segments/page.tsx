@@ -15,7 +15,7 @@ import { type SortOf, useSorting } from "#app/_ui/sorting.tsx";
 import { EmptyState, Skeleton } from "#app/_ui/states.tsx";
 import { usePaged } from "#app/_ui/use-paged.ts";
 import { useCan } from "#app/_ui/viewer.ts";
-import { describeFilter } from "#server/segments/describe.ts";
+import { describeFilter } from "#server/audience/segments/describe.ts";
 import { unsavedKey } from "./draft.ts";
 
 type Segment = Outputs["segments"]["get"];

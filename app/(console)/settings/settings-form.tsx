@@ -12,7 +12,7 @@ import { Loaded } from "#app/_ui/states.tsx";
 import { useSave } from "#app/_ui/use-save.tsx";
 import { useUnsavedGuard } from "#app/_ui/use-unsaved-guard.ts";
 import { useCan } from "#app/_ui/viewer.ts";
-import { withoutUnchanged } from "#server/platform/merge.ts";
+import { withoutUnchanged } from "#server/platform/base/merge.ts";
 
 export type Settings = Outputs["settings"]["get"];
 

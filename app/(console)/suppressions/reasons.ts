@@ -1,4 +1,4 @@
-import { type Channel, channelWords, type SuppressionReason } from "#server/platform/vocabulary.ts";
+import { type Channel, channelWords, type SuppressionReason } from "#server/channels/messages/vocabulary.ts";
 
 /** Such as "all SMS". */
 export function whatIsStopped({ channel, reason }: { channel: Channel; reason: SuppressionReason }): string {

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { UseFormRegisterReturn } from "react-hook-form";
 import { humanize } from "#app/_ui/format.ts";
 import { Radio } from "#app/_ui/inputs.tsx";
-import { type Role, roles } from "#server/platform/permissions.ts";
+import { type Role, roles } from "#server/workspace/access/permissions.ts";
 
 const hints: Record<Role, string> = {
   owner: "Everything, including the team.",

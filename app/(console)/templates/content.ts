@@ -1,5 +1,5 @@
-import { type Channel, channels } from "#server/platform/vocabulary.ts";
-import type { Definition, LocaleContent } from "#server/templates/definition.ts";
+import { type Channel, channels } from "#server/channels/messages/vocabulary.ts";
+import type { Definition, LocaleContent } from "#server/content/definition/definition.ts";
 
 export type ChannelContent<C extends Channel> = NonNullable<LocaleContent[C]>;
 

@@ -7,7 +7,7 @@ import { DialogActions } from "#app/_ui/dialog.tsx";
 import { Field, Form, SubmitButton } from "#app/_ui/form.tsx";
 import { Checkbox, Input } from "#app/_ui/inputs.tsx";
 import { useSave } from "#app/_ui/use-save.tsx";
-import { type EventType, eventTypes } from "#server/webhooks/vocabulary.ts";
+import { type EventType, eventTypes } from "#server/insight/webhooks/vocabulary.ts";
 import { eventHints } from "./events.ts";
 
 interface Values {

@@ -1,4 +1,4 @@
-import type { EventType } from "#server/webhooks/vocabulary.ts";
+import type { EventType } from "#server/insight/webhooks/vocabulary.ts";
 
 export const eventHints: Record<EventType, string> = {
   "delivery.sent": "The provider accepted it",

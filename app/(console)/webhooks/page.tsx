@@ -13,7 +13,7 @@ import { RelativeTime } from "#app/_ui/relative-time.tsx";
 import { type SortOf, useSorting } from "#app/_ui/sorting.tsx";
 import { EmptyState } from "#app/_ui/states.tsx";
 import { usePaged } from "#app/_ui/use-paged.ts";
-import { eventTypes } from "#server/webhooks/vocabulary.ts";
+import { eventTypes } from "#server/insight/webhooks/vocabulary.ts";
 import { EndpointForm } from "./endpoint-form.tsx";
 import { type Endpoint, EndpointStatus } from "./status.tsx";
 

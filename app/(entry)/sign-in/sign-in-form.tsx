@@ -6,7 +6,7 @@ import { useForm } from "react-hook-form";
 import { failureOf } from "#app/_ui/api.ts";
 import { Field, Form, SubmitButton } from "#app/_ui/form.tsx";
 import { Input } from "#app/_ui/inputs.tsx";
-import { codeNeeded } from "#server/team/vocabulary.ts";
+import { codeNeeded } from "#server/workspace/team/vocabulary.ts";
 import { type Credentials, enter, startSession } from "../enter.ts";
 
 interface SignInFormProps {

@@ -12,7 +12,7 @@ import { localDay } from "#app/_ui/format.ts";
 import { ErrorState, Loaded } from "#app/_ui/states.tsx";
 import { TabbedPage } from "#app/_ui/tabs.tsx";
 import { toneTint } from "#app/_ui/tones.ts";
-import { dayMs } from "#server/platform/durations.ts";
+import { dayMs } from "#server/platform/time/durations.ts";
 import { NewCampaignButton } from "../actions.tsx";
 import { campaignTabs, campaignTones } from "../campaign.tsx";
 import { weekdayNames, zoneName } from "../wording.ts";

@@ -5,7 +5,7 @@ import { Button, IconButton } from "#app/_ui/button.tsx";
 import { Card } from "#app/_ui/card.tsx";
 import { Field } from "#app/_ui/form.tsx";
 import { Checkbox, Select } from "#app/_ui/inputs.tsx";
-import { variantNames } from "#server/campaigns/vocabulary.ts";
+import { variantNames } from "#server/sending/campaigns/plan/vocabulary.ts";
 import { Indented, NumberField, Row } from "./controls.tsx";
 import type { StepProps, Values } from "./values.ts";
 

@@ -6,7 +6,7 @@ import { Field } from "#app/_ui/form.tsx";
 import { localDay } from "#app/_ui/format.ts";
 import { Checkbox, Input, Radio, Select } from "#app/_ui/inputs.tsx";
 import { Loaded } from "#app/_ui/states.tsx";
-import { dayMs } from "#server/platform/durations.ts";
+import { dayMs } from "#server/platform/time/durations.ts";
 import { Indented, NumberField, Row, Weekdays, ZoneField } from "./controls.tsx";
 import { PaceFields } from "./pace-fields.tsx";
 import type { StepProps, Values } from "./values.ts";

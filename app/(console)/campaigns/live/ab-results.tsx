@@ -10,7 +10,7 @@ import { type Column, DataTable } from "#app/_ui/data-table.tsx";
 import { formatPercent, formatTime } from "#app/_ui/format.ts";
 import { Notice } from "#app/_ui/notice.tsx";
 import { useCan } from "#app/_ui/viewer.ts";
-import { hasComparison } from "#server/campaigns/vocabulary.ts";
+import { hasComparison } from "#server/sending/campaigns/plan/vocabulary.ts";
 import { useTemplateName } from "../../templates/use-template-name.ts";
 import { type Campaign, deliveriesHref } from "../campaign.tsx";
 import { Count, EngagedPeople } from "../people.tsx";

@@ -4,7 +4,7 @@ import { Card } from "#app/_ui/card.tsx";
 import { formatPercent, plural } from "#app/_ui/format.ts";
 import { ProgressBar } from "#app/_ui/progress.tsx";
 import type { Tone } from "#app/_ui/tones.ts";
-import type { EngagementKind } from "#server/campaigns/vocabulary.ts";
+import type { EngagementKind } from "#server/sending/campaigns/plan/vocabulary.ts";
 import { type Campaign, deliveriesHref, sentCount } from "../campaign.tsx";
 import { Count, EngagedPeople, Line, Lines } from "../people.tsx";
 import { DeliveriesLink } from "./outcomes.tsx";

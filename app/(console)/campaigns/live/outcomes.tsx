@@ -4,8 +4,8 @@ import type { Outputs } from "#app/_ui/api.ts";
 import { Card } from "#app/_ui/card.tsx";
 import { formatNumber, humanize } from "#app/_ui/format.ts";
 import { ChannelLabel, reasonNames, StateBadge } from "#app/_ui/vocabulary.tsx";
-import { none } from "#server/analytics/vocabulary.ts";
-import type { DeliveryReason } from "#server/platform/vocabulary.ts";
+import { none } from "#server/insight/analytics/vocabulary.ts";
+import type { DeliveryReason } from "#server/channels/messages/vocabulary.ts";
 import { type Campaign, deliveriesHref } from "../campaign.tsx";
 import { Line, Lines } from "../people.tsx";
 

@@ -4,7 +4,7 @@ import { Card } from "#app/_ui/card.tsx";
 import type { PlotProps, Series } from "#app/_ui/chart-plot.tsx";
 import { TimeSeriesChart } from "#app/_ui/chart.tsx";
 import { toneFill } from "#app/_ui/tones.ts";
-import { hourMs, minuteMs } from "#server/platform/durations.ts";
+import { hourMs, minuteMs } from "#server/platform/time/durations.ts";
 import type { Campaign } from "../campaign.tsx";
 
 type Sample = Outputs["campaigns"]["report"]["series"][number];

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { formatDuration, plural } from "#app/_ui/format.ts";
 import { Notice } from "#app/_ui/notice.tsx";
-import { dayMs } from "#server/platform/durations.ts";
+import { dayMs } from "#server/platform/time/durations.ts";
 import type { Campaign } from "../campaign.tsx";
 import { dayOf, describePace, describeWindow } from "../wording.ts";
 import type { Rehearsal } from "./use-rehearsal.ts";

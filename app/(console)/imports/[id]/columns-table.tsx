@@ -3,7 +3,7 @@
 import type { ReactNode } from "react";
 import { DataTable } from "#app/_ui/data-table.tsx";
 import { Input, Select } from "#app/_ui/inputs.tsx";
-import { type Format, formats, type Target, targets } from "#server/imports/vocabulary.ts";
+import { type Format, formats, type Target, targets } from "#server/audience/imports/files/vocabulary.ts";
 import type { ColumnChoice, Preview } from "./types.ts";
 
 const targetNames: Record<Target, string> = {

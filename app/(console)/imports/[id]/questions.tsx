@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Button } from "#app/_ui/button.tsx";
 import { Notice } from "#app/_ui/notice.tsx";
-import type { Answer, Question } from "#server/imports/questions.ts";
+import type { Answer, Question } from "#server/audience/imports/columns/questions.ts";
 import type { Choices, Preview } from "./types.ts";
 
 export type Given = Answer & Pick<Question, "message">;

@@ -5,7 +5,7 @@ import { type Column, DataTable } from "#app/_ui/data-table.tsx";
 import { formatNumber, plural, textOf } from "#app/_ui/format.ts";
 import { Notice } from "#app/_ui/notice.tsx";
 import type { Tone } from "#app/_ui/tones.ts";
-import { type Status, statuses, type Target } from "#server/imports/vocabulary.ts";
+import { type Status, statuses, type Target } from "#server/audience/imports/files/vocabulary.ts";
 import { languageName } from "../../templates/languages.ts";
 import type { Preview } from "./types.ts";
 

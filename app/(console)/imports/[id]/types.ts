@@ -1,5 +1,5 @@
 import type { Outputs } from "#app/_ui/api.ts";
-import type { Options } from "#server/imports/options.ts";
+import type { Options } from "#server/audience/imports/files/options.ts";
 
 export type Job = Outputs["imports"]["get"];
 export type Preview = Outputs["imports"]["preview"];

@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { withOptions } from "#server/imports/questions.ts";
+import { withOptions } from "#server/audience/imports/columns/questions.ts";
 import type { Given } from "./questions.tsx";
 import type { Choices } from "./types.ts";
 

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Section } from "#app/_ui/card.tsx";
 import { DataTable } from "#app/_ui/data-table.tsx";
 import { Select } from "#app/_ui/inputs.tsx";
-import type { Target } from "#server/imports/vocabulary.ts";
+import type { Target } from "#server/audience/imports/files/vocabulary.ts";
 import type { ColumnChoice, Preview } from "./types.ts";
 
 const meanings = [

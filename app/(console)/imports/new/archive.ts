@@ -1,5 +1,5 @@
-import { statusOfFileName } from "#server/imports/status.ts";
-import { limits } from "#server/imports/vocabulary.ts";
+import { statusOfFileName } from "#server/audience/imports/columns/status.ts";
+import { limits } from "#server/audience/imports/files/vocabulary.ts";
 import { readChecksums } from "./zip-directory.ts";
 
 const maxFiles = 20;

@@ -10,7 +10,7 @@ import { useUrlFilters } from "#app/_ui/filters.tsx";
 import { Notice } from "#app/_ui/notice.tsx";
 import { Page } from "#app/_ui/page-frame.tsx";
 import { ProgressBar } from "#app/_ui/progress.tsx";
-import { fileStatuses, limits } from "#server/imports/vocabulary.ts";
+import { fileStatuses, limits } from "#server/audience/imports/files/vocabulary.ts";
 import { importPath } from "../paths.ts";
 import { unpack } from "./archive.ts";
 

@@ -3,7 +3,7 @@
 import type { ReactNode } from "react";
 import { Card } from "#app/_ui/card.tsx";
 import { Code, CodeBlock } from "#app/_ui/copy.tsx";
-import type { DnsRecord } from "#server/providers/adapter.ts";
+import type { DnsRecord } from "#server/channels/adapter/adapter.ts";
 
 export function DkimCard({ name, value }: DnsRecord): ReactNode {
   return (

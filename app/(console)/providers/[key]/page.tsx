@@ -14,7 +14,7 @@ import { Page } from "#app/_ui/page-frame.tsx";
 import { Loaded } from "#app/_ui/states.tsx";
 import { useCan } from "#app/_ui/viewer.ts";
 import { channelNames } from "#app/_ui/vocabulary.tsx";
-import type { ProviderType, ProviderView } from "#server/providers/providers.ts";
+import type { ProviderType, ProviderView } from "#server/providers/setup/providers.ts";
 import { ProviderForm } from "../provider-form.tsx";
 import { TypeSummary } from "../type-summary.tsx";
 import { WebhookCard } from "../webhook-card.tsx";

@@ -13,7 +13,7 @@ import { Notice } from "#app/_ui/notice.tsx";
 import { Page } from "#app/_ui/page-frame.tsx";
 import { Loaded } from "#app/_ui/states.tsx";
 import { channelIcons, channelNames } from "#app/_ui/vocabulary.tsx";
-import type { ProviderType, ProviderView } from "#server/providers/providers.ts";
+import type { ProviderType, ProviderView } from "#server/providers/setup/providers.ts";
 import { providerHref } from "../describe.ts";
 import { ProviderForm } from "../provider-form.tsx";
 import { TypeSummary } from "../type-summary.tsx";

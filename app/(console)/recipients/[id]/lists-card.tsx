@@ -12,7 +12,7 @@ import { useConfirm } from "#app/_ui/confirm.tsx";
 import { Menu, MenuItem } from "#app/_ui/menu.tsx";
 import { RelativeTime } from "#app/_ui/relative-time.tsx";
 import { useCan } from "#app/_ui/viewer.ts";
-import { sourcePhrases } from "#server/preferences/wording.ts";
+import { sourcePhrases } from "#server/audience/consent/wording.ts";
 import { useLists } from "../../lists/use-lists.ts";
 import { MembershipBadge } from "../membership-badge.tsx";
 import type { Profile } from "../people.ts";

@@ -5,9 +5,9 @@ import { type ReactNode, use, useState } from "react";
 import { IconButton } from "#app/_ui/button.tsx";
 import { Field } from "#app/_ui/form.tsx";
 import { Input, Select } from "#app/_ui/inputs.tsx";
-import { attributeName, type BuiltInField, problemWith } from "#server/segments/filter.ts";
+import { attributeName, type BuiltInField, problemWith } from "#server/audience/segments/filter.ts";
 import { conditionFor, type DraftCondition } from "../draft.ts";
-import { fieldNames, type Test, testsFor } from "#server/segments/comparisons.ts";
+import { fieldNames, type Test, testsFor } from "#server/audience/segments/comparisons.ts";
 import { BuilderContext, type Catalogue } from "./builder-context.ts";
 import { ValueInput } from "./value-input.tsx";
 

@@ -5,7 +5,7 @@ import { Fragment, type ReactNode, use, useRef, useState } from "react";
 import { Button, IconButton } from "#app/_ui/button.tsx";
 import { cn } from "#app/_ui/cn.ts";
 import { Segmented } from "#app/_ui/inputs.tsx";
-import { filterLimits } from "#server/segments/filter.ts";
+import { filterLimits } from "#server/audience/segments/filter.ts";
 import { type Draft, type DraftGroup, newCondition, newGroup } from "../draft.ts";
 import { BuilderContext } from "./builder-context.ts";
 import { ConditionRow } from "./condition-row.tsx";

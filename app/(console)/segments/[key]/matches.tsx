@@ -12,7 +12,7 @@ import { formatNumber, formatPercent, plural, textOf } from "#app/_ui/format.ts"
 import { Notice } from "#app/_ui/notice.tsx";
 import { Skeleton } from "#app/_ui/states.tsx";
 import { useSettled } from "#app/_ui/use-settled.ts";
-import { attributeName, conditionsOf, type Filter } from "#server/segments/filter.ts";
+import { attributeName, conditionsOf, type Filter } from "#server/audience/segments/filter.ts";
 import { profileHref } from "../../recipients/people.ts";
 import { unsavedKey } from "../draft.ts";
 

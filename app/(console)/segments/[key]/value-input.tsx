@@ -4,8 +4,8 @@ import { X } from "lucide-react";
 import { type ReactNode, use, useId } from "react";
 import { Input, Select, Textarea } from "#app/_ui/inputs.tsx";
 import { NumberInput } from "#app/_ui/number-input.tsx";
-import { attributeName, type Condition, filterLimits } from "#server/segments/filter.ts";
-import { namesFor } from "#server/segments/describe.ts";
+import { attributeName, type Condition, filterLimits } from "#server/audience/segments/filter.ts";
+import { namesFor } from "#server/audience/segments/describe.ts";
 import type { DraftCondition } from "../draft.ts";
 import { BuilderContext } from "./builder-context.ts";
 

@@ -7,7 +7,7 @@ import { Card } from "#app/_ui/card.tsx";
 import { Segmented } from "#app/_ui/inputs.tsx";
 import { Loaded } from "#app/_ui/states.tsx";
 import { useSettled } from "#app/_ui/use-settled.ts";
-import { type Brand, brandSchema, type Definition } from "#server/templates/definition.ts";
+import { type Brand, brandSchema, type Definition } from "#server/content/definition/definition.ts";
 import { LiveEmail } from "../../templates/_preview/live-email.tsx";
 
 const definition: Definition = {

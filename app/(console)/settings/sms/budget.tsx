@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Field } from "#app/_ui/form.tsx";
 import { formatNumber } from "#app/_ui/format.ts";
 import { NumberInput } from "#app/_ui/number-input.tsx";
-import { smsLimitFor } from "#server/sms/shares.ts";
+import { smsLimitFor } from "#server/providers/sms-budget/shares.ts";
 
 export const budgetDescription =
   "Carriers charge for each segment: up to 160 characters, or 70 with emoji or other alphabets. This is the most that a flood of requests for codes can cost you in a day.";

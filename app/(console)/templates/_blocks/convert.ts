@@ -1,5 +1,5 @@
 import type { Block } from "#emails/schema.ts";
-import type { EmailDefinition } from "#server/templates/definition.ts";
+import type { EmailDefinition } from "#server/content/definition/definition.ts";
 import { liquidHider } from "./liquid.ts";
 import { markdownToHtml, marked, toMarkdown } from "./markdown.ts";
 import { everyBlock } from "./tree.ts";

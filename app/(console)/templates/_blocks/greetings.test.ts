@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import type { Definition } from "#server/templates/definition.ts";
+import type { Definition } from "#server/content/definition/definition.ts";
 import { withGreetingsChanged } from "./greetings.ts";
 
 const change = { from: "recipient.name", to: "data.name", except: "en" };

@@ -1,5 +1,5 @@
 // A greeting is a field inside its own condition: `{% if name %}Hello {{ name }},{% else %}Hello,{% endif %}`.
-import type { Definition, LocaleContent } from "#server/templates/definition.ts";
+import type { Definition, LocaleContent } from "#server/content/definition/definition.ts";
 import { type Printing, printingOf } from "../_editor/printing.ts";
 import { liquidTag } from "./liquid.ts";
 

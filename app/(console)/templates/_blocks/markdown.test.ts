@@ -2,8 +2,8 @@ import type { JSONContent } from "@tiptap/core";
 import fc from "fast-check";
 import { Parser } from "htmlparser2";
 import { describe, expect, it } from "vitest";
-import { markdownToHtml as markdownAsSent } from "#server/templates/build/markdown.ts";
-import { Placeholders } from "#server/templates/liquid/placeholders.ts";
+import { markdownToHtml as markdownAsSent } from "#server/content/build/markdown.ts";
+import { Placeholders } from "#server/content/liquid/placeholders.ts";
 import { completeAddress, labelOf } from "./liquid.ts";
 import { fitsRichText, toEditorHtml, toMarkdown } from "./markdown.ts";
 

@@ -12,7 +12,7 @@ import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import { type ReactNode, useEffect, useEffectEvent, useRef } from "react";
 import { flushSync } from "react-dom";
-import type { Problem } from "#server/templates/definition.ts";
+import type { Problem } from "#server/content/definition/definition.ts";
 import { useEditor, useProblems } from "./context.ts";
 import { FieldProblems } from "./problem-list.tsx";
 import { offsetOf } from "./problems.ts";

@@ -1,7 +1,7 @@
 import { createContext, use, useEffect, useEffectEvent } from "react";
 import type { Outputs } from "#app/_ui/api.ts";
-import type { Channel } from "#server/platform/vocabulary.ts";
-import type { Problem } from "#server/templates/definition.ts";
+import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Problem } from "#server/content/definition/definition.ts";
 import type { Draft, Template } from "./use-draft.ts";
 
 export const views = ["content", "languages", "timing", "settings", "versions", "code"] as const;

@@ -7,7 +7,7 @@ import { Field } from "#app/_ui/form.tsx";
 import { Segmented, Select } from "#app/_ui/inputs.tsx";
 import { Skeleton } from "#app/_ui/states.tsx";
 import type { LayoutName } from "#emails/schema.ts";
-import type { EmailDefinition } from "#server/templates/definition.ts";
+import type { EmailDefinition } from "#server/content/definition/definition.ts";
 import { convertBody, type Format, formatOf, lossOf } from "../_blocks/convert.ts";
 import { withContent } from "../content.ts";
 import { useEditor } from "./context.ts";

@@ -8,7 +8,7 @@ import { Dialog, DialogActions } from "#app/_ui/dialog.tsx";
 import { Field, Form, SubmitButton } from "#app/_ui/form.tsx";
 import { plural } from "#app/_ui/format.ts";
 import { Input } from "#app/_ui/inputs.tsx";
-import { normalizeLocale } from "#server/platform/locale.ts";
+import { normalizeLocale } from "#server/platform/text/locale.ts";
 import { commonLocales, languageName } from "../languages.ts";
 import { useEditor } from "./context.ts";
 

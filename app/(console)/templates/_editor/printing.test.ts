@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
-import type { Scope } from "#server/templates/content.ts";
-import { Budget } from "#server/templates/liquid/budget.ts";
-import { compileLiquid } from "#server/templates/liquid/engine.ts";
+import type { Scope } from "#server/channels/messages/content.ts";
+import { Budget } from "#server/content/links/budget.ts";
+import { compileLiquid } from "#server/content/liquid/engine.ts";
 import { formats, liquidFor, plainPrinting, printingOf } from "./printing.ts";
 
 it.each(formats)(

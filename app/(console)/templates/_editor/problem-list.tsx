@@ -1,7 +1,7 @@
 import { CircleAlert, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { cn } from "#app/_ui/cn.ts";
-import type { Problem } from "#server/templates/definition.ts";
+import type { Problem } from "#server/content/definition/definition.ts";
 import { useEditor } from "./context.ts";
 import { describeField, describeProblem, isError, placeOf } from "./problems.ts";
 

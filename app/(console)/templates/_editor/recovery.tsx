@@ -5,8 +5,8 @@ import { Button } from "#app/_ui/button.tsx";
 import { Notice } from "#app/_ui/notice.tsx";
 import { useMerge } from "#app/_ui/use-save.tsx";
 import { useViewer } from "#app/_ui/viewer.ts";
-import type { Sides } from "#server/platform/three-way.ts";
-import type { Definition } from "#server/templates/definition.ts";
+import type { Sides } from "#server/platform/base/three-way.ts";
+import type { Definition } from "#server/content/definition/definition.ts";
 import { useEditor } from "./context.ts";
 import { describeField } from "./problems.ts";
 

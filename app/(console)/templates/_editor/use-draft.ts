@@ -3,8 +3,8 @@ import { api, type Outputs, refresh } from "#app/_ui/api.ts";
 import type { Label } from "#app/_ui/clashes.tsx";
 import { saveMerging, useMerge } from "#app/_ui/use-save.tsx";
 import { useViewer } from "#app/_ui/viewer.ts";
-import { isSameValue, mergeChanges } from "#server/platform/three-way.ts";
-import type { Definition } from "#server/templates/definition.ts";
+import { isSameValue, mergeChanges } from "#server/platform/base/three-way.ts";
+import type { Definition } from "#server/content/definition/definition.ts";
 import { type History, record, redo, startHistory, undo } from "./history.ts";
 
 export type Template = Outputs["templates"]["get"];

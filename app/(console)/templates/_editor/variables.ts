@@ -1,8 +1,8 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { api, type Outputs } from "#app/_ui/api.ts";
 import { humanize } from "#app/_ui/format.ts";
-import { splitCamelCase } from "#server/platform/field-words.ts";
-import type { Definition } from "#server/templates/definition.ts";
+import { splitCamelCase } from "#server/platform/text/field-words.ts";
+import type { Definition } from "#server/content/definition/definition.ts";
 
 export type Variable = Outputs["templates"]["variables"]["variables"][number];
 

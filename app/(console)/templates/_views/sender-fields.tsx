@@ -5,7 +5,7 @@ import { type ReactNode, useState } from "react";
 import { trpc } from "#app/_ui/api.ts";
 import { Field } from "#app/_ui/form.tsx";
 import { Input, Switch } from "#app/_ui/inputs.tsx";
-import type { Definition, EmailDefinition } from "#server/templates/definition.ts";
+import type { Definition, EmailDefinition } from "#server/content/definition/definition.ts";
 import { useEditor } from "../_editor/context.ts";
 import { withContent } from "../content.ts";
 import { languageName } from "../languages.ts";

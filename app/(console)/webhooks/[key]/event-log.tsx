@@ -20,7 +20,7 @@ import { type SortOf, useSorting } from "#app/_ui/sorting.tsx";
 import { EmptyState } from "#app/_ui/states.tsx";
 import { usePaged } from "#app/_ui/use-paged.ts";
 import { optionsOf } from "#app/_ui/vocabulary.tsx";
-import { eventStates, keptDays } from "#server/webhooks/vocabulary.ts";
+import { eventStates, keptDays } from "#server/insight/webhooks/vocabulary.ts";
 
 type Event = Outputs["webhooks"]["events"]["data"][number];
 

@@ -17,7 +17,7 @@ import { Notice } from "#app/_ui/notice.tsx";
 import { Page } from "#app/_ui/page-frame.tsx";
 import { RelativeTime } from "#app/_ui/relative-time.tsx";
 import { Loaded } from "#app/_ui/states.tsx";
-import { eventTypes, keptDays } from "#server/webhooks/vocabulary.ts";
+import { eventTypes, keptDays } from "#server/insight/webhooks/vocabulary.ts";
 import { EndpointForm } from "../endpoint-form.tsx";
 import { EndpointStatus } from "../status.tsx";
 import { EventLog } from "./event-log.tsx";

@@ -9,7 +9,7 @@ import { Loaded } from "#app/_ui/states.tsx";
 import { usePaged } from "#app/_ui/use-paged.ts";
 import { useCan } from "#app/_ui/viewer.ts";
 import { reasonNames } from "#app/_ui/vocabulary.tsx";
-import { sourcePhrases } from "#server/preferences/wording.ts";
+import { sourcePhrases } from "#server/audience/consent/wording.ts";
 import { LiftButton } from "../../../suppressions/lift-button.tsx";
 import { whatIsStopped } from "../../../suppressions/reasons.ts";
 

@@ -1,0 +1,123 @@
+import { randomUUID } from "node:crypto";
+import { Hono } from "hono";
+import { honoClientAddress } from "#server/platform/http/client-address.ts";
+import { authenticateKey, type Key } from "#server/workspace/keys/authenticate.ts";
+import { admitRequest } from "#server/workspace/keys/rate-limit.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
+import { once, onceForUpload } from "#server/workspace/requests/once.ts";
+import { type Operation, requirePermission } from "#server/workspace/access/operation.ts";
+import { toPublicError } from "#server/platform/db/outage.ts";
+import { type Actor, nobody } from "#server/workspace/access/permissions.ts";
+import { maxJsonBytes, readIdempotencyKey, withJson } from "#server/workspace/requests/request.ts";
+import { readTrace } from "#server/platform/base/trace.ts";
+import type { RestContext, RestEnv, Route } from "#server/workspace/requests/route.ts";
+import { apiRoutes, publicRoutes } from "../rest/routes.ts";
+import { noteRefusedRequest } from "../rest/refused-request.ts";
+import { sessionActor } from "#server/workspace/team/session.ts";
+import { screenDownload, screenForViewer, unmasked } from "../viewers/screen.ts";
+
+async function identify(ctx: Ctx, c: RestContext): Promise<{ actor: Actor; key?: Key }> {
+  const header = c.req.header("authorization");
+  const token = /^bearer +(\S+)$/i.exec(header ?? "")?.[1];
+  const key = token ? await authenticateKey(ctx, token) : undefined;
+  // The console's uploads and downloads come with its session instead of a key.
+  const actor = token ? key?.actor : await sessionActor(ctx, c.req.raw);
+  if (actor) return { actor, key };
+  throw new BelfryError(
+    "unauthorized",
+    token ? "This API key is unknown or revoked." : "Send an API key as `Authorization: Bearer KEY`.",
+  );
+}
+
+async function callOperation(
+  route: Route & { operation: Operation },
+  c: RestContext,
+  body: Record<string, unknown>,
+): Promise<Response> {
+  const parameters: Record<string, string> = c.req.param();
+  for (const [name, value] of Object.entries(parameters)) {
+    if (name in body && body[name] !== value) throw invalidField(name, "Differs from the one in the path.");
+  }
+  const ctx = c.get("ctx");
+  ctx.onReplay = () => c.header("idempotent-replayed", "true");
+  const respond = async (): Promise<Response> => {
+    const answer = await route.operation(ctx, { ...c.req.query(), ...body, ...parameters });
+    return answer === undefined ? c.body(null, 204) : c.json(answer, route.status);
+  };
+  return route.storesIdempotencyKey ? respond() : once(c, body, respond);
+}
+
+function serve(route: Route, c: RestContext): Promise<Response> {
+  if ("operation" in route) return withJson(c, maxJsonBytes, (body) => callOperation(route, c, body));
+  return route.storesIdempotencyKey ? route.handle(c) : onceForUpload(c, () => route.handle(c));
+}
+
+/** Everything that is served without Next: the REST API, and the addresses that providers and mail clients call. */
+export function createApi(ctx: Ctx): Hono<RestEnv> {
+  const api = new Hono<RestEnv>();
+
+  for (const route of apiRoutes) {
+    api.on(route.method, `/api/v1${route.path}`, async (c) => {
+      const { actor, key } = await identify(ctx, c);
+      const clientAddress = honoClientAddress(ctx.config, c);
+      // A viewer changes nothing, and a stored answer would reach them unmasked.
+      const idempotencyKey = actor.masked ? undefined : readIdempotencyKey(c);
+      // Spreading `ctx` would give each request's copy a shape of its own, which slows all that reads it.
+      c.set(
+        "ctx",
+        Object.assign({}, ctx, readTrace(c.req.header("traceparent")), {
+          actor,
+          clientAddress,
+          idempotencyKey,
+          screen: screenForViewer,
+        }),
+      );
+      if (key) await admitRequest(ctx, key);
+      // Operations check too, but a repeated Idempotency-Key is answered without reaching them.
+      if (route.permission !== "public") requirePermission(actor, route.permission);
+      if (actor.masked && "handle" in route) c.var.ctx.actor = screenDownload(actor, route);
+      return serve(route, c);
+    });
+  }
+
+  api.get("/metrics", async (c) => {
+    const { actor } = await identify(ctx, c);
+    const { renderMetrics } = await import("#server/insight/alerts/metrics.ts");
+    return renderMetrics({ ...ctx, actor: unmasked(actor) });
+  });
+
+  let document: Promise<string> | undefined;
+  api.get("/api/v1/openapi.json", async (c) => {
+    document ??= import("../openapi/document.ts").then(({ openApiDocument }) =>
+      JSON.stringify(openApiDocument(ctx.config.url)),
+    );
+    return c.body(await document, 200, {
+      "content-type": "application/json",
+      "access-control-allow-origin": "*",
+    });
+  });
+
+  const publicCtx = { ...ctx, actor: nobody };
+  for (const { method, path, handler } of publicRoutes.flatMap((app) => app.routes)) {
+    api.on(method, path, (c, next) => {
+      c.set("ctx", publicCtx);
+      return handler(c, next) as Promise<Response>;
+    });
+  }
+  api.notFound((c) => {
+    throw new BelfryError("not_found", `There is no ${c.req.method} ${c.req.path}.`);
+  });
+
+  api.onError((thrown, c) => {
+    const requestId = randomUUID();
+    const log = ctx.log.child({ requestId, traceId: readTrace(c.req.header("traceparent")).traceId });
+    const error = toPublicError(thrown, log);
+    const { code, message, details, status } = error;
+    noteRefusedRequest(ctx, c, requestId, error);
+    if (code === "unavailable" || code === "rate_limited")
+      c.header("retry-after", String(error.retryAfterSeconds));
+    return c.json({ error: { code, message, requestId, details } }, status);
+  });
+  return api;
+}

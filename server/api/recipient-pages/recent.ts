@@ -1,0 +1,82 @@
+import { formatDeliveryId } from "#server/channels/messages/ids.ts";
+import { groupBy } from "#server/platform/base/collections.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import { sql } from "#server/platform/db/sql.ts";
+import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import { renderAside } from "#server/content/rendering/aside.ts";
+import { loadVersion } from "#server/content/rendering/compiled.ts";
+import type { Category, RecipientValues } from "#server/channels/messages/content.ts";
+import { linksFor } from "#server/audience/consent/links.ts";
+
+const shown = 10;
+/** Enough deliveries for `shown` sends, each on every channel and to a few devices. */
+const searched = 80;
+
+export interface RecentMessage {
+  /** Undefined where it could hold a secret, and for a text message, which has only a body. */
+  title: string | undefined;
+  category: Category;
+  channels: Channel[];
+  sentAt: Date;
+}
+
+interface Row {
+  notificationId: number;
+  id: number;
+  channel: Channel;
+  templateVersionId: number;
+  locale: string;
+  variables: RecipientValues | null;
+  data: Record<string, unknown>;
+  hasSecrets: boolean;
+  sentAt: Date;
+}
+
+async function describe(
+  ctx: Ctx,
+  recipientId: number,
+  rows: [Row, ...Row[]],
+  categories: Category[],
+): Promise<RecentMessage[]> {
+  const row = rows.find(({ channel }) => channel !== "sms") ?? rows[0];
+  const version = await loadVersion(ctx, ctx.db, row.templateVersionId);
+  const category = categories.find(({ key }) => key === version.categoryKey);
+  if (!category) return [];
+  const message = {
+    category,
+    channels: [...new Set(rows.map(({ channel }) => channel))],
+    sentAt: row.sentAt,
+  };
+  if (row.channel === "sms" || row.hasSecrets || category.kind === "required")
+    return [{ ...message, title: undefined }];
+
+  const links = linksFor(ctx, { recipientId, deliveryId: formatDeliveryId(row) });
+  const scope = { recipient: row.variables ?? {}, data: row.data, links, now: row.sentAt };
+  // The page is worth showing without a title that cannot be had just now.
+  const rendering = await renderAside(version, row.channel, row.locale, scope).catch(() => undefined);
+  if (!rendering || "error" in rendering) return [{ ...message, title: undefined }];
+  const { content } = rendering;
+  return [{ ...message, title: "subject" in content ? content.subject : content.title }];
+}
+
+/** What a person was last sent, newest first. A send that was redirected to another address is not theirs. */
+export async function readRecentMessages(
+  ctx: Ctx,
+  recipientId: number,
+  categories: Category[],
+): Promise<RecentMessage[]> {
+  const rows = await ctx.db.query<Row>(sql`
+    select d.*, n.data, n.has_secrets
+    from (
+      select notification_id, id, channel, template_version_id, locale, variables, coalesce(sent_at, created_at) as sent_at
+      from belfry.deliveries where recipient_id = ${recipientId} and state in ('sent', 'delivered')
+      order by notification_id desc limit ${searched}
+    ) d, lateral (select * from belfry.notifications where id = d.notification_id limit 1) n
+    where n.options -> 'address' is null and d.template_version_id is not null
+    order by d.sent_at desc, d.notification_id desc, d.channel`);
+  const sends = groupBy(rows, (row) => row.notificationId);
+  const messages: RecentMessage[] = [];
+  for (const send of [...sends.values()].slice(0, shown))
+    messages.push(...(await describe(ctx, recipientId, send, categories)));
+  return messages;
+}

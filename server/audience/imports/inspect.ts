@@ -1,0 +1,129 @@
+// Gathers every question about a file. The preview and the import itself both come here, and nothing is written.
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
+import { speaksOfLeaving } from "./columns/consent-words.ts";
+import { askOfIds } from "./columns/ids.ts";
+import { findNamesake } from "./list.ts";
+import type { Options } from "./files/options.ts";
+import type { Question } from "./columns/questions.ts";
+import { type RawRow, type Sheet, unreadable } from "./files/sheet.ts";
+import type { ImportRow } from "./store.ts";
+import { strayQuote } from "./files/stray-quotes.ts";
+import { findTable, type Table } from "./table.ts";
+import { consentTargets } from "./files/vocabulary.ts";
+
+const previewBytes = 2 ** 21;
+
+async function askOfEncoding(sheet: Sheet, { layout }: Table, bytes: number): Promise<Question | undefined> {
+  // UTF-16 with no mark at its start is valid UTF-8, with a NUL beside each letter.
+  const isWide = layout.columns.some(({ header }) => header.split(unreadable).length > header.length / 2 + 1);
+  if (isWide && sheet.findUnreadable) {
+    return {
+      message: "The file is not UTF-8, and looks like UTF-16.",
+      answers: [
+        { label: "It is from Windows", options: { encoding: "utf-16le" } },
+        { label: "It is big-endian", options: { encoding: "utf-16be" } },
+      ],
+    };
+  }
+  const line = await sheet.findUnreadable?.(bytes);
+  if (line === undefined) return undefined;
+  return {
+    message: `Line ${line} has characters that are not UTF-8. Which encoding is the file in? If it is neither of these, choose another, or save the file as CSV UTF-8.`,
+    answers: [
+      { label: "Western European, as Excel saves it", options: { encoding: "windows-1252" } },
+      { label: "UTF-8, keeping the damaged characters", options: { encoding: "utf-8" } },
+    ],
+  };
+}
+
+function askOfQuotes({ sample }: Table): Question | undefined {
+  const start = sample.findIndex(({ fault }) => fault === strayQuote);
+  if (start < 0) return undefined;
+  const after = sample.findIndex(({ fault }, index) => index > start && fault !== strayQuote);
+  const [first, last] = [sample[start], sample.at(after < 0 ? -1 : after - 1)];
+  return {
+    message: `A quotation mark (") opens in row ${first?.row} and closes in row ${last?.row}, which makes one cell of what look like several people. Are these separate rows?`,
+    answers: [
+      { label: "Yes, the marks are only text", options: { quotes: "text" } },
+      { label: "No, it is one cell of several lines", options: { quotes: "cell" } },
+    ],
+  };
+}
+
+function askOfFileName(
+  fileName: string | null,
+  { layout }: Table,
+  { status }: Options,
+): Question | undefined {
+  const rowsSay = layout.columns.some(({ target }) => consentTargets.includes(target));
+  if (status || rowsSay || !fileName || !speaksOfLeaving(fileName)) return undefined;
+  return {
+    message: `The file is named "${fileName}", and no column says who left. Have all of these people unsubscribed?`,
+    answers: [
+      { label: "Yes, they must get no marketing", options: { status: "unsubscribed" } },
+      { label: "No, they are subscribers", options: { status: "subscribed" } },
+    ],
+  };
+}
+
+async function askOfList(db: Queryable, options: Options): Promise<Question | undefined> {
+  const namesake = await findNamesake(db, options);
+  if (!namesake) return undefined;
+  return {
+    message: `There is already a list named "${namesake.name}". A second one would not know who left the first. Use that list, or give the new one another name.`,
+    answers: [{ label: `Add them to "${namesake.name}"`, options: { list: namesake.key } }],
+  };
+}
+
+async function* rowsOf(sheet: Sheet, stopping: AbortSignal): AsyncGenerator<RawRow[]> {
+  for await (const { rows } of sheet.read()) {
+    stopping.throwIfAborted();
+    yield rows;
+  }
+}
+
+async function anyoneHasId(db: Queryable): Promise<boolean> {
+  const found = await db.query(
+    sql`select from belfry.recipients where external_id is not null order by external_id limit 1`,
+  );
+  return found.length > 0;
+}
+
+export interface Inspection extends Table {
+  /** The ids and addresses that the questions name. */
+  about: string[];
+}
+
+/** Looks at the file's first rows. Given `toEnd`, it checks the encoding and the ids of all the others too. */
+export async function inspect(
+  { db }: Ctx,
+  job: ImportRow,
+  sheets: Sheet[],
+  options: Options,
+  toEnd?: { stopping: AbortSignal },
+): Promise<Inspection> {
+  const table = await findTable(db, sheets, options, job.createdAt);
+  const sheet = sheets.find(({ name }) => name === table.layout.sheet) as Sheet;
+  const ofEncoding =
+    !options.encoding && (await askOfEncoding(sheet, table, toEnd ? job.bytes : previewBytes));
+  // Misread words would only raise false questions.
+  if (ofEncoding) return { ...table, questions: [ofEncoding], about: [] };
+
+  const readAll = toEnd && !table.whole && table.questions.length === 0 && (await anyoneHasId(db));
+  const ofIds = await askOfIds(
+    db,
+    table.layout,
+    options,
+    table.sample,
+    readAll ? rowsOf(sheet, toEnd.stopping) : undefined,
+  );
+  const questions = [
+    askOfQuotes(table),
+    ...table.questions,
+    askOfFileName(job.fileName, table, options),
+    ofIds && { message: ofIds.message, answers: ofIds.answers },
+    await askOfList(db, options),
+  ].filter((question) => question !== undefined);
+  return { ...table, questions, about: ofIds?.about ?? [] };
+}

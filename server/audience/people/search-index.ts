@@ -1,0 +1,100 @@
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import type { Direction } from "#server/platform/db/sorting.ts";
+import { join, only, type Sql, sql } from "#server/platform/db/sql.ts";
+import { normalizeEmail, phoneDigits } from "#server/channels/messages/addresses.ts";
+
+// The migration that makes `belfry.search_blocks` explains the scheme.
+
+const blocksPerRefresh = 2000;
+
+/** Of `belfry.recipients r`. */
+const written = sql`concat_ws(E'\n', r.email, r.phone, r.name, r.external_id)`;
+
+/** True for the recipients `r` of the block `b`. */
+export const inBlock = sql`r.id between b.block * 32 and b.block * 32 + 31`;
+
+export function blockOf(recipientId: Sql): Sql {
+  return sql`${recipientId} / 32`;
+}
+
+/** What to look for: the text, and if it could be a phone number, its digits as E.164 has them. */
+export function needlesFor(query: string): string[] {
+  const phrase = normalizeEmail(query) ?? query.replaceAll(/\s+/g, " ");
+  if (!/^[+(]*\d[\d ()./-]*$/.test(phrase)) return [phrase];
+  const digits = phoneDigits(phrase);
+  // The zeros that are dialled before a number are no part of it.
+  return [...new Set([phrase, digits.length >= 7 ? digits.replace(/^0{1,2}/, "") : digits])];
+}
+
+/** A name's words may come in any order, as in "Lovelace, Ada". They must all be on one line, which is one field. */
+function holds(text: Sql, needle: string): Sql {
+  const isName = /^[\p{L}\p{M} ,.'’-]+$/u.test(needle) && /[ ,]/.test(needle);
+  const words = isName ? needle.split(/[ ,]+/).filter(Boolean) : [];
+  const hasAll = (where: Sql, parts: string[]): Sql =>
+    join(
+      parts.map((part) => sql`strpos(${where}, belfry.searchable(${part})) > 0`),
+      " and ",
+    );
+  if (words.length === 0) return hasAll(text, [needle]);
+  return sql`${hasAll(text, words)}
+    and exists (select from string_to_table(${text}, E'\n') line where ${hasAll(sql`line`, words)} offset 0)`;
+}
+
+function holdsAny(text: Sql, needles: string[]): Sql {
+  return sql`(${join(
+    needles.map((needle) => holds(text, needle)),
+    " or ",
+  )})`;
+}
+
+/** True for a recipient `r` who holds one of the needles. */
+export function recipientHolds(needles: string[]): Sql {
+  return holdsAny(sql`belfry.searchable(${written})`, needles);
+}
+
+/** Every block that may hold one of the needles or an `exact` recipient `r`, in order, starting with that of `fromId`. */
+export function blocksHolding(
+  needles: string[],
+  exact: Sql,
+  fromId: number,
+  { order, upTo }: Direction,
+): Sql {
+  return sql`
+    select block from (
+      select block from belfry.search_blocks where ${holdsAny(sql`text`, needles)}
+      union select block from belfry.stale_search_blocks
+      union select ${blockOf(sql`r.id`)} from belfry.recipients r where ${exact}
+    ) candidates
+    where ${blockOf(sql`${fromId}::bigint`)} ${upTo} block order by block ${order}`;
+}
+
+/** Brings stale blocks up to date. Search is right without it, only slower. */
+export async function refreshSearchIndex(ctx: Ctx): Promise<void> {
+  let refreshed = (await ctx.db.query(sql`select from belfry.stale_search_blocks limit 1`)).length;
+  while (refreshed > 0) {
+    refreshed = await ctx.db.transaction(async (tx) => {
+      // One at a time, or an older reading could overwrite a newer.
+      const { locked } = only(
+        await tx.query<{ locked: boolean }>(
+          sql`select pg_try_advisory_xact_lock(hashtext('belfry.search')) as locked`,
+        ),
+      );
+      if (!locked) return 0;
+      // One statement, so that it removes exactly the marks of the changes it can see.
+      const blocks = await tx.query(sql`
+        with taken as (
+          delete from belfry.stale_search_blocks
+          where block = any(array(select block from belfry.stale_search_blocks limit ${blocksPerRefresh}))
+          returning block
+        )
+        insert into belfry.search_blocks (block, text)
+        select b.block, coalesce((
+          select belfry.searchable(string_agg(${written}, E'\n')) from belfry.recipients r where ${inBlock}
+        ), '')
+        from (select distinct block from taken) b
+        on conflict (block) do update set text = excluded.text
+        returning block`);
+      return blocks.length < blocksPerRefresh / 32 ? 0 : blocks.length;
+    });
+  }
+}

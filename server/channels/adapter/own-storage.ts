@@ -1,0 +1,24 @@
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import type { Channel } from "../messages/vocabulary.ts";
+import type { Connection, Message, Outcome } from "./adapter.ts";
+
+/** A connection to a table of our own. `store` must ignore a delivery it already has, so a retry is safe. */
+export function storingConnection<C extends Channel>(
+  ctx: Ctx,
+  store: (messages: Message<C>[]) => Promise<unknown>,
+): Connection<C> {
+  return {
+    resize: () => 2,
+    async send(messages) {
+      const outcome = await store(messages).then(
+        (): Outcome => ({ kind: "accepted" }),
+        (err: unknown): Outcome => {
+          ctx.log.warn({ err }, "Messages could not be stored");
+          return { kind: "transient", detail: "Belfry's database did not store the message." };
+        },
+      );
+      return { outcomes: messages.map(() => outcome) };
+    },
+    close: () => Promise.resolve(),
+  };
+}

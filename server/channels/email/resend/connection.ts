@@ -1,0 +1,109 @@
+import { type CreateBatchOptions, Resend, type Response } from "resend";
+import type { Connection, Message, SendResult } from "../../adapter/adapter.ts";
+import { isImpatient } from "../../adapter/deadline.ts";
+import { withSafeDetail } from "../../adapter/detail.ts";
+import {
+  createHttpClient,
+  type Exchange,
+  type HttpClient,
+  isAnswer,
+  traceparent,
+} from "../../adapter/http.ts";
+import { formatMailbox, parseMailbox, parseMailboxes } from "../../messages/mailbox.ts";
+import { oneLine } from "../envelope.ts";
+import type { ResendConfig } from "./adapter.ts";
+import { outcomesOf } from "./answers.ts";
+
+/** The SDK builds each request and we carry it: its own `fetch` reports every network failure alike. */
+class Client extends Resend {
+  private readonly http: HttpClient;
+
+  constructor(apiKey: string, baseUrl: string, http: HttpClient) {
+    super(apiKey, { baseUrl });
+    this.http = http;
+  }
+
+  override async fetchRequest<Data>(
+    path: string,
+    options: { headers?: Headers; body?: string; impatient?: boolean } = {},
+  ): Promise<Response<Data>> {
+    const headers = Object.fromEntries(options.headers ?? []);
+    const exchange = await this.http.post(
+      this.baseUrl + path,
+      headers,
+      options.body ?? "",
+      options.impatient,
+    );
+    return { data: exchange as Data, error: null, headers: null };
+  }
+}
+
+/** A name with a comma or the like must be quoted. What is not a mailbox is left for Resend to refuse. */
+function quoted(text: string): string {
+  const mailbox = /^[\w ]*<[^<>]*>$|^[\w.+@-]*$/.test(text) ? undefined : parseMailbox(text);
+  return mailbox ? formatMailbox(mailbox) : text;
+}
+
+function repliesOf(text: string): string | string[] {
+  const mailboxes = parseMailboxes(text) ?? [];
+  return mailboxes.length > 1 ? mailboxes.map(formatMailbox) : quoted(text);
+}
+
+const listOf = (mailboxes: string[] = []): string[] | undefined =>
+  mailboxes.length > 0 ? mailboxes.map(quoted) : undefined;
+
+function toEmail(message: Message<"email">, defaultFrom: string): CreateBatchOptions[number] {
+  const { content, envelope = {} } = message;
+  const replyTo = envelope.replyTo ?? content.replyTo;
+  const headers = Object.entries(envelope.headers ?? {}).map(
+    ([name, value]) => [name, oneLine(value)] as const,
+  );
+  return {
+    from: quoted(envelope.from ?? content.from ?? defaultFrom),
+    to: [message.to],
+    cc: listOf(envelope.cc),
+    bcc: listOf(envelope.bcc),
+    replyTo: replyTo ? repliesOf(replyTo) : undefined,
+    subject: oneLine(content.subject),
+    html: content.html,
+    text: content.text,
+    headers: headers.length > 0 ? Object.fromEntries(headers) : undefined,
+    // They come back in every event.
+    tags: [
+      { name: "delivery_id", value: message.deliveryId },
+      { name: "trace_id", value: message.traceId },
+    ],
+  };
+}
+
+export function connectResend(config: ResendConfig): Connection<"email"> {
+  const baseUrl = config.baseUrl ?? "https://api.resend.com";
+  const http = createHttpClient(baseUrl, config.timeoutSeconds);
+  const client = new Client(config.apiKey, baseUrl, http);
+
+  async function request(messages: Message<"email">[], idempotencyKey?: string): Promise<unknown> {
+    const first = messages[0] as Message<"email">;
+    const headers = { traceparent: traceparent(first.traceId) };
+    // The SDK hands the options that it does not know on to `fetchRequest`.
+    const options = { idempotencyKey, headers, impatient: isImpatient(messages) };
+    if (messages.length === 1) {
+      const attachments = first.envelope?.attachments?.length ? first.envelope.attachments : undefined;
+      return (await client.emails.send({ ...toEmail(first, config.from), attachments }, options)).data;
+    }
+    // Strict validation would refuse a hundred people for one bad address.
+    const emails = messages.map((message) => toEmail(message, config.from));
+    return (await client.batch.send(emails, { ...options, batchValidation: "permissive" })).data;
+  }
+
+  return {
+    async send(messages, requestKey): Promise<SendResult> {
+      const exchange = (await request(messages, requestKey)) as Exchange;
+      const announced = isAnswer(exchange) ? Number(exchange.headers["ratelimit-limit"]) : 0;
+      return {
+        outcomes: outcomesOf(exchange, messages.length).map((one) => withSafeDetail(one, [config.apiKey])),
+        announcedRate: announced > 0 ? announced : undefined,
+      };
+    },
+    close: () => http.close(),
+  };
+}

@@ -1,0 +1,24 @@
+import type { Adapter } from "../../adapter/adapter.ts";
+import { splitBySharedBody } from "../shared-body.ts";
+import { configSchema, type SendgridConfig } from "./config.ts";
+import { connectSendgrid } from "./connection.ts";
+import { substitution } from "./mail.ts";
+import { readSendgridWebhook } from "./webhook.ts";
+
+export const sendgridAdapter: Adapter<SendgridConfig, "email"> = {
+  name: "SendGrid",
+  summary: "Email by API, in batches, with deliveries, bounces and complaints reported back.",
+  channel: "email",
+  configSchema,
+  defaultRate: { perSecond: 10_000, unit: "requests" },
+  // SendGrid takes 1,000, but has no idempotency key: a lost answer leaves the whole request in doubt.
+  batchSize: 250,
+  split: (messages) => splitBySharedBody(messages, substitution),
+  connect: (config) => Promise.resolve(connectSendgrid(config)),
+  reports: ({ webhookPublicKey }) => (webhookPublicKey ? ["delivered", "bounced", "complained"] : []),
+  refusesLate: true,
+  webhookHelp:
+    "In SendGrid, open Settings, Mail Settings, Event Webhooks, and add this address for all deliverability events and spam reports. Enable Signed Event Webhook, and save its verification key here.",
+  readWebhook: ({ webhookPublicKey }, request, now) =>
+    Promise.resolve().then(() => readSendgridWebhook(webhookPublicKey, request, now)),
+};

@@ -1,0 +1,64 @@
+import { LRUCache } from "lru-cache";
+import { perContext } from "#server/platform/runtime/context.ts";
+import { privateNetworkRefusal } from "#server/platform/network/private-network.ts";
+import {
+  type AccessTokens,
+  cachedTokens,
+  formHeaders,
+  type Grant,
+  grantIn,
+  type NoToken,
+} from "../../../adapter/access-tokens.ts";
+import type { Host } from "../../../adapter/adapter.ts";
+import { createGuardedClient } from "../../../adapter/guarded-http.ts";
+import type { SmtpConfig } from "./config.ts";
+import { tokenUrlOf } from "./oauth-fields.ts";
+import { latestRefreshToken, storeRefreshToken } from "./refresh-token.ts";
+
+/** Asks for all that the tenant's administrator has granted the application in Exchange Online. */
+const exchangeScope = "https://outlook.office365.com/.default";
+
+async function requestGrant(host: Host, config: SmtpConfig): Promise<Grant | NoToken> {
+  const { oauthClientId = "", oauthClientSecret, oauthScope } = config;
+  const refreshToken = config.oauthRefreshToken && (await latestRefreshToken(host, config));
+  const form = new URLSearchParams(
+    refreshToken
+      ? { grant_type: "refresh_token", refresh_token: refreshToken }
+      : { grant_type: "client_credentials", scope: exchangeScope },
+  );
+  form.set("client_id", oauthClientId);
+  if (oauthClientSecret) form.set("client_secret", oauthClientSecret);
+  if (oauthScope) form.set("scope", oauthScope);
+
+  const http = createGuardedClient(host.ctx, config.timeoutSeconds);
+  const exchange = await http
+    .post(tokenUrlOf(config) ?? "", formHeaders, form.toString())
+    .finally(() => http.close());
+  const secrets = [oauthClientSecret, refreshToken].flatMap((secret = "") => [
+    new URLSearchParams({ secret }).toString().slice("secret=".length),
+    secret,
+  ]);
+  const grant = grantIn(exchange, secrets);
+  if ("kind" in grant) {
+    const barred = grant.kind === "transient" && grant.detail.includes(privateNetworkRefusal);
+    return barred ? { kind: "misconfigured", scope: "provider", detail: grant.detail } : grant;
+  }
+  if (refreshToken && grant.refresh_token && grant.refresh_token !== refreshToken)
+    await storeRefreshToken(host, config, refreshToken, grant.refresh_token);
+  return grant;
+}
+
+const cachesOf = perContext(() => new LRUCache<string, AccessTokens>({ max: 100 }));
+
+/** The tokens of a provider that signs in with OAuth. Its lanes and its bounce mailbox share them. */
+export function oauthTokens(host: Host, config: SmtpConfig): AccessTokens {
+  const caches = cachesOf(host.ctx);
+  // The refresh token is left out, since it changes with each use.
+  const key = JSON.stringify([
+    host.providerKey,
+    { ...config, oauthRefreshToken: !!config.oauthRefreshToken },
+  ]);
+  const tokens = caches.get(key) ?? cachedTokens(() => requestGrant(host, config), host.ctx.clock);
+  caches.set(key, tokens);
+  return tokens;
+}

@@ -1,0 +1,141 @@
+import { LRUCache } from "lru-cache";
+import { encodeWord, foldLines } from "nodemailer/lib/mime-funcs";
+import MimeNode from "nodemailer/lib/mime-node";
+import type { Message, Outcome } from "../../../adapter/adapter.ts";
+import { formatMailbox, parseMailbox, parseMailboxes } from "../../../messages/mailbox.ts";
+import { attachmentPart } from "./attachment.ts";
+import type { SmtpConfig } from "../account/config.ts";
+import { boundaryMark, maxLine, textBody } from "./encoding.ts";
+import { proofHeader, taggedAddress } from "./proof.ts";
+
+/** One mail transaction. Its strings hold bytes, one to a character. */
+export interface Mail {
+  /** Where bounces go. */
+  from: string;
+  /** The recipient, then any copies. */
+  to: string[];
+  /** An address is not ASCII. */
+  international: boolean;
+  /** As it goes on the wire after DATA, with the final dot. Made at the last moment, so waiting costs no memory. */
+  data: () => string;
+  urgent: boolean;
+  impatient?: true;
+}
+
+const alternative = `${boundaryMark}_alternative`;
+const mixed = `${boundaryMark}_mixed`;
+
+const beyondAscii = /[^ -~]/;
+
+/** A line that starts with a dot would lose it. */
+const headerName = /^(?!\.)[!-9;-~]{1,76}$/;
+
+function bytesOf(text: string): string {
+  return beyondAscii.test(text) ? Buffer.from(text).toString("latin1") : text;
+}
+
+function header(name: string, value: string): string {
+  // Text that looks like an encoded word is encoded too, or the reader would decode it.
+  const plain = !beyondAscii.test(value) && !value.includes("=?");
+  if (plain && name.length + value.length < maxLine) return `${name}: ${value}\r\n`;
+  const foldable = plain && value.split(/(?<! )(?= )/).every((word) => name.length + word.length < maxLine);
+  const encoded = foldable ? value : encodeWord(value.replaceAll(/[\r\n]+/g, " "), "B", 52);
+  return `${foldLines(`${name}: ${encoded}`)}\r\n`;
+}
+
+interface Party {
+  address: string;
+  /** For a header. */
+  encoded: string;
+}
+
+/** The library's encoding is slow, and a campaign repeats its sender. */
+const parties = new LRUCache<string, Party>({ max: 1000 });
+
+function party(text: string): Party | undefined {
+  const mailbox = parties.has(text) ? undefined : parseMailbox(text);
+  if (mailbox) {
+    const encoded = foldLines(MimeNode.encodeHeaderValue("From", mailbox), 66);
+    parties.set(text, {
+      address: bytesOf(mailbox.address),
+      encoded: Buffer.from(encoded).toString("latin1"),
+    });
+  }
+  return parties.get(text);
+}
+
+const lists = new LRUCache<string, string[]>({
+  max: 1000,
+  memoMethod: (text) => parseMailboxes(text)?.map(formatMailbox) ?? [text],
+});
+
+const joined = (list: Party[]): string => list.map(({ encoded }) => encoded).join(",\r\n ");
+
+function textPart(type: string, text: string): string {
+  return `Content-Type: ${type}; charset=utf-8\r\n${textBody(text)}`;
+}
+
+function multipart(subtype: string, boundary: string, parts: string[]): string {
+  let whole = `Content-Type: multipart/${subtype}; boundary="${boundary}"\r\n`;
+  for (const part of parts) whole += `\r\n--${boundary}\r\n${part}`;
+  return `${whole}\r\n--${boundary}--`;
+}
+
+function body({ content: { text, html }, envelope }: Message<"email">): string {
+  const parts = [textPart("text/plain", text), textPart("text/html", html)];
+  const both = multipart("alternative", alternative, text ? parts : parts.slice(1));
+  const attachments = envelope?.attachments ?? [];
+  return attachments.length > 0
+    ? multipart("mixed", mixed, [both, ...attachments.map(attachmentPart)])
+    : both;
+}
+
+const refused = (detail: string): Outcome => ({ kind: "rejected", detail, fault: "certain" });
+
+function partiesOf(texts: string[] = []): Party[] | undefined {
+  const found = texts.map(party);
+  return found.every((one) => one !== undefined) ? found : undefined;
+}
+
+/** Assembles the message directly: nodemailer's composer costs more than everything else in a send. */
+export function composeMail(
+  message: Message<"email">,
+  config: Pick<SmtpConfig, "from" | "returnPath">,
+  proof: string,
+  now: Date,
+): Mail | Outcome {
+  const { content, envelope = {} } = message;
+  const from = party(envelope.from ?? content.from ?? config.from);
+  const replyTo = envelope.replyTo ?? content.replyTo;
+  const [replies, cc, bcc] = [replyTo ? lists.memo(replyTo) : [], envelope.cc, envelope.bcc].map(partiesOf);
+  if (!from) return refused("The sender is not an email address.");
+  if (!replies || !cc || !bcc) return refused("A reply-to, cc or bcc is not an email address.");
+  if (!/^[^\s\p{Cc}<>(),;:"\\]{3,254}$/u.test(message.to))
+    return refused("The recipient is not an email address.");
+
+  const to = bytesOf(message.to);
+  let head = `From: ${from.encoded}\r\nTo: ${to}\r\n`;
+  if (cc.length > 0) head += `Cc: ${joined(cc)}\r\n`;
+  if (replies.length > 0) head += `Reply-To: ${joined(replies)}\r\n`;
+  head += `Message-ID: <${message.deliveryId}${from.address.slice(from.address.lastIndexOf("@"))}>\r\n`;
+  head += `Date: ${now.toUTCString().slice(0, -3)}+0000\r\n`;
+  head += header("Subject", content.subject) + header("X-Trace-Id", message.traceId);
+  head += `${proofHeader}: ${proof}\r\n`;
+  for (const [name, value] of Object.entries(envelope.headers ?? {})) {
+    if (!headerName.test(name)) return refused(`"${name}" is not a header's name.`);
+    head += header(name, value);
+  }
+
+  const everyone = [...new Set([to, ...[...cc, ...bcc].map(({ address }) => address)])];
+  const returnPath = config.returnPath ? bytesOf(taggedAddress(config.returnPath, proof)) : from.address;
+  return {
+    from: returnPath,
+    to: everyone,
+    international: [from.address, returnPath, ...replies.map(({ address }) => address), ...everyone].some(
+      (one) => beyondAscii.test(one),
+    ),
+    data: () => `${head}MIME-Version: 1.0\r\n${body(message)}\r\n.\r\n`,
+    urgent: message.urgent,
+    impatient: message.impatient,
+  };
+}

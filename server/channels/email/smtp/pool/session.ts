@@ -1,0 +1,138 @@
+import type { Socket } from "node:net";
+import SMTPConnection, { type SMTPConnectionOptions, type SMTPError } from "nodemailer/lib/smtp-connection";
+import type { Outcome } from "../../../adapter/adapter.ts";
+import { type Login, signIn, tokenMethod, xoauth2 } from "../account/login.ts";
+import { outcomeOfRefusal, type Reply } from "./replies.ts";
+
+const maxReplyLength = 100_000;
+
+/**
+ * A connection that nodemailer has opened, secured and signed in to. From there we write the commands
+ * ourselves: its `send` cannot put the next envelope in the same packet as a message (RFC 2920), which
+ * halves the round trips and system calls, and its errors cannot say whether the message had left.
+ */
+export class SmtpSession {
+  readonly pipelining: boolean;
+  readonly smtpUtf8: boolean;
+  /** Resolves when the session can take no more commands. */
+  readonly ended: Promise<void>;
+  /** Why it ended. */
+  private loss: Reply | undefined;
+  private readonly socket: Socket;
+  private readonly deadline: NodeJS.Timeout;
+  private readonly awaiting: ((reply: Reply) => void)[] = [];
+  private onEnded = (): void => undefined;
+  private input = "";
+  private earlierLines = "";
+  private output = "";
+
+  constructor(socket: Socket, extensions: string, timeoutMs: number) {
+    this.socket = socket;
+    this.pipelining = /^250[ -]PIPELINING\b/im.test(extensions);
+    this.smtpUtf8 = /^250[ -]SMTPUTF8\b/im.test(extensions);
+    this.ended = new Promise((resolve) => (this.onEnded = resolve));
+    this.deadline = setTimeout(() => this.expire(), timeoutMs).unref();
+    socket.removeAllListeners("data").setTimeout(0);
+    socket.on("data", (chunk: Buffer) => this.read(chunk.toString("latin1")));
+    for (const event of ["end", "close", "error"]) socket.on(event, () => this.end("the connection closed"));
+  }
+
+  get alive(): boolean {
+    return !this.loss;
+  }
+
+  /** Everything asked in one turn of the event loop leaves in one write. */
+  ask(text: string): Promise<Reply> {
+    if (this.loss) return Promise.resolve(this.loss);
+    if (this.awaiting.length === 0) this.deadline.refresh();
+    if (!this.output) process.nextTick(this.flush);
+    this.output += text;
+    return new Promise((resolve) => this.awaiting.push(resolve));
+  }
+
+  quit(): void {
+    this.socket.write("QUIT\r\n");
+    this.end("it was closed");
+  }
+
+  /** Hangs up. A message whose final dot has not gone is discarded by the server. */
+  end(cause: string): void {
+    if (this.loss) return;
+    this.loss = { code: 0, text: cause };
+    clearTimeout(this.deadline);
+    this.socket.destroy();
+    for (const resolve of this.awaiting.splice(0)) resolve(this.loss);
+    this.onEnded();
+  }
+
+  private readonly flush = (): void => {
+    if (!this.loss) this.socket.write(this.output, "latin1");
+    this.output = "";
+  };
+
+  /** A process that was stalled reads what arrived meanwhile before it gives up. */
+  private expire(): void {
+    const [oldest] = this.awaiting;
+    if (oldest) setImmediate(() => this.awaiting[0] === oldest && this.end("timed out"));
+  }
+
+  private read(text: string): void {
+    const lines = (this.input + text).split("\n");
+    this.input = lines.pop() ?? "";
+    for (const line of lines) {
+      if (line[3] === "-") this.earlierLines += line;
+      else if (line.trim()) this.answer(Number(line.slice(0, 3)), line);
+    }
+    if (this.input.length + this.earlierLines.length > maxReplyLength) this.end("the reply had no end");
+  }
+
+  private answer(code: number, line: string): void {
+    const resolve = code >= 200 && code < 600 ? this.awaiting.shift() : undefined;
+    const text = this.earlierLines + line;
+    this.earlierLines = "";
+    this.deadline.refresh();
+    resolve?.({ code, text: code < 400 ? text : Buffer.from(text, "latin1").toString() });
+    if (!resolve || code === 421) this.end("the server ended the session");
+  }
+}
+
+function outcomeOfHandshake(error: SMTPError): Outcome {
+  const { responseCode, response, code, message } = error;
+  if (responseCode && response) return outcomeOfRefusal("connect", { code: responseCode, text: response });
+  const ours = code === "EAUTH" || code === "ETLS" || /certificate|altnames|\bSSL\b/i.test(message);
+  return ours
+    ? { kind: "misconfigured", detail: message, scope: "provider" }
+    : { kind: "transient", detail: `Could not connect: ${message}` };
+}
+
+export function openSession(
+  options: SMTPConnectionOptions,
+  login: Login | undefined,
+  timeoutMs: number,
+): Promise<SmtpSession | Outcome> {
+  const connection = new SMTPConnection({
+    ...options,
+    allowInternalNetworkInterfaces: true,
+    customAuth: { [tokenMethod]: xoauth2 },
+    greetingTimeout: timeoutMs,
+  });
+  return new Promise((resolve) => {
+    const deadline = setTimeout(() => fail(new Error("timed out")), timeoutMs);
+    function fail(error: SMTPError): void {
+      clearTimeout(deadline);
+      resolve(outcomeOfHandshake(error));
+      connection.close();
+    }
+    connection.on("error", fail);
+    connection.connect((connectError) => {
+      const extensions = connection.lastServerResponse || "";
+      const ready = (error?: SMTPError | null): void => {
+        if (error) return fail(error);
+        clearTimeout(deadline);
+        resolve(new SmtpSession(connection["_socket"] as Socket, extensions, timeoutMs));
+      };
+      if (login && !connectError) connection.login(signIn(login), ready);
+      else ready(connectError);
+    });
+  });
+}

@@ -1,0 +1,96 @@
+import type { DigestRule, Step } from "./timing.ts";
+import type { CategoryKind, Channel, Lane } from "./vocabulary.ts";
+
+/** A message as one person gets it. */
+export interface Content {
+  email: { subject: string; html: string; text: string; from?: string; replyTo?: string };
+  sms: { body: string };
+  push: { title: string; body: string; url?: string };
+  inApp: { title: string; body: string; url?: string };
+}
+
+/** What Liquid sees as `recipient`. */
+export interface RecipientValues {
+  id?: string;
+  name?: string | null;
+  email?: string | null;
+  locale?: string | null;
+  timeZone?: string | null;
+  attributes?: Record<string, unknown>;
+}
+
+export interface Links {
+  unsubscribe: string;
+  preferences: string;
+}
+
+/** What Liquid sees as `digest`: the `data` of each send, oldest first. */
+export interface Digest {
+  count: number;
+  items: Record<string, unknown>[];
+}
+
+/** Everything a rendering depends on. The same scope always gives the same content. */
+export interface Scope {
+  recipient: RecipientValues;
+  data: Record<string, unknown>;
+  /** Left out, the send stands alone: a digest of one. */
+  digest?: Digest;
+  links: Links;
+  /** What "now" means in the template. */
+  now: Date;
+  /** Lowers the processor time that the whole message may take. */
+  cpuLimitMs?: number;
+}
+
+/** `tooSlow` means that the processor time ran out, so a rendering with a higher `cpuLimitMs` might succeed. */
+export type Rendering<C extends Channel = Channel> =
+  { content: Content[C] } | { error: string; tooSlow?: true };
+
+export interface Category {
+  key: string;
+  name: string;
+  kind: CategoryKind;
+  optIn: boolean;
+}
+
+export interface WorkspaceDefaults {
+  defaultLocale: string;
+  timeZone: string;
+}
+
+/** One published version, parsed and ready. It never changes, so it is cached by its id. */
+export interface CompiledVersion {
+  id: number;
+  templateId: number;
+  templateKey: string;
+  number: number;
+  categoryKey: string;
+  lane: Lane;
+  /** Those with content in any locale. */
+  channels: Channel[];
+  expiresAfterSeconds?: number;
+  digest?: DigestRule;
+  escalation?: Step[];
+  /** Top-level keys of `data` to encrypt and mask. */
+  secretVariables: string[] | "all";
+  /** The paths (`data.code`) that these channels always print without a default, and that `data` lacks. */
+  missingData(data: Record<string, unknown>, channels: Channel[]): string[];
+  /** The locale whose content this person gets on this channel, by the fallback chain. */
+  chooseLocale(channel: Channel, wanted: string | null, workspace: WorkspaceDefaults): string | undefined;
+  /**
+   * The few of the person's values that this content uses, with the workspace's zone filled in where it is
+   * needed. They are stored on the delivery, and `render` is only ever given these.
+   */
+  usedValues(
+    channel: Channel,
+    locale: string,
+    person: RecipientValues,
+    workspace: WorkspaceDefaults,
+  ): RecipientValues;
+  /** Synchronous, and never throws. */
+  render: <C extends Channel>(channel: C, locale: string, scope: Scope) => Rendering<C>;
+}
+
+/** Stands in `data` for a secret variable. It survives any filter, loop or look-up. */
+export const secretMask = "••••••";

@@ -1,0 +1,32 @@
+import { z } from "zod";
+import type { Outcome } from "../../adapter/adapter.ts";
+import { type Answer, outcomeOfStatus, retryAfterMs } from "../../adapter/http.ts";
+import { rejected } from "../../adapter/rejections.ts";
+
+const errorSchema = z.object({ reason: z.string(), timestamp: z.number().optional() }).catch({ reason: "" });
+
+const ourFaults = new Set(["BadTopic", "MissingTopic", "TopicDisallowed", "TooManyProviderTokenUpdates"]);
+/** The token is part of the path. */
+const tokenFaults = new Set(["DeviceTokenNotForTopic", "MissingDeviceToken", "BadPath"]);
+const messageFaults = new Set(["PayloadEmpty", "BadCollapseId", "BadExpirationDate"]);
+
+export function reasonOf(answer: Answer): string {
+  return errorSchema.parse(answer.json).reason;
+}
+
+export function outcomeOf(answer: Answer): Outcome {
+  const { status, headers } = answer;
+  if (status < 300) return { kind: "accepted", providerMessageId: headers["apns-id"]?.toString() };
+  const { reason, timestamp } = errorSchema.parse(answer.json);
+  const detail = `${status} ${reason}`;
+  if (status === 410 && (reason === "Unregistered" || reason === "ExpiredToken")) {
+    return { kind: "dead_address", detail, since: timestamp };
+  }
+  if (reason === "BadDeviceToken")
+    return { kind: "misconfigured", detail, scope: "recipient", doubtsToken: true };
+  if (tokenFaults.has(reason)) return { kind: "misconfigured", detail, scope: "recipient" };
+  if (ourFaults.has(reason)) return { kind: "misconfigured", detail, scope: "provider" };
+  if (messageFaults.has(reason)) return rejected(detail, "likely");
+  if (status === 429) return { kind: "throttled", detail, scope: "recipient", afterMs: retryAfterMs(answer) };
+  return reason === "IdleTimeout" ? { kind: "transient", detail } : outcomeOfStatus(answer, detail);
+}

@@ -1,0 +1,73 @@
+import type { TokenMessage } from "firebase-admin/messaging";
+import type { Clock } from "#server/platform/time/clock.ts";
+import type { Connection, Message, Outcome } from "../../adapter/adapter.ts";
+import { withSafeDetail } from "../../adapter/detail.ts";
+import { createHttpClient, isAnswer, traceparent } from "../../adapter/http.ts";
+import { oneAtATime } from "../../adapter/outcomes.ts";
+import { timeToLive } from "../../adapter/time-to-live.ts";
+import { accessTokens } from "./access-token.ts";
+import type { FcmConfig } from "./adapter.ts";
+import { outcomeOf } from "./answers.ts";
+import { createBuilder } from "./builder.ts";
+
+/** The delivery id is each platform's tag, so a message that is sent again replaces the one on display. */
+function toFcm(
+  { to, content, deliveryId, traceId, receiptUrl, urgent, expiresAt }: Message<"push">,
+  now: Date,
+): TokenMessage {
+  const { title, body, url } = content;
+  const ttl = timeToLive(expiresAt, now);
+  const expiration = String(Math.floor(now.getTime() / 1000) + ttl);
+  return {
+    token: to,
+    notification: { title, body },
+    data: { deliveryId, traceId, ...(url && { url }), ...(receiptUrl && { receiptUrl }) },
+    android: { ttl: ttl * 1000, notification: { tag: deliveryId }, ...(urgent && { priority: "high" }) },
+    apns: {
+      headers: { "apns-collapse-id": deliveryId, "apns-expiration": expiration },
+      // Only this wakes an iOS app's service extension, from which it reports delivery.
+      ...(receiptUrl && { payload: { aps: { mutableContent: true } } }),
+    },
+    webpush: {
+      headers: { TTL: String(ttl), Urgency: urgent ? "high" : "normal" },
+      notification: { tag: deliveryId },
+      // FCM refuses the whole message for any other kind of link.
+      ...(url?.startsWith("https://") && { fcmOptions: { link: url } }),
+    },
+  };
+}
+
+export function connectFcm(config: FcmConfig, clock: Clock): Connection<"push"> {
+  const { serviceAccount, timeoutSeconds } = config;
+  const baseUrl = config.baseUrl ?? "https://fcm.googleapis.com";
+  const http = createHttpClient(baseUrl, timeoutSeconds);
+  const tokenUrl = `${config.baseUrl ?? "https://oauth2.googleapis.com"}/token`;
+  const tokens = accessTokens(serviceAccount, tokenUrl, http, clock);
+  const builder = createBuilder(serviceAccount.project_id);
+
+  async function sendOne(message: Message<"push">): Promise<Outcome> {
+    const token = await tokens.get(message.impatient);
+    if (typeof token !== "string") return token;
+    const request = await builder.build(toFcm(message, clock.now())).catch((error: Error) => error);
+    if (request instanceof Error) return { kind: "rejected", detail: request.message, fault: "certain" };
+    const headers = {
+      authorization: `Bearer ${token}`,
+      "content-type": "application/json",
+      traceparent: traceparent(message.traceId),
+    };
+    const exchange = await http.post(
+      baseUrl + request.path,
+      headers,
+      JSON.stringify(request.body),
+      message.impatient,
+    );
+    const outcome = isAnswer(exchange) ? outcomeOf(exchange) : exchange;
+    if (outcome.kind === "misconfigured" && outcome.scope === "provider") tokens.forget(token);
+    return withSafeDetail(outcome, [token]);
+  }
+
+  return {
+    send: oneAtATime(sendOne),
+    close: () => builder.close().then(() => http.close()),
+  };
+}

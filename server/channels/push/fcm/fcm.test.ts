@@ -1,0 +1,82 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { getApps } from "firebase-admin/app";
+import { expect, it, onTestFinished } from "vitest";
+import { startFcm } from "#e2e/emulators/fcm.ts";
+import { connectTo, sampleMessage, started, testNow } from "../../testing.ts";
+import { outcomeOf } from "./answers.ts";
+
+const push = (n: number): ReturnType<typeof sampleMessage<"push">> => sampleMessage("push", n);
+
+it("tags a push on every platform so that a repeat replaces it, and lets it expire with its delivery", async () => {
+  const fcm = await started(startFcm());
+  await (await connectTo(fcm.providerBody())).sendOne({ ...push(1), urgent: true });
+  const { message } = JSON.parse(fcm.received[0]?.raw ?? "") as { message: { android: object } };
+  expect(message.android).toEqual({ ttl: "600s", priority: "high", notification: { tag: "dlv_a_1" } });
+  expect(message).toMatchObject({
+    apns: {
+      headers: { "apns-collapse-id": "dlv_a_1", "apns-expiration": `${testNow.getTime() / 1000 + 600}` },
+    },
+    webpush: { headers: { TTL: "600", Urgency: "high" }, notification: { tag: "dlv_a_1" } },
+  });
+});
+
+it("shares one access token, renews it in time, and replaces one that was revoked", async () => {
+  const fcm = await started(startFcm());
+  let now = testNow;
+  const connection = await connectTo(fcm.providerBody(), { now: () => now });
+  await Promise.all([1, 2, 3].map((n) => connection.sendOne(push(n))));
+  expect(fcm.accessTokens.size).toBe(1);
+  now = new Date(now.getTime() + 56 * 60_000);
+  await connection.sendOne(push(4));
+  expect(fcm.accessTokens.size).toBe(2);
+  fcm.accessTokens.clear();
+  expect(await connection.sendOne(push(5))).toMatchObject({ kind: "misconfigured" });
+  expect(await connection.sendOne(push(5))).toMatchObject({ kind: "accepted" });
+});
+
+it("takes the key file as text, and never calls the token address in it", async () => {
+  const fcm = await started(startFcm());
+  const file = { ...(fcm.providerBody().config.serviceAccount as object), token_uri: "http://127.0.0.1:1/" };
+  const connection = await connectTo(fcm.providerBody({ serviceAccount: JSON.stringify(file, null, 2) }));
+  expect(await connection.sendOne(push(1))).toMatchObject({ kind: "accepted" });
+});
+
+it("refuses what the SDK finds invalid, and leaves no SDK client behind", async () => {
+  const fcm = await started(startFcm());
+  const connection = await connectTo(fcm.providerBody());
+  expect(await connection.sendOne({ ...push(1), to: "" })).toMatchObject({ kind: "rejected" });
+  expect(await connection.sendOne(push(2))).toMatchObject({ kind: "accepted" });
+  await connection.close();
+  expect(getApps()).toEqual([]);
+});
+
+it("counts a 200 whose body is cut short as accepted, where the SDK would wait for ever", async () => {
+  const gateway = createServer((request, response) => {
+    if (request.url === "/fcm/token") response.end(JSON.stringify({ access_token: "t", expires_in: 3600 }));
+    else if (!request.url?.startsWith("/fcm/v1/")) response.writeHead(404).end();
+    else
+      request.resume().on("end", () => request.socket.end("HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n{"));
+  });
+  await once(gateway.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void gateway.close());
+  const baseUrl = `http://127.0.0.1:${(gateway.address() as AddressInfo).port}/fcm/`;
+  const connection = await connectTo((await started(startFcm())).providerBody({ baseUrl }));
+  expect(await connection.sendOne(push(1))).toEqual({ kind: "accepted" });
+  expect(await connection.sendOne(push(2))).toEqual({ kind: "accepted" });
+});
+
+it.each([
+  [404, undefined, { kind: "misconfigured", scope: "provider" }],
+  [400, "INVALID_ARGUMENT", { kind: "rejected" }],
+  [401, "THIRD_PARTY_AUTH_ERROR", { kind: "misconfigured", scope: "recipient" }],
+  [429, "QUOTA_EXCEEDED", { kind: "throttled", scope: "recipient", afterMs: 60_000 }],
+  [500, "INTERNAL", { kind: "transient" }],
+])("reads %i %s", (status, errorCode, outcome) => {
+  const details = errorCode && [
+    { "@type": "type.googleapis.com/google.firebase.fcm.v1.FcmError", errorCode },
+  ];
+  const json = { error: { message: "Requested entity was not found.", details } };
+  expect(outcomeOf({ status, headers: {}, text: "", json })).toMatchObject(outcome);
+});

@@ -1,0 +1,12 @@
+import type { Background } from "#server/platform/runtime/queue.ts";
+import { nameCommonDomains } from "./domains.ts";
+import { foldCounts } from "./fold.ts";
+import { rollUpTallies } from "./roll-up.ts";
+
+export const analyticsBackground: Background = {
+  chores: {
+    foldCounts: { everyMs: 2000, run: foldCounts },
+    rollUpTallies: { everyMs: 15_000, run: rollUpTallies },
+    nameCommonDomains: { everyMs: 30_000, run: nameCommonDomains },
+  },
+};

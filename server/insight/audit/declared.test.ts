@@ -1,0 +1,27 @@
+import { expect, it } from "vitest";
+import type { Operation } from "#server/workspace/access/operation.ts";
+import { operationOf } from "#server/api/trpc/routers/procedures.ts";
+import { appRouter } from "#server/api/trpc/router.ts";
+import { apiRoutes } from "#server/api/rest/routes.ts";
+
+const onlyReads = ({ permission }: Operation): boolean =>
+  permission === "read" || permission.endsWith(":read");
+
+it("has an entry, or a reason for none, for every operation that may change something", () => {
+  const mutations = Object.entries(appRouter._def.procedures).map(([path, procedure]) => ({
+    name: `trpc.${path}`,
+    ...operationOf(procedure),
+  }));
+  const routes = apiRoutes.flatMap((route) =>
+    "operation" in route
+      ? { name: `${route.method} ${route.path}`, operation: route.operation, writes: route.method !== "GET" }
+      : [],
+  );
+  // A preview is a POST, because its input is large. What any reader may do changes nothing, or else says so.
+  const changing = [...mutations, ...routes].filter(
+    ({ operation, writes }) => writes && !onlyReads(operation),
+  );
+
+  expect(changing.length).toBeGreaterThan(80);
+  expect(changing.filter(({ operation }) => !operation.audit).map(({ name }) => name)).toEqual([]);
+});

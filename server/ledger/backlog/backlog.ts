@@ -1,0 +1,214 @@
+import { groupBy } from "#server/platform/base/collections.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import { jobTimes } from "#server/platform/runtime/queue.ts";
+import { only, prepared, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import type { Channel, Lane } from "#server/channels/messages/vocabulary.ts";
+import { type DeliveryKey, idsOf } from "#server/channels/messages/ids.ts";
+
+export type Step = "fan-out" | Channel | `${Channel}:slow`;
+
+/** One queue of work with its own job: a lane's intents to fan out, or its deliveries on one channel. */
+export interface Stream<Own extends Step = Step> {
+  lane: Lane;
+  step: Own;
+}
+
+/** Where the deliveries that are slow to render wait, so that no other waits behind them. */
+export function slowStreamOf({ lane, step }: Stream<Channel>): Stream {
+  return { lane, step: `${step}:slow` };
+}
+
+/** Of a row of the backlog: its channel, whether it is slow to render or not, or "fan-out". */
+export const channelOfRow = sql`split_part(step, ':', 1)`;
+
+export interface BacklogRow extends Stream {
+  campaignId?: number | null;
+  dueAt: Date;
+  /** Both default to `dueAt`. */
+  reviewAt?: Date;
+  waitingSince?: Date;
+  repeatKey?: string | null;
+  /** Set once the members have had to wait for a provider: the one kind of traffic that they all are. */
+  traffic?: string | null;
+  /** Set when the members wait their turn under this person's frequency limit. */
+  cappedRecipientId?: number;
+  notificationIds: number[];
+  /** Null for intents. */
+  deliveryIds: number[] | null;
+}
+
+/** A row that a transaction has removed, in order to work on it. */
+export interface TakenRow extends Required<Omit<BacklogRow, "cappedRecipientId">> {
+  id: number;
+}
+
+export function taskName(stream: Stream): string {
+  return `${stream.lane}:${stream.step}`;
+}
+
+export function keysOf(row: Pick<BacklogRow, "notificationIds" | "deliveryIds">): DeliveryKey[] {
+  return row.notificationIds.map((notificationId, index) => ({
+    notificationId,
+    id: row.deliveryIds?.[index] ?? 0,
+  }));
+}
+
+function setJob(ctx: Ctx, tx: Queryable, stream: Stream, waking: Sql): Promise<void> {
+  return tx.beforeCommit(taskName(stream), async () => {
+    const { runAt } = only(await tx.query<{ runAt: Date | null }>(prepared(sql`select ${waking} as run_at`)));
+    if (runAt) jobTimes(ctx).emit("due", taskName(stream), runAt);
+  });
+}
+
+/** Makes sure that the stream's job runs when its next row is due, and sends nothing before `notBefore`. */
+export function wake(ctx: Ctx, tx: Queryable, stream: Stream, notBefore?: Date): Promise<void> {
+  return setJob(ctx, tx, stream, sql`belfry.wake(${stream.lane}, ${stream.step}, ${notBefore ?? null})`);
+}
+
+/** As `wake`, with a time for each kind of traffic. */
+export function wakeQueues(
+  ctx: Ctx,
+  tx: Queryable,
+  stream: Stream,
+  notBefore: Map<string, Date>,
+): Promise<void> {
+  const times = JSON.stringify(Object.fromEntries(notBefore));
+  return setJob(ctx, tx, stream, sql`belfry.wake_queues(${stream.lane}, ${stream.step}, ${times})`);
+}
+
+/** The kinds of traffic that wait for a provider, the one that has waited longest first. */
+export async function trafficQueues(db: Queryable, { lane, step }: Stream): Promise<string[]> {
+  const rows = await db.query<{ traffic: string }>(
+    prepared(sql`select traffic from belfry.traffic_queues(${lane}, ${step}) order by due_at`),
+  );
+  return rows.map((row) => row.traffic);
+}
+
+let insertions = 0;
+
+/** Adds rows without waking their streams, which the caller then owes them. */
+export async function addToBacklog(tx: Queryable, rows: BacklogRow[]): Promise<void> {
+  if (rows.length === 0) return;
+  // Its key sorts before every stream's, so that a wake sees these rows.
+  await tx.beforeCommit(`+${String(insertions++).padStart(16, "0")}`, async () => {
+    await tx.query(
+      prepared(sql`
+      insert into belfry.backlog
+        (lane, step, campaign_id, due_at, review_at, waiting_since, repeat_key, traffic, capped_recipient_id,
+          notification_ids, delivery_ids)
+      select lane, step, "campaignId", "dueAt", coalesce("reviewAt", "dueAt"), coalesce("waitingSince", "dueAt"),
+        "repeatKey", traffic, "cappedRecipientId", "notificationIds", "deliveryIds"
+      from json_to_recordset(${JSON.stringify(rows)}) as r(
+        lane belfry.lane, step text, "campaignId" int, "dueAt" timestamptz, "reviewAt" timestamptz,
+        "waitingSince" timestamptz, "repeatKey" text, traffic text, "cappedRecipientId" bigint,
+        "notificationIds" bigint[], "deliveryIds" bigint[])`),
+    );
+  });
+}
+
+export async function enqueue(ctx: Ctx, tx: Queryable, rows: BacklogRow[]): Promise<void> {
+  await addToBacklog(tx, rows);
+  for (const row of rows) await wake(ctx, tx, row);
+}
+
+export interface Waiting extends DeliveryKey {
+  lane: Lane;
+  channel: Channel;
+  campaignId: number | null;
+  /** Milliseconds since 1970, like the two below. */
+  dueAt: number;
+  reviewAt?: number;
+  waitingSince?: number;
+  repeatKey?: string | null;
+  traffic?: string | null;
+  cappedRecipientId?: number;
+  /** It goes to the stream of those that are slow to render. */
+  slow?: true;
+}
+
+export function waitingEntry(
+  {
+    notificationId,
+    id,
+    lane,
+    channel,
+    campaignId,
+  }: Pick<Waiting, keyof DeliveryKey | "lane" | "channel" | "campaignId">,
+  timing: Pick<Waiting, "dueAt" | "reviewAt" | "waitingSince" | "repeatKey" | "cappedRecipientId" | "slow">,
+): Waiting {
+  return { notificationId, id, lane, channel, campaignId, ...timing };
+}
+
+/** Puts deliveries in the backlog. Those that wait for the same thing share a row. */
+export function enqueueDeliveries(ctx: Ctx, tx: Queryable, deliveries: Waiting[]): Promise<void> {
+  const groups = groupBy(
+    deliveries,
+    (d) =>
+      d.repeatKey ?? `${d.lane} ${d.channel} ${d.campaignId} ${d.dueAt} ${d.traffic} ${d.cappedRecipientId}`,
+  );
+  const rows = [...groups.values()].map((members): BacklogRow => {
+    const [{ lane, channel, campaignId, dueAt, repeatKey, traffic, cappedRecipientId, slow }] = members;
+    return {
+      lane,
+      step: slow ? slowStreamOf({ lane, step: channel }).step : channel,
+      cappedRecipientId,
+      campaignId,
+      repeatKey,
+      traffic,
+      dueAt: new Date(dueAt),
+      reviewAt: new Date(Math.min(...members.map((member) => member.reviewAt ?? dueAt))),
+      waitingSince: new Date(Math.min(...members.map((member) => member.waitingSince ?? dueAt))),
+      ...idsOf(members),
+    };
+  });
+  return enqueue(ctx, tx, rows);
+}
+
+const takenColumns = sql`
+  id, lane, step, campaign_id, due_at, review_at, waiting_since, repeat_key, traffic, notification_ids, delivery_ids`;
+
+/** Removes due rows until they hold `wanted` members. Whoever takes rows owes the stream a `wake`. */
+export function takeBacklog(
+  tx: Queryable,
+  stream: Stream,
+  now: Date,
+  wanted: number,
+  { reviewing = false, traffic }: { reviewing?: boolean; traffic?: string } = {},
+): Promise<TakenRow[]> {
+  return tx.query(
+    prepared(sql`
+    select ${takenColumns}
+    from belfry.take_backlog(${stream.lane}, ${stream.step}, ${now}, ${wanted}, ${reviewing}, ${traffic ?? null})`),
+  );
+}
+
+/** Removes the stream's waiting rows that meet `choice`, whether they are due or not. */
+export function takeChosen(tx: Queryable, { lane, step }: Stream, choice: Sql): Promise<TakenRow[]> {
+  return tx.query(sql`
+    with taken as (
+      delete from belfry.backlog where id = any(array(
+        select id from belfry.waiting_backlog where lane = ${lane} and step = ${step} and ${choice} for update skip locked))
+      returning *
+    ) select ${takenColumns} from taken order by id`);
+}
+
+/** Has the matching rows looked at now, after a cancellation. A future send's row is left if it holds others. */
+export async function hurry(
+  ctx: Ctx,
+  tx: Queryable,
+  rows: { campaignId: number } | { notificationIds: number[] },
+): Promise<void> {
+  const now = ctx.clock.now();
+  const matching =
+    "campaignId" in rows
+      ? sql`campaign_id = ${rows.campaignId}`
+      : sql`campaign_id is null and case step
+          when 'fan-out' then due_at > ${now} and notification_ids <@ ${rows.notificationIds}::bigint[]
+          else notification_ids && ${rows.notificationIds}::bigint[] end`;
+  const streams = await tx.query<Stream>(sql`
+    with hurried as (
+      update belfry.backlog set due_at = least(due_at, ${now}), review_at = ${now}
+      where owner is null and ${matching} returning lane, step
+    ) select distinct lane, step from hurried`);
+  for (const stream of streams) await wake(ctx, tx, stream);
+}

@@ -1,0 +1,154 @@
+import { z } from "zod";
+import {
+  channelSchema,
+  deliveryStateSchema,
+  laneSchema,
+  timestampSchema,
+} from "#server/channels/messages/schemas.ts";
+import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import {
+  type Channel,
+  type DeliveryReason,
+  deliveryReasons,
+  type DeliveryState,
+  type Lane,
+} from "#server/channels/messages/vocabulary.ts";
+import { publicRecipientId } from "#server/audience/people/identity.ts";
+import type { RecipientValues } from "#server/channels/messages/content.ts";
+import {
+  type DeliveryKey,
+  formatDeliveryId,
+  formatNotificationId,
+  idsOf,
+} from "#server/channels/messages/ids.ts";
+
+export const reasonSchema = z.enum(deliveryReasons);
+
+export const deliverySchema = z.object({
+  id: z.string(),
+  notificationId: z.string(),
+  recipientId: z.string(),
+  recipientName: z.string().nullable(),
+  template: z.string(),
+  campaignId: z.number().nullable(),
+  campaignName: z.string().nullable(),
+  channel: channelSchema,
+  lane: laneSchema,
+  /** Where it went or, until then, where it would go. Of a device token, only the end. */
+  address: z.string().nullable(),
+  provider: z.string().nullable(),
+  /** It went to the sandbox, and so reached nobody. */
+  sandbox: z.boolean(),
+  providerMessageId: z.string().nullable(),
+  state: deliveryStateSchema,
+  reason: reasonSchema.nullable(),
+  /** The provider's last answer, or what could not be rendered. */
+  detail: z.string().nullable(),
+  attempts: z.number(),
+  locale: z.string().nullable(),
+  traceId: z.string(),
+  createdAt: timestampSchema,
+  sentAt: timestampSchema.nullable(),
+  deliveredAt: timestampSchema.nullable(),
+  /** Set while it waits among the dead letters. */
+  failedAt: timestampSchema.nullable(),
+});
+export type DeliveryView = z.output<typeof deliverySchema>;
+
+/** A delivery's row, with the names of what it refers to. */
+export interface DeliveryRow extends DeliveryKey {
+  recipientId: number;
+  externalId: string | null;
+  recipientName: string | null;
+  template: string;
+  templateVersionId: number | null;
+  campaignId: number | null;
+  campaignName: string | null;
+  channel: Channel;
+  lane: Lane;
+  address: string | null;
+  currentAddress: string | null;
+  provider: string | null;
+  providerType: string | null;
+  providerMessageId: string | null;
+  state: DeliveryState;
+  reason: DeliveryReason | null;
+  detail: string | null;
+  attempts: number;
+  inDoubt: boolean;
+  locale: string | null;
+  variables: RecipientValues | null;
+  traceId: string;
+  createdAt: Date;
+  dueAt: Date;
+  expiresAt: Date;
+  claimedAt: Date | null;
+  sentAt: Date | null;
+  deliveredAt: Date | null;
+  failedAt: Date | null;
+}
+
+function withNames(db: Queryable, deliveries: Sql, order: Sql): Promise<DeliveryRow[]> {
+  return db.query<DeliveryRow>(sql`
+    select d.*, r.external_id, r.name as recipient_name, t.key as template, p.key as provider, p.type as provider_type,
+      c.name as campaign_name, n.trace_id, case d.channel
+        when 'email' then coalesce(n.options #>> '{address,email}', r.email)
+        when 'sms' then coalesce(n.options #>> '{address,phone}', r.phone)
+      end as current_address
+    from (${deliveries}) d
+    cross join lateral (select trace_id, options from belfry.notifications where id = d.notification_id offset 0) n
+    left join lateral (select * from belfry.recipients where id = d.recipient_id offset 0) r on true
+    left join belfry.templates t on t.id = d.template_id
+    left join belfry.campaigns c on c.id = d.campaign_id
+    left join belfry.providers p on p.id = d.provider_id
+    order by ${order}`);
+}
+
+/** `choice` is what follows `from belfry.deliveries d`: a condition, an order and a limit. */
+export function selectDeliveries(db: Queryable, choice: Sql): Promise<DeliveryRow[]> {
+  return withNames(
+    db,
+    sql`select d.* from belfry.deliveries d ${choice}`,
+    sql`d.notification_id desc, d.id desc`,
+  );
+}
+
+/** In the order of `keys`. */
+export async function readDeliveries(db: Queryable, keys: DeliveryKey[]): Promise<DeliveryRow[]> {
+  if (keys.length === 0) return [];
+  const { notificationIds, deliveryIds } = idsOf(keys);
+  const deliveries = sql`
+    select d.*, k.place
+    from unnest(${notificationIds}::bigint[], ${deliveryIds}::bigint[]) with ordinality as k(notification_id, id, place)
+    cross join lateral (select * from belfry.deliveries where notification_id = k.notification_id and id = k.id offset 0) d`;
+  return withNames(db, deliveries, sql`d.place`);
+}
+
+export function presentDelivery(row: DeliveryRow): DeliveryView {
+  const address = row.address ?? row.currentAddress;
+  return {
+    id: formatDeliveryId(row),
+    notificationId: formatNotificationId(row.notificationId),
+    recipientId: publicRecipientId({ id: row.recipientId, externalId: row.externalId }),
+    recipientName: row.recipientName,
+    template: row.template,
+    campaignId: row.campaignId,
+    campaignName: row.campaignName,
+    channel: row.channel,
+    lane: row.lane,
+    address: row.channel === "push" && address && address.length > 24 ? `…${address.slice(-12)}` : address,
+    provider: row.provider,
+    sandbox: row.providerType === "sandbox",
+    providerMessageId: row.providerMessageId,
+    state: row.state,
+    reason: row.reason,
+    detail: row.detail,
+    attempts: row.attempts,
+    locale: row.locale,
+    traceId: row.traceId,
+    createdAt: row.createdAt.toISOString(),
+    sentAt: row.sentAt?.toISOString() ?? null,
+    deliveredAt: row.deliveredAt?.toISOString() ?? null,
+    failedAt: row.failedAt?.toISOString() ?? null,
+  };
+}

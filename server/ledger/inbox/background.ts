@@ -1,0 +1,15 @@
+import type { Background } from "#server/platform/runtime/queue.ts";
+import { wipeExpiredItems } from "./expiry.ts";
+import { pollInboxes } from "./poll.ts";
+import { deleteOldItems } from "#server/channels/in-app/prune.ts";
+import { endOrphanedStreams, keepStreamsAlive } from "./streams.ts";
+
+export const inboxBackground: Background = {
+  chores: {
+    pollInboxes: { everyMs: 200, run: pollInboxes, also: "web" },
+    keepStreamsAlive: { everyMs: 1000, run: keepStreamsAlive, also: "web" },
+    endOrphanedStreams: { everyMs: 1000, run: endOrphanedStreams, also: "web" },
+    wipeExpiredItems: { everyMs: 10_000, run: wipeExpiredItems },
+    deleteOldItems: { everyMs: 30_000, run: deleteOldItems },
+  },
+};

@@ -1,0 +1,96 @@
+import { stringify } from "safe-stable-stringify";
+import type { Ctx } from "../runtime/context.ts";
+import { BelfryError } from "../base/errors.ts";
+import { prepared, type Queryable, sql } from "../db/sql.ts";
+
+export const maxIdempotencyKeyLength = 255;
+const keptMs = 25 * 3_600_000;
+/** A request that has stored no answer by now died with its process. */
+const abandonedMs = 5 * 60_000;
+
+export interface KeyedRequest {
+  key: string;
+  fingerprint: string;
+}
+
+/** Ignores the order of keys. It is signed, so that a short secret in the request cannot be guessed from it. */
+export function fingerprintOf(ctx: Ctx, request: unknown): string {
+  return ctx.secrets.sign("idempotency", stringify(request) ?? "");
+}
+
+/** Undefined for the first use of a key; otherwise the first use's answer, or why that cannot be given. */
+export type EarlierUse = { answer: unknown } | BelfryError | undefined;
+
+/** Claims each key, with its `answer` if that is already known and holds no secret. A key may appear more than once. */
+export async function claimKeys(
+  ctx: Ctx,
+  db: Queryable,
+  requests: (KeyedRequest & { answer?: unknown })[],
+): Promise<EarlierUse[]> {
+  if (requests.length === 0) return [];
+  const now = ctx.clock.now();
+  const claimed = await db.query<{ position: number }>(
+    prepared(sql`
+    with request as (
+      select distinct on (key) *
+      from json_to_recordset(${JSON.stringify(
+        requests.map(({ key, fingerprint, answer }, position) => ({ key, fingerprint, answer, position })),
+      )}) as r(key text, fingerprint text, answer json, position int)
+      order by key, position
+    ), claimed as (
+      insert into belfry.idempotency_keys as k (key, fingerprint, answer, created_at)
+      select key, fingerprint, answer, ${now} from request
+      on conflict (key) do update
+        set fingerprint = excluded.fingerprint, answer = excluded.answer, created_at = excluded.created_at
+        where k.answer is null and k.sealed_answer is null and k.created_at < ${new Date(now.getTime() - abandonedMs)}
+      returning key
+    )
+    select position from request join claimed using (key)`),
+  );
+  if (claimed.length === requests.length) return requests.map(() => undefined);
+
+  const first = new Set(claimed.map((row) => row.position));
+  const rows = await db.query<KeyedRequest & { answer: unknown; sealedAnswer: Buffer | null }>(sql`
+    select key, fingerprint, answer, sealed_answer from belfry.idempotency_keys
+    where key = any(${requests.map((request) => request.key)})`);
+  const stored = new Map(rows.map((row) => [row.key, row]));
+  return requests.map((request, position) => {
+    if (first.has(position)) return undefined;
+    const earlier = stored.get(request.key);
+    if (earlier && earlier.fingerprint !== request.fingerprint) return keyReused();
+    if (earlier?.answer) return { answer: earlier.answer };
+    if (earlier?.sealedAnswer) return { answer: ctx.secrets.open(earlier.sealedAnswer) };
+    return new BelfryError(
+      "idempotency_in_progress",
+      "The first request with this key is still running. Try again.",
+    );
+  });
+}
+
+export function keyReused(): BelfryError {
+  return new BelfryError(
+    "idempotency_mismatch",
+    "This idempotency key was already used for a different request. Use a new key for a new request.",
+  );
+}
+
+export async function storeAnswer(ctx: Ctx, db: Queryable, key: string, answer: unknown): Promise<void> {
+  await db.query(sql`
+    update belfry.idempotency_keys set sealed_answer = ${ctx.secrets.seal(answer)} where key = ${key}`);
+}
+
+export async function readAnswers(ctx: Ctx, keys: string[]): Promise<unknown[]> {
+  const rows = await ctx.db.query<{ sealedAnswer: Buffer }>(sql`
+    select sealed_answer from belfry.idempotency_keys where key = any(${keys}) and sealed_answer is not null`);
+  return rows.map(({ sealedAnswer }) => ctx.secrets.open(sealedAnswer));
+}
+
+/** A refused request did nothing, so its key may be used again. */
+export async function releaseKeys(db: Queryable, keys: string[]): Promise<void> {
+  if (keys.length > 0) await db.query(sql`delete from belfry.idempotency_keys where key = any(${keys})`);
+}
+
+export async function forgetOldKeys(ctx: Ctx): Promise<void> {
+  await ctx.db.query(sql`
+    delete from belfry.idempotency_keys where created_at < ${new Date(ctx.clock.now().getTime() - keptMs)}`);
+}

@@ -1,0 +1,88 @@
+import { timetableOf } from "#server/channels/messages/timing.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import { invalidField } from "#server/platform/base/errors.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
+import { readSettings } from "#server/workspace/settings/settings.ts";
+import { readCategories } from "#server/content/templates/categories.ts";
+import { loadVersion } from "#server/content/rendering/compiled.ts";
+import type { CompiledVersion } from "#server/channels/messages/content.ts";
+import { trackingOptions } from "#server/content/tracking/options.ts";
+import { type Plan, templatesOf } from "./plan.ts";
+import type { CampaignContent } from "./store.ts";
+
+const fieldOf = (variant: number): string => (variant === 0 ? "template" : `abTest.against.${variant - 1}`);
+
+/** The published version of each variant's template. */
+export async function publishedVersions(
+  ctx: Ctx,
+  db: Queryable,
+  plan: Plan,
+): Promise<[CompiledVersion, ...CompiledVersion[]]> {
+  const keys = templatesOf(plan);
+  const rows = await db.query<{ key: string; versionId: number | null }>(
+    sql`select key, published_version_id as version_id from belfry.templates where key = any(${keys}) and archived_at is null`,
+  );
+  const versions: CompiledVersion[] = [];
+  for (const [index, key] of keys.entries()) {
+    const versionId = rows.find((row) => row.key === key)?.versionId;
+    if (!versionId) throw invalidField(fieldOf(index), `There is no published template "${key}".`);
+    const version = await loadVersion(ctx, db, versionId);
+    const secret = Object.keys(plan.data).find(
+      (name) => version.secretVariables === "all" || version.secretVariables.includes(name),
+    );
+    if (secret !== undefined) {
+      throw invalidField(
+        `data.${secret}`,
+        `"${key}" treats this as a secret, and a campaign's data is not one.`,
+      );
+    }
+    versions.push(version);
+  }
+  return versions as [CompiledVersion, ...CompiledVersion[]];
+}
+
+/** What the plan would send if it started now. Throws if it could not, naming the field at fault. */
+export async function resolveContent(ctx: Ctx, db: Queryable, plan: Plan): Promise<CampaignContent> {
+  const versions = await publishedVersions(ctx, db, plan);
+  const [first] = versions;
+  const channels = plan.channels ?? first.channels;
+  for (const [index, version] of versions.entries()) {
+    const lacking = channels.find((channel) => !version.channels.includes(channel));
+    if (lacking) throw invalidField(fieldOf(index), `"${version.templateKey}" has no ${lacking} content.`);
+    if (version.categoryKey !== first.categoryKey) {
+      throw invalidField(fieldOf(index), `Every variant must be in the category "${first.categoryKey}".`);
+    }
+    if (new Set(timetableOf(version.escalation, channels).map((step) => step.afterSeconds)).size > 1) {
+      throw invalidField(
+        fieldOf(index),
+        `"${version.templateKey}" escalates from one channel to the next, which a campaign does not. Choose one channel, or another template.`,
+      );
+    }
+    const [missing] = version.missingData(plan.data, channels);
+    if (missing) throw invalidField(missing, `"${version.templateKey}" needs a value for this.`);
+  }
+
+  const categories = await readCategories(db);
+  const kind = categories.find((category) => category.key === first.categoryKey)?.kind ?? "marketing";
+  const options = trackingOptions((await readSettings(db)).tracking, {
+    kind,
+    version: first,
+    hasSecrets: false,
+    choice: plan.tracking,
+  });
+  const hasEmail = channels.includes("email");
+  const tracked = { opens: hasEmail && options.opens, clicks: hasEmail && options.clicks };
+  const winnerBy = plan.abTest?.winnerBy ?? "hand";
+  if (winnerBy !== "hand" && !tracked[winnerBy]) {
+    throw invalidField("abTest.winnerBy", `This campaign counts no ${winnerBy}: that needs tracked email.`);
+  }
+
+  const variants = versions.map((version) => ({
+    template: version.templateKey,
+    templateId: version.templateId,
+    versionId: version.id,
+    versionNumber: version.number,
+    expiresAfterSeconds: version.expiresAfterSeconds,
+  }));
+  return { channels, variants, category: first.categoryKey, marketing: kind === "marketing", tracked };
+}

@@ -1,0 +1,105 @@
+import { notFound } from "#server/platform/base/errors.ts";
+import { empty, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Plan } from "./plan.ts";
+import type { Positions, Stream } from "./streams.ts";
+import type { CampaignState, PauseReason } from "./vocabulary.ts";
+
+export interface Variant {
+  template: string;
+  templateId: number;
+  versionId: number;
+  versionNumber: number;
+  expiresAfterSeconds?: number;
+}
+
+/** What a campaign sends, fixed when it starts. */
+export interface CampaignContent {
+  channels: Channel[];
+  variants: Variant[];
+  category: string;
+  marketing: boolean;
+  /** Whether its email counts opens and clicks. */
+  tracked: { opens: boolean; clicks: boolean };
+}
+
+export interface VariantCounts {
+  sent: number;
+  opened: number;
+  clicked: number;
+}
+
+export interface Decision {
+  winner: number;
+  /** A person's name; missing when the rates chose. */
+  by?: string;
+  at: string;
+  results: VariantCounts[];
+}
+
+export interface Trouble {
+  attempted: number;
+  bounces: number;
+  complaints: number;
+  failures: number;
+}
+
+export interface Campaign {
+  id: number;
+  name: string;
+  state: CampaignState;
+  plan: Plan;
+  seriesId: number | null;
+  seed: number;
+  confirmedBy: string | null;
+  startsAt: Date | null;
+  startedAt: Date | null;
+  content: CampaignContent | null;
+  notificationIds: number[];
+  streams: Stream[] | null;
+  spreadRate: number | null;
+  decision: Decision | null;
+  pause: { reason: PauseReason; message: string; at: string } | null;
+  forgiven: Trouble | null;
+  sampleAt: Date | null;
+  endedAt: Date | null;
+  createdBy: string;
+  createdAt: Date;
+  updatedAt: Date;
+}
+
+export interface Cursor {
+  campaignId: number;
+  channel: Channel;
+  positions: Positions;
+  erased: number;
+  tokens: number;
+  refilledAt: Date;
+  testProducedAt: Date | null;
+  producedAt: Date | null;
+}
+
+export function findCampaigns(db: Queryable, condition: Sql, tail: Sql = empty): Promise<Campaign[]> {
+  return db.query<Campaign>(sql`select * from belfry.campaigns c where ${condition} ${tail}`);
+}
+
+export async function readCampaign(db: Queryable, id: number, lock: Sql = empty): Promise<Campaign> {
+  const [campaign] = await findCampaigns(db, sql`id = ${id}`, lock);
+  if (!campaign) throw notFound("campaign", id);
+  return campaign;
+}
+
+/** Waits for the producers, which hold the same lock, so a change of state sees every delivery they made. */
+export function lockCampaign(tx: Queryable, id: number): Promise<Campaign> {
+  return readCampaign(tx, id, sql`for no key update`);
+}
+
+export async function changeCampaign(tx: Queryable, id: number, assignments: Sql): Promise<void> {
+  await tx.query(sql`update belfry.campaigns set ${assignments} where id = ${id}`);
+}
+
+export function readCursors(db: Queryable, campaignIds: number[]): Promise<Cursor[]> {
+  return db.query<Cursor>(
+    sql`select * from belfry.campaign_cursors where campaign_id = any(${campaignIds}) order by channel`,
+  );
+}

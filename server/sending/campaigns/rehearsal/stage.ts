@@ -1,0 +1,140 @@
+import { watchProviders } from "#server/providers/health/health.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import { dayMs } from "#server/platform/time/durations.ts";
+import { BelfryError } from "#server/platform/base/errors.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
+import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import { readSettings } from "#server/workspace/settings/settings.ts";
+import { startsBetween } from "../manage/calendar.ts";
+import { assumedTopRate, capacitiesFor, type Capacity } from "../plan/capacity.ts";
+import { resolveContent } from "../plan/content.ts";
+import { forecast, type Stretch } from "../plan/forecast.ts";
+import type { Plan } from "../plan/plan.ts";
+import { proposalOf } from "../plan/proposal.ts";
+import { peopleFixed, recordReview } from "../plan/reviews.ts";
+import { firstStart } from "../run/scheduler.ts";
+import { takeSnapshot } from "../plan/snapshot.ts";
+import { type Campaign, type CampaignContent, findCampaigns } from "../plan/store.ts";
+import { dripOf, remaining, spreadRateFor, type Stream } from "../plan/streams.ts";
+
+/** A start of another campaign, near enough to share a frequency cap with this one. */
+export interface Rival {
+  id: number;
+  name: string;
+  at: number;
+  category: string;
+  channels: Channel[];
+  notificationIds: number[];
+}
+
+/** What is fixed when a rehearsal begins. Times are milliseconds since 1970. */
+export interface Stage {
+  content: CampaignContent;
+  streams: Stream[];
+  startsAt: number;
+  /** When each person's turn would come. */
+  stretches: Partial<Record<Channel, Stretch[]>>;
+  rivals: Rival[];
+  /** What a start names, to send only what this rehearsal shows. */
+  reviewId?: number;
+}
+
+const mostRivals = 12;
+
+/** `unitsEach` is what one person costs the provider, on average: nothing if suppressed, and more for a long SMS. */
+export function forecastChannel(
+  plan: Plan,
+  { streams, startsAt }: Pick<Stage, "streams" | "startsAt">,
+  provider: Capacity | undefined,
+  unitsEach = 1,
+): ReturnType<typeof forecast> {
+  const { perSecond = Infinity, perDay = Infinity } = provider ?? {};
+  return forecast({
+    plan,
+    drip: dripOf({ plan, spreadRate: spreadRateFor(plan, remaining(streams, {})) }),
+    streams,
+    positions: {},
+    now: startsAt,
+    tokens: plan.burst ?? 0,
+    capacity: { perSecond: Math.min(assumedTopRate, perSecond / unitsEach), perDay: perDay / unitsEach },
+  });
+}
+
+/** For what would keep a campaign from starting, such as a list that has been deleted. */
+export function unlessRefused(error: unknown): undefined {
+  if (error instanceof BelfryError) return undefined;
+  throw error;
+}
+
+async function findRivals(ctx: Ctx, db: Queryable, id: number, from: number, to: number): Promise<Rival[]> {
+  const { caps } = await readSettings(db);
+  const windows = caps.map((cap) => (cap.lane === "promotional" ? cap.windowSeconds * 1000 : 0));
+  const reach = Math.max(dayMs, ...windows);
+  const now = ctx.clock.now();
+  const [earliest, latest] = [new Date(from - reach), new Date(Math.min(to, from + reach) + reach)];
+
+  const others = await findCampaigns(db, sql`id <> ${id} and state in ('scheduled', 'sending')`);
+  const starts = others.flatMap((other) => {
+    const { schedule } = other.plan;
+    // Those whom a once-per-person series has now get its very next run, and no other.
+    const once = schedule.type === "recurring" && schedule.oncePerPerson;
+    const times = other.startedAt
+      ? [now]
+      : startsBetween(other, earliest, latest).filter(
+          (at) => !once || at.getTime() === other.startsAt?.getTime(),
+        );
+    return times.map((at) => ({ other, at: at.getTime() }));
+  });
+  const nearest = starts
+    .filter(({ at }) => at >= earliest.getTime())
+    .toSorted((a, b) => Math.abs(a.at - from) - Math.abs(b.at - from))
+    .slice(0, mostRivals);
+
+  const rivals: Rival[] = [];
+  for (const { other, at } of nearest.toSorted((a, b) => a.at - b.at)) {
+    const content = other.content ?? (await resolveContent(ctx, db, other.plan).catch(unlessRefused));
+    if (!content) continue;
+    const { category, channels } = content;
+    rivals.push({
+      id: other.id,
+      name: other.name,
+      at,
+      category,
+      channels,
+      notificationIds: other.notificationIds,
+    });
+  }
+  return rivals;
+}
+
+export async function setStage(ctx: Ctx, tx: Queryable, campaign: Campaign): Promise<Stage> {
+  const { id, plan } = campaign;
+  const now = ctx.clock.now();
+  const start = campaign.startsAt ?? firstStart(plan.schedule, now);
+  const from = Math.max(start.getTime(), now.getTime());
+  const content = await resolveContent(ctx, tx, plan);
+  const { channels } = content;
+  const proposal = await proposalOf(ctx, tx, { plan, content });
+  const streams = await takeSnapshot(ctx, tx, campaign, { channels, rehearsal: true, startsAt: from });
+  const review = await recordReview(ctx, tx, id, {
+    purpose: "rehearsed",
+    proposal,
+    people: peopleFixed(id, true),
+  });
+
+  const { sms } = await readSettings(tx);
+  const capacities = capacitiesFor(await watchProviders(tx), content.category, sms.dailyBudget);
+  const stretches = channels.map(
+    (channel) => forecastChannel(plan, { streams, startsAt: from }, capacities[channel]).stretches,
+  );
+  const startsAt = stretches[0]?.[0]?.from ?? from;
+  const endsAt = Math.max(startsAt, ...stretches.map((each) => each.at(-1)?.to ?? 0));
+  return {
+    content,
+    streams,
+    startsAt,
+    stretches: Object.fromEntries(channels.map((channel, index) => [channel, stretches[index]])),
+    rivals: await findRivals(ctx, tx, id, startsAt, endsAt),
+    reviewId: review.id,
+  };
+}

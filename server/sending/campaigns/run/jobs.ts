@@ -1,0 +1,44 @@
+import { channelOfRow } from "#server/ledger/backlog/backlog.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import { addJob, type Job } from "#server/platform/runtime/queue.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
+import type { Channel } from "#server/channels/messages/vocabulary.ts";
+
+export interface CursorKey {
+  campaignId: number;
+  channel: Channel;
+}
+
+/** The most deliveries of a campaign that ever wait for the sender on one channel. */
+export const widestWindow = 2400;
+
+function productionJob({ campaignId, channel }: CursorKey, runAt?: Date): Job {
+  // A timer has its own key, or it could replace a sender's request that it did not see.
+  const key = `produce:${campaignId}:${channel}:${runAt ? "timer" : "now"}`;
+  return { task: "campaign_produce", payload: { campaignId, channel }, key, runAt };
+}
+
+/** Asks the producer to top up a campaign's waiting deliveries on one channel, now or at `runAt`. */
+export function requestProduction(ctx: Ctx, tx: Queryable, cursor: CursorKey, runAt?: Date): Promise<void> {
+  return addJob(ctx, tx, productionJob(cursor, runAt));
+}
+
+/** For a sender that has taken some. It does not trouble the producer while plenty are left. */
+export function requestTopUp(ctx: Ctx, tx: Queryable, cursor: CursorKey): Promise<void> {
+  // A row with an `xmax` may be on its way out, in another worker's claim.
+  const onlyIf = sql`${widestWindow / 2} >= (
+    select coalesce(sum(cardinality(delivery_ids)), 0) from belfry.backlog
+    where campaign_id = ${cursor.campaignId} and ${channelOfRow} = ${cursor.channel} and owner is null
+      and due_at <= ${ctx.clock.now()} and xmax = 0)`;
+  return addJob(ctx, tx, { onlyIf, ...productionJob(cursor) });
+}
+
+/** Asks for an A/B test's winner to be chosen, once its time has come. */
+export function requestDecision(ctx: Ctx, tx: Queryable, campaignId: number, runAt?: Date): Promise<void> {
+  const key = `decide:${campaignId}:${runAt ? "timer" : "now"}`;
+  return addJob(ctx, tx, { task: "campaign_decide", payload: { campaignId }, key, runAt });
+}
+
+export function requestStart(ctx: Ctx, tx: Queryable, campaignId: number, runAt: Date): Promise<void> {
+  return addJob(ctx, tx, { task: "campaign_due", payload: { campaignId }, key: `due:${campaignId}`, runAt });
+}

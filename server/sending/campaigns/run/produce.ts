@@ -1,0 +1,177 @@
+import { addCampaignDeliveries, waitingDeliveries } from "#server/ledger/backlog/campaign.ts";
+import { watchProviders } from "#server/providers/health/health.ts";
+import { chunks } from "#server/platform/base/collections.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
+import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import { capacitiesFor } from "../plan/capacity.ts";
+import { type Pace, paceOf, refilledBy, spend, tokensAt, wholeTokens } from "../plan/drip.ts";
+import { type CursorKey, requestDecision, requestProduction, widestWindow } from "./jobs.ts";
+import { graceMs } from "#server/platform/time/schedule.ts";
+import { chunkSize, duplicatesIn, readChunks } from "../plan/snapshot.ts";
+import {
+  type Campaign,
+  type CampaignContent,
+  changeCampaign,
+  type Cursor,
+  readCursors,
+} from "../plan/store.ts";
+import {
+  dripOf,
+  leftIn,
+  openStreams,
+  type Positions,
+  remaining,
+  type Stream,
+  sum,
+  timetable,
+} from "../plan/streams.ts";
+import { campaignLane } from "../plan/vocabulary.ts";
+
+type Running = Campaign & Cursor & { content: CampaignContent; streams: Stream[] };
+
+const batchSize = 400;
+const narrowestWindow = 20;
+/** The sender asks for more as it takes them. This only covers deliveries that leave some other way. */
+const recheckMs = 5000;
+
+/**
+ * The most deliveries that may wait for the sender: a few seconds of what the drip or the provider lets out.
+ * So a provider that comes back from an outage meets no flood, and a change of rate is felt at once.
+ */
+function windowFor(pace: Pace, providerRate: number): number {
+  const drip = Math.max(pace.burst, pace.rate * 2);
+  return Math.ceil(Math.max(narrowestWindow, Math.min(widestWindow, drip, providerRate * 5)));
+}
+
+/** Moves the positions on by up to `allowed` people, through the streams that are open now. */
+function advance(run: Running, allowed: number, now: number): { positions: Positions; opensAt: number } {
+  const spanOf = timetable(run.plan);
+  const positions = { ...run.positions };
+  let wanted = allowed;
+  let opensAt = Infinity;
+  for (const stream of run.streams) {
+    if (leftIn(stream, positions) === 0) continue;
+    const { opens } = spanOf(stream, now);
+    const count = opens > now ? 0 : Math.min(wanted, leftIn(stream, positions));
+    if (count > 0) positions[stream.key] = (positions[stream.key] ?? 0) + count;
+    wanted -= count;
+    if (leftIn(stream, positions) > 0) opensAt = Math.min(opensAt, opens);
+    if (opensAt <= now) break;
+  }
+  return { positions, opensAt };
+}
+
+interface Person {
+  id: number;
+  variant: number;
+  duplicate: boolean;
+}
+
+async function peopleBetween(tx: Queryable, run: Running, to: Positions): Promise<Person[]> {
+  const wanted = Object.entries(to).flatMap(([stream, end]) => {
+    const start = run.positions[stream] ?? 0;
+    const first = Math.floor(start / chunkSize);
+    const length = end > start ? Math.ceil(end / chunkSize) - first : 0;
+    return Array.from({ length }, (_, index) => ({ stream, number: first + index }));
+  });
+  const stored = await readChunks(tx, { campaignId: run.id, rehearsal: false }, wanted);
+  return stored.flatMap((chunk) => {
+    const offset = chunk.number * chunkSize;
+    const start = Math.max(0, (run.positions[chunk.stream] ?? 0) - offset);
+    const duplicates = duplicatesIn(chunk, run.channel);
+    return chunk.recipientIds.slice(start, (to[chunk.stream] ?? 0) - offset).map((id, index) => ({
+      id,
+      variant: chunk.variants?.[start + index] ?? run.decision?.winner ?? 0,
+      duplicate: duplicates.has(id),
+    }));
+  });
+}
+
+/** Returns how many of them still exist. */
+async function addDeliveries(ctx: Ctx, tx: Queryable, run: Running, people: Person[]): Promise<number> {
+  let existing = 0;
+  for (const [index, variant] of run.content.variants.entries()) {
+    const share = people.filter((person) => person.variant === index);
+    for (const batch of chunks(share, batchSize)) {
+      existing += await addCampaignDeliveries(ctx, tx, {
+        notificationId: run.notificationIds[index] as number,
+        campaignId: run.id,
+        templateId: variant.templateId,
+        lane: campaignLane,
+        channel: run.channel,
+        recipientIds: batch.filter((person) => !person.duplicate).map((person) => person.id),
+        duplicateIds: batch.filter((person) => person.duplicate).map((person) => person.id),
+        expiresAfterSeconds: variant.expiresAfterSeconds,
+      });
+    }
+  }
+  return existing;
+}
+
+/**
+ * A zone whose local time came and went during a pause or downtime gets it at that time the next day, not in the
+ * night. A campaign that is not stopped takes a step every half minute at least.
+ */
+async function withMissedZonesPutOff(tx: Queryable, run: Running, now: number): Promise<Stream[]> {
+  const { id, plan, streams } = run;
+  if (plan.schedule.type !== "local" || now - run.refilledAt.getTime() <= graceMs) return streams;
+  const lastStep = Math.max(...(await readCursors(tx, [id])).map((cursor) => cursor.refilledAt.getTime()));
+  const putOff = openStreams(plan, streams, ({ opensAt = 0 }) => opensAt > lastStep, now);
+  await changeCampaign(tx, id, sql`streams = ${JSON.stringify(putOff)}`);
+  return putOff;
+}
+
+/** Not a shared lock: steps that overlap would pass it from one to the next, and keep a pause waiting for ever. */
+async function lockRunning(tx: Queryable, id: number, channel: Channel): Promise<Running | undefined> {
+  const [run] = await tx.query<Running>(sql`
+    select c.*, k.* from belfry.campaigns c join belfry.campaign_cursors k on k.campaign_id = c.id
+    where c.id = ${id} and k.channel = ${channel} and c.state = 'sending' and k.produced_at is null
+    for no key update of c, k`);
+  return run;
+}
+
+/**
+ * One step of the drip. The cursor, the deliveries and the next job commit together, so whatever pauses,
+ * crashes or runs twice, nobody is taken twice and nobody is passed over.
+ */
+export function produce(ctx: Ctx, key: CursorKey): Promise<void> {
+  return ctx.db.transaction(async (tx) => {
+    const run = await lockRunning(tx, key.campaignId, key.channel);
+    if (!run) return;
+
+    const pace = paceOf(dripOf(run), sum(Object.values(run.positions)));
+    const capacity = capacitiesFor(await watchProviders(tx), run.content.category)[run.channel];
+    const window = windowFor(pace, capacity?.perSecond ?? Infinity);
+    const waiting = await waitingDeliveries(ctx, tx, run.id, run.channel);
+    const now = ctx.clock.now();
+    // The sender gives each batch a turn, so topping up one by one would crowd out other campaigns.
+    if (waiting > window / 2) {
+      await requestProduction(ctx, tx, key, new Date(now.getTime() + recheckMs));
+      return;
+    }
+
+    run.streams = await withMissedZonesPutOff(tx, run, now.getTime());
+    const allowed = Math.min(window - waiting, wholeTokens(tokensAt(run, pace, now)));
+    const { positions, opensAt } = advance(run, allowed, now.getTime());
+    const people = await peopleBetween(tx, run, positions);
+    const erased = people.length - (await addDeliveries(ctx, tx, run, people));
+    const bucket = spend(run, pace, now, people.length);
+    const left = remaining(run.streams, positions);
+    const testEnded = run.plan.abTest && remaining(run.streams, positions, "test") === 0;
+    await tx.query(sql`
+      update belfry.campaign_cursors set
+        positions = ${JSON.stringify(positions)}, erased = erased + ${erased},
+        tokens = ${bucket.tokens}, refilled_at = ${bucket.refilledAt},
+        test_produced_at = coalesce(test_produced_at, ${testEnded ? now : null}),
+        produced_at = ${left === 0 ? now : null}
+      where campaign_id = ${run.id} and channel = ${run.channel}`);
+    if (testEnded && !run.testProducedAt) await requestDecision(ctx, tx, run.id);
+
+    // With nothing left to open it is done, or waits for a winner.
+    if (opensAt === Infinity) return;
+    const isFull = waiting + people.filter((person) => !person.duplicate).length - erased > window / 2;
+    const nextAt = isFull ? now.getTime() + recheckMs : Math.max(opensAt, refilledBy(bucket, pace, left));
+    await requestProduction(ctx, tx, key, new Date(nextAt));
+  });
+}

@@ -1,0 +1,120 @@
+import pg from "pg";
+import { acceptAll, type Submission } from "../notifications/accept.ts";
+import { maxRequestBytes, notificationInput } from "../notifications/input.ts";
+import { splitSecrets } from "#server/ledger/deliveries/secret-variables.ts";
+import { keyedSend } from "../notifications/send.ts";
+import { newTraceId, readTrace } from "#server/platform/base/trace.ts";
+import { megabyte } from "#server/platform/http/body-limit.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
+import { maxIdempotencyKeyLength } from "#server/platform/http/idempotency.ts";
+import { isRecord } from "#server/platform/base/merge.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
+import { parseOrRefuse } from "#server/platform/base/validation.ts";
+
+/** One call of `belfry.notify`, exactly as the application made it. */
+export interface OutboxRow {
+  template: string | null;
+  recipient: string | null;
+  data: unknown;
+  idempotencyKey: string | null;
+  options: unknown;
+  waitedMs: number;
+  /** Its data and options were not read. */
+  isTooLarge: boolean;
+}
+
+function submissionOf(ctx: Ctx, row: OutboxRow): Submission | BelfryError {
+  const {
+    template,
+    recipient,
+    data,
+    idempotencyKey,
+    options = {},
+  } = { ...row, options: row.options ?? undefined };
+  if (row.isTooLarge)
+    return new BelfryError("too_large", `It is larger than ${maxRequestBytes / megabyte} MB.`);
+  if (!isRecord(options)) return invalidField("options", "Must be a JSON object.");
+  if ((idempotencyKey?.length ?? 0) > maxIdempotencyKeyLength) {
+    return invalidField("idempotency_key", `Use at most ${maxIdempotencyKeyLength} characters.`);
+  }
+  const { traceparent, ...fields } = options;
+  const input = parseOrRefuse(notificationInput, {
+    to: recipient ?? undefined,
+    ...fields,
+    template: template ?? undefined,
+    data: data ?? undefined,
+  });
+  if (input instanceof BelfryError) return input;
+  const { traceId, parentSpanId } = readTrace(typeof traceparent === "string" ? traceparent : undefined);
+  return {
+    input,
+    source: "outbox",
+    traceId,
+    parentSpanId,
+    requestedAt: new Date(ctx.clock.now().getTime() - Math.max(0, row.waitedMs)),
+    idempotency: keyedSend(ctx, idempotencyKey, input),
+  };
+}
+
+/** Nobody is there to be refused, so a mistake becomes a failed notification, which the console shows. */
+async function recordMistakes(
+  ctx: Ctx,
+  tx: Queryable,
+  mistakes: { row: OutboxRow; error: string }[],
+): Promise<void> {
+  if (mistakes.length === 0) return;
+  const now = ctx.clock.now();
+  const short = (text: string | null): string | undefined =>
+    text === null ? undefined : Array.from(text.slice(0, 600)).slice(0, 255).join("");
+  const rows = mistakes.map(({ row, error }) => ({
+    // Without a template to say which values are secret, all may be.
+    data: isRecord(row.data) ? splitSecrets(row.data, "all").visible : {},
+    options: { asked: { template: short(row.template), recipient: short(row.recipient) } },
+    key: short(row.idempotencyKey),
+    trace: newTraceId(),
+    error,
+  }));
+  await tx.query(sql`
+    insert into belfry.notifications (id, state, lane, data, options, idempotency_key, trace_id, error, source, created_at)
+    select belfry.next_notification_id(${now}), 'failed', 'standard', data, options, key, trace, error, 'outbox', ${now}
+    from json_to_recordset(${JSON.stringify(rows)}) as r(data json, options json, key text, trace text, error text)`);
+}
+
+async function acceptTogether(ctx: Ctx, tx: Queryable, rows: OutboxRow[]): Promise<void> {
+  const parsed = rows.map((row) => submissionOf(ctx, row));
+  const submissions = parsed.flatMap((submission) => (submission instanceof BelfryError ? [] : [submission]));
+  const receipts = (await acceptAll(ctx, tx, submissions)).values();
+  const mistakes = rows.flatMap((row, index) => {
+    const result: unknown = parsed[index] instanceof BelfryError ? parsed[index] : receipts.next().value;
+    return result instanceof BelfryError ? [{ row, error: result.message }] : [];
+  });
+  await recordMistakes(ctx, tx, mistakes);
+}
+
+/** Turns each row into a notification, accepted or failed, as part of `tx`. No row can block those behind it. */
+export async function acceptRows(ctx: Ctx, tx: Queryable, rows: OutboxRow[]): Promise<void> {
+  if (rows.length === 0) return;
+  await tx.query(sql`savepoint outbox_rows`);
+  try {
+    await acceptTogether(ctx, tx, rows);
+  } catch (err) {
+    if (!isCausedByValues(err)) throw err;
+    await tx.query(sql`rollback to savepoint outbox_rows`);
+    if (rows.length > 1) for (const row of rows) await acceptRows(ctx, tx, [row]);
+    else
+      await recordMistakes(
+        ctx,
+        tx,
+        rows.map((row) => ({ row, error: "It holds a value that cannot be stored." })),
+      );
+  }
+  await tx.query(sql`release savepoint outbox_rows`);
+}
+
+/** Postgres's classes "data exception" and "program limit exceeded". */
+function isCausedByValues(error: unknown): boolean {
+  return (
+    error instanceof RangeError || (error instanceof pg.DatabaseError && /^(22|54)/.test(error.code ?? ""))
+  );
+}

@@ -1,0 +1,75 @@
+import type { Context } from "hono";
+import type { z } from "zod";
+import type { ActorCtx, Operation } from "../access/operation.ts";
+import type { Permission } from "../access/permissions.ts";
+
+export interface RestEnv {
+  /** `body` is the request's JSON, once it has been read. */
+  Variables: { ctx: ActorCtx; body?: unknown };
+}
+export type RestContext = Context<RestEnv>;
+
+export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+
+interface Notes<Input = unknown> {
+  /** Of a success. 200 unless given, or 204 if there is no output. */
+  status?: 200 | 201 | 202;
+  /** What the summary and the fields' own `.describe()` leave unsaid. Backticks mark code. */
+  description?: string;
+  /** A whole input, with the path's parameters. */
+  example?: Input;
+  /** It stores the Idempotency-Key in the same commit as its work. */
+  storesIdempotencyKey?: true;
+}
+
+interface Contract {
+  permission: Permission | "public";
+  /** The path's parameters, with the query string or the JSON body. */
+  input: z.ZodType;
+  /** The answer's JSON, or the media type of a download or a stream. */
+  output: z.ZodType | `${string}/${string}`;
+  /** The media types of a body that is a file. `input` is then the query string. */
+  upload?: string[];
+}
+
+type Handler = (c: RestContext) => Promise<Response>;
+
+/** One endpoint under `/api/v1`, with all that the OpenAPI document says of it. */
+export type Route = { method: Method; path: string; summary: string } & Notes &
+  Contract &
+  ({ operation: Operation } | { handle: Handler });
+
+/**
+ * An endpoint that is exactly one operation. Its input is the path's parameters, the query string and the
+ * JSON body, merged. `summary` is a short, unique imperative: "Pause a campaign" has the id `pauseCampaign`.
+ */
+export function route<Input extends z.ZodType, Output extends z.ZodType>(
+  method: Method,
+  path: string,
+  operation: Operation<Input, Output>,
+  summary: string,
+  notes: Notes<z.input<Input>> = {},
+): Route {
+  const { permission, input, output } = operation;
+  return { method, path, summary, operation, permission, input, output, ...notes };
+}
+
+/** An endpoint that streams, or reads its own request. `contract` only describes it: `handle` does the checks. */
+export function customRoute(
+  method: Method,
+  path: string,
+  handle: Handler,
+  summary: string,
+  contract: Contract & Notes,
+): Route {
+  return { method, path, summary, handle, ...contract };
+}
+
+type Export = Pick<Operation, "permission" | "input"> & ((ctx: ActorCtx, input: never) => Promise<Response>);
+
+/** A download that is exactly one operation. Its input is the path's parameters and the query string. */
+export function csvRoute(path: string, operation: Export, summary: string): Route {
+  const { permission, input } = operation;
+  const handle: Handler = (c) => operation(c.var.ctx, { ...c.req.query(), ...c.req.param() } as never);
+  return customRoute("GET", path, handle, summary, { permission, input, output: "text/csv" });
+}
