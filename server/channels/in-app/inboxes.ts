@@ -19,11 +19,11 @@ export async function takeNumbers(
     group by 1 order by 1
     on conflict (recipient_id) do update set ${column} = i.${column} + excluded.${column}
     returning recipient_id, ${column} as last`);
-  await tx.beforeCommit("inbox activity", async () => {
-    await tx.query(
+  await tx.lockAtCommit({ kind: "counter", key: "inbox activity" }, () =>
+    tx.query(
       sql`update belfry.inbox_activity set writes = writes + 1 where stripe = pg_backend_pid() % ${stripes}`,
-    );
-  });
+    ),
+  );
 
   const highest = new Map(rows.map((row) => [row.recipientId, row.last]));
   const numbers = recipientIds.toReversed().map((id) => {

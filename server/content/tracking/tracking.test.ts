@@ -6,7 +6,7 @@ import { listEngaged } from "#server/sending/campaigns/manage/engaged.ts";
 import { getReport } from "#server/sending/campaigns/manage/report.ts";
 import { startCampaign } from "#server/sending/campaigns/manage/steering.ts";
 import { browser, putEmail, testShop, trackedPaths } from "#server/sending/campaigns/testing.ts";
-import { sendNotification } from "#server/sending/notifications/send.ts";
+import { sendNotification } from "#server/sending/notifications/accept.ts";
 import { testContext } from "#server/platform/runtime/testing.ts";
 import { testApi } from "#server/testing.ts";
 import type { TrackingOptions } from "./options.ts";

@@ -41,12 +41,10 @@ it("loses no send to a dormant guest, wherever in a purge it comes", async () =>
     source: "api",
     input: notificationInput.parse({ ...send, to }),
   }));
-  await ctx.db.transaction((tx) =>
-    acceptAll(ctx, tx, submissions, async (insert) => {
-      await purgeGuests({ ...ctx, db: { ...ctx.db, transaction } }, ctx.clock.now());
-      await tx.query(insert);
-    }),
-  );
+  await ctx.db.transaction(async (tx) => {
+    await acceptAll(ctx, tx, submissions, { atCommit: true });
+    await purgeGuests({ ...ctx, db: { ...ctx.db, transaction } }, ctx.clock.now());
+  });
   await waiting;
   await runUntilIdle(ctx);
 

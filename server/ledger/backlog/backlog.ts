@@ -54,7 +54,7 @@ export function keysOf(row: Pick<BacklogRow, "notificationIds" | "deliveryIds">)
 }
 
 function setJob(ctx: Ctx, tx: Queryable, stream: Stream, waking: Sql): Promise<void> {
-  return tx.beforeCommit(taskName(stream), async () => {
+  return tx.lockAtCommit({ kind: "job", key: taskName(stream) }, async () => {
     const { runAt } = only(await tx.query<{ runAt: Date | null }>(prepared(sql`select ${waking} as run_at`)));
     if (runAt) jobTimes(ctx).emit("due", taskName(stream), runAt);
   });
@@ -84,15 +84,11 @@ export async function trafficQueues(db: Queryable, { lane, step }: Stream): Prom
   return rows.map((row) => row.traffic);
 }
 
-let insertions = 0;
-
 /** Adds rows without waking their streams, which the caller then owes them. */
 export async function addToBacklog(tx: Queryable, rows: BacklogRow[]): Promise<void> {
   if (rows.length === 0) return;
-  // Its key sorts before every stream's, so that a wake sees these rows.
-  await tx.beforeCommit(`+${String(insertions++).padStart(16, "0")}`, async () => {
-    await tx.query(
-      prepared(sql`
+  await tx.writeAtCommit(
+    prepared(sql`
       insert into belfry.backlog
         (lane, step, campaign_id, due_at, review_at, waiting_since, repeat_key, traffic, capped_recipient_id,
           notification_ids, delivery_ids)
@@ -102,8 +98,7 @@ export async function addToBacklog(tx: Queryable, rows: BacklogRow[]): Promise<v
         lane belfry.lane, step text, "campaignId" int, "dueAt" timestamptz, "reviewAt" timestamptz,
         "waitingSince" timestamptz, "repeatKey" text, traffic text, "cappedRecipientId" bigint,
         "notificationIds" bigint[], "deliveryIds" bigint[])`),
-    );
-  });
+  );
 }
 
 export async function enqueue(ctx: Ctx, tx: Queryable, rows: BacklogRow[]): Promise<void> {

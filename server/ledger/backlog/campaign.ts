@@ -1,4 +1,3 @@
-import { newTraceId } from "#server/platform/base/trace.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
 import type { Channel, Lane } from "#server/channels/messages/vocabulary.ts";
@@ -6,32 +5,6 @@ import { readSettings } from "#server/workspace/settings/settings.ts";
 import { channelOfRow, hurry, type Stream, wake } from "./backlog.ts";
 import { countsByCampaign } from "../deliveries/counts.ts";
 import { createDeliveries } from "./create.ts";
-import type { IntentOptions } from "../deliveries/intents.ts";
-import { ensureToday } from "../deliveries/partitions.ts";
-
-export interface CampaignIntent {
-  campaignId: number;
-  templateId: number;
-  templateVersionId: number;
-  lane: Lane;
-  channels: Channel[];
-  data: Record<string, unknown>;
-  options?: IntentOptions;
-}
-
-/** Its producer makes the deliveries, so it is dispatched from the start. */
-export async function createCampaignIntent(ctx: Ctx, tx: Queryable, intent: CampaignIntent): Promise<number> {
-  await ensureToday(ctx, tx);
-  const now = ctx.clock.now();
-  const rows = await tx.query<{ id: number }>(sql`
-    insert into belfry.notifications
-      (id, state, lane, template_id, template_version_id, campaign_id, channels, data, options, trace_id, source, created_at)
-    values (belfry.next_notification_id(${now}), 'dispatched', ${intent.lane}, ${intent.templateId},
-      ${intent.templateVersionId}, ${intent.campaignId}, ${intent.channels}, ${JSON.stringify(intent.data)},
-      ${intent.options ? JSON.stringify(intent.options) : null}, ${newTraceId()}, 'campaign', ${now})
-    returning id`);
-  return only(rows).id;
-}
 
 export interface CampaignBatch {
   notificationId: number;

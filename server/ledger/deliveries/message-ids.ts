@@ -19,16 +19,14 @@ interface Acceptance {
 /** Makes accepted deliveries findable by the provider's id. Its one statement travels with the commit. */
 export async function keepMessageIds(tx: Queryable, accepted: Acceptance[]): Promise<void> {
   const named = accepted.filter(({ set }) => set.providerMessageId !== null);
-  if (named[0] === undefined) return;
+  if (named.length === 0) return;
   const { notificationIds, deliveryIds } = idsOf(named.map(({ key }) => key));
-  await tx.beforeCommit(`+message ids ${named[0].key.id}`, async () => {
-    await tx.query(
-      prepared(sql`
+  await tx.writeAtCommit(
+    prepared(sql`
       insert into belfry.unsorted_message_ids values (
         array(select belfry.message_id_hash(unnest(${named.map(({ set }) => set.providerMessageId)}::text[]))),
         ${notificationIds}::bigint[], ${deliveryIds}::bigint[])`),
-    );
-  });
+  );
 }
 
 export function sortMessageIds(ctx: Ctx, atLeast = sortFrom): Promise<void> {

@@ -5,15 +5,30 @@ import pg from "pg";
 export const sql = sqltag;
 export { type Sql, empty, join, raw };
 
+/** The kinds of row that many transactions write, in the order in which a commit locks them. */
+const lockOrder = ["counter", "job"] as const;
+
+interface SharedRow {
+  kind: (typeof lockOrder)[number];
+  key: string;
+}
+
+/** Every commit takes its locks in this one order, so none waits for another in a circle. */
+function inLockOrder(a: SharedRow, b: SharedRow): number {
+  return lockOrder.indexOf(a.kind) - lockOrder.indexOf(b.kind) || (a.key < b.key ? -1 : 1);
+}
+
 /** Runs hand-written SQL. Columns come back in camelCase, and `bigint` as a number. */
 export interface Queryable {
   query<Row = never>(statement: Sql): Promise<Row[]>;
+  /** Sends a write along with the commit, in the order given, or at once outside a transaction. */
+  writeAtCommit(statement: Sql): Promise<void>;
   /**
-   * Runs `step` just before the commit, or at once outside a transaction. Steps run once per key and in key
-   * order, so the locks that many transactions want are held briefly and never in a circle. A step is one
-   * statement, which it must send before it awaits anything.
+   * Runs `step`, which locks a row that many transactions want, last of all: after every `writeAtCommit`, so that it
+   * sees those rows, and holds its lock for a moment only. A later step for the same row replaces an earlier one. A
+   * step is one statement, which it must send before it awaits anything. Outside a transaction it runs at once.
    */
-  beforeCommit(key: string, step: () => Promise<void>): Promise<void>;
+  lockAtCommit(row: SharedRow, step: () => Promise<unknown>): Promise<void>;
 }
 
 export interface Database extends Queryable {
@@ -86,19 +101,27 @@ async function transact<Result>(
   client: pg.PoolClient,
   work: (tx: Queryable) => Promise<Result>,
 ): Promise<Result> {
-  const lastSteps = new Map<string, () => Promise<void>>();
+  const writes: Sql[] = [];
+  const locks = new Map<string, SharedRow & { step: () => Promise<unknown> }>();
   const tx: Queryable = {
     query: (statement) => run(client, statement),
-    beforeCommit: (key, step) => Promise.resolve(void lastSteps.set(key, step)),
+    writeAtCommit: (statement) => Promise.resolve(void writes.push(statement)),
+    lockAtCommit: ({ kind, key }, step) =>
+      Promise.resolve(void locks.set(`${kind} ${key}`, { kind, key, step })),
   };
   const [begun, worked] = await sendTogether(client, () =>
     Promise.allSettled([client.query("begin"), work(tx)]),
   );
   if (begun.status === "rejected") throw begun.reason;
   if (worked.status === "rejected") throw worked.reason;
-  const steps = [...lastSteps].toSorted(([a], [b]) => (a < b ? -1 : 1));
   // If a step fails, Postgres turns the commit into a rollback.
-  await sendTogether(client, () => Promise.all([...steps.map(([, step]) => step()), client.query("commit")]));
+  await sendTogether(client, () =>
+    Promise.all([
+      ...writes.map((write) => run(client, write)),
+      ...[...locks.values()].toSorted(inLockOrder).map(({ step }) => step()),
+      client.query("commit"),
+    ]),
+  );
   return worked.value;
 }
 
@@ -120,7 +143,12 @@ export function createDatabase(pool: pg.Pool): Database {
     }
     return transaction(work, tries + 1);
   }
-  return { query: (statement) => run(pool, statement), beforeCommit: (_key, step) => step(), transaction };
+  return {
+    query: (statement) => run(pool, statement),
+    writeAtCommit: (statement) => run(pool, statement).then(() => {}),
+    lockAtCommit: (_row, step) => step().then(() => {}),
+    transaction,
+  };
 }
 
 /** The only row of a statement that always returns one. */

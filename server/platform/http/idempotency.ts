@@ -18,6 +18,15 @@ export function fingerprintOf(ctx: Ctx, request: unknown): string {
   return ctx.secrets.sign("idempotency", stringify(request) ?? "");
 }
 
+/** The same request under the same key counts once, whichever way it comes. */
+export function keyedRequest(
+  ctx: Ctx,
+  key: string | null | undefined,
+  request: unknown,
+): KeyedRequest | undefined {
+  return key ? { key, fingerprint: fingerprintOf(ctx, request) } : undefined;
+}
+
 /** Undefined for the first use of a key; otherwise the first use's answer, or why that cannot be given. */
 export type EarlierUse = { answer: unknown } | BelfryError | undefined;
 

@@ -61,7 +61,7 @@ export const jobTimes = perContext(() => new EventEmitter<{ due: [key: string, r
 
 /** Adds a background job, as part of `tx`. */
 export function addJob(ctx: Ctx, tx: Queryable, job: Job): Promise<void> {
-  return tx.beforeCommit(job.key, async () => {
+  return tx.lockAtCommit({ kind: "job", key: job.key }, async () => {
     const now = ctx.clock.now();
     const runAt = job.runAt && job.runAt > now ? job.runAt : now;
     await tx.query(

@@ -1,38 +1,43 @@
-import { enqueue } from "#server/ledger/backlog/backlog.ts";
-import { copyAddresses } from "#server/ledger/deliveries/copies.ts";
-import { formatNotificationId } from "#server/channels/messages/ids.ts";
-import { ensureToday } from "#server/ledger/deliveries/partitions.ts";
-import { groupBy } from "#server/platform/base/collections.ts";
-import type { Ctx } from "#server/platform/runtime/context.ts";
+import { z } from "zod";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
-import { claimKeys, type KeyedRequest, releaseKeys } from "#server/platform/http/idempotency.ts";
-import { laneRefusal } from "#server/workspace/access/operation.ts";
 import { reportSpan, spanIdOf } from "#server/platform/base/spans.ts";
-import { prepared, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import type { Channel, Lane } from "#server/channels/messages/vocabulary.ts";
-import { findNamed, resolveRecipients } from "#server/audience/recipients/resolve.ts";
-import { keepCopyHashes } from "#server/ledger/deliveries/copy-hashes.ts";
-import { loadVersion } from "#server/content/rendering/compiled.ts";
-import type { CompiledVersion } from "#server/channels/messages/content.ts";
-import type { Accepted, NotificationInput } from "./input.ts";
-import { splitSecrets } from "#server/ledger/deliveries/secret-variables.ts";
 import { newTraceId } from "#server/platform/base/trace.ts";
+import { coalesce } from "#server/platform/db/coalesce.ts";
+import { only, prepared, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { kilobyte, megabyte } from "#server/platform/http/body-limit.ts";
+import {
+  claimKeys,
+  type KeyedRequest,
+  keyedRequest,
+  releaseKeys,
+} from "#server/platform/http/idempotency.ts";
+import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
+import type { CompiledVersion } from "#server/channels/messages/content.ts";
+import { formatNotificationId } from "#server/channels/messages/ids.ts";
+import type { Channel, Lane } from "#server/channels/messages/vocabulary.ts";
+import { type ActorCtx, laneRefusal, operation } from "#server/workspace/access/operation.ts";
+import { authorOf } from "#server/audience/recipients/address-changes.ts";
+import { findNamed, givenBy, resolveRecipients } from "#server/audience/recipients/resolve.ts";
+import { loadVersion } from "#server/content/rendering/compiled.ts";
+import { splitSecrets } from "#server/ledger/deliveries/secret-variables.ts";
+import {
+  type NewIntent,
+  newIntentIds,
+  writeIntents,
+  type WriteOptions,
+} from "#server/ledger/intents/write.ts";
+import { type Accepted, acceptedSchema, type NotificationInput, notificationInput } from "./input.ts";
 
-export interface Origin {
-  /** How it reached us, such as "api" or "outbox". */
-  source: string;
+export interface Origin extends Pick<NewIntent, "source" | "resendOf" | "requestedAt"> {
   /** Send this version instead of the published one. */
   templateVersionId?: number;
   traceId?: string;
   parentSpanId?: string;
   idempotency?: KeyedRequest;
-  resendOf?: number;
   /** It needs no opt-in. */
   optedIn?: true;
   /** The only lanes that its caller may use. */
   lanes?: readonly Lane[];
-  /** When the application asked, if that was earlier than now. Expiry and latency count from then. */
-  requestedAt?: Date;
 }
 
 export interface Submission extends Origin {
@@ -42,58 +47,170 @@ export interface Submission extends Origin {
 /** `replayed`: the idempotency key had been used, and this is the first use's answer. */
 export type Receipt = (Accepted & { replayed: boolean }) | BelfryError;
 
-interface Entry extends Submission {
-  id: number;
-  traceId: string;
-  versionId: number | undefined;
-  receipt?: Receipt;
+export const sendNotification = operation({
+  permission: "notifications:send",
+  input: notificationInput,
+  output: acceptedSchema.extend({ replayed: z.boolean() }),
+  audit: { none: "The ledger is the record of sends." },
+  run: (ctx, input) =>
+    commitsOf(ctx)
+      [sizeOf(input)](submissionBy(ctx, input, ctx.idempotencyKey))
+      .then(unlessRefused),
+});
+
+export function submissionBy(ctx: ActorCtx, input: NotificationInput, key: string | undefined): Submission {
+  const { actor } = ctx;
+  return {
+    input:
+      typeof input.to === "string"
+        ? input
+        : Object.assign({}, input, { to: givenBy(authorOf(actor), input.to) }),
+    source: actor.via,
+    lanes: actor.lanes,
+    traceId: ctx.traceId,
+    parentSpanId: ctx.parentSpanId,
+    idempotency: keyedRequest(ctx, key, input),
+  };
 }
 
-interface Understood {
-  entry: Entry;
+export function unlessRefused(receipt: Receipt): Accepted & { replayed: boolean } {
+  if (receipt instanceof BelfryError) throw receipt;
+  return receipt;
+}
+
+/** Sends that arrive together share a commit, but only with those of like size, so that a code waits for no attachment. */
+const commitsOf = perContext((ctx) => {
+  const accept = (submissions: Submission[]): Promise<Receipt[]> =>
+    ctx.db.transaction((tx) => acceptAll(ctx, tx, submissions, { atCommit: true }));
+  return { small: coalesce(accept), medium: coalesce(accept, 50), large: coalesce(accept, 1) };
+});
+
+function sizeOf({ data, email }: NotificationInput): "small" | "medium" | "large" {
+  let bytes = JSON.stringify(data).length;
+  for (const { content } of email?.attachments ?? []) bytes += content.length;
+  return bytes > megabyte ? "large" : bytes > 8 * kilobyte ? "medium" : "small";
+}
+
+/**
+ * Accepts sends as part of `tx`, and returns a receipt for each, in order. One that is refused fails alone.
+ * REST, the outbox and Belfry's own sends all come through here.
+ */
+export async function acceptAll(
+  ctx: Ctx,
+  tx: Queryable,
+  submissions: Submission[],
+  writing?: WriteOptions,
+): Promise<Receipt[]> {
+  const startedAt = ctx.clock.now().getTime();
+  const [sends, named] = await Promise.all([
+    identify(ctx, tx, submissions),
+    findNamed(
+      tx,
+      submissions.map(({ input }) => input.to),
+    ),
+  ]);
+  // Repeats are answered first, since they must not touch the recipient again.
+  const repeats = await answerRepeats(ctx, tx, sends);
+  const fresh = sends.filter((send) => !repeats.has(send));
+  const versions = await loadVersions(ctx, tx, fresh);
+  const checked = fresh.map((send) => check(send, versions.get(send.versionId)));
+  const results = await findPeople(ctx, tx, checked, named);
+  const intents = results.filter((result): result is NewIntent => !(result instanceof BelfryError));
+  await writeIntents(ctx, tx, intents, writing);
+
+  // A twin that came under the same key in the same group shares the first one's refusal.
+  const refusals = new Map<string | number, BelfryError>();
+  for (const [index, send] of fresh.entries()) {
+    const result = results[index] as NewIntent | BelfryError;
+    if (result instanceof BelfryError) refusals.set(keyOrId(send), result);
+    else traceAcceptance(ctx, send, result.lane, startedAt);
+  }
+  await releaseKeys(
+    tx,
+    [...refusals.keys()].filter((key) => typeof key === "string"),
+  );
+  return sends.map(
+    (send) => refusals.get(keyOrId(send)) ?? repeats.get(send) ?? { replayed: false, ...send.answer },
+  );
+}
+
+interface Send {
+  submission: Submission;
+  id: number;
+  /** Undefined if its template is not published. */
+  versionId: number | undefined;
+  /** What its caller hears if it is accepted. */
+  answer: Accepted;
+}
+
+const keyOrId = ({ submission, id }: Send): string | number => submission.idempotency?.key ?? id;
+
+/** One statement gives every submission its id and its template's published version. */
+async function identify(ctx: Ctx, tx: Queryable, submissions: Submission[]): Promise<Send[]> {
+  const keys = [...new Set(submissions.map(({ input }) => input.template))];
+  const { ids, versions } = only(
+    await tx.query<{ ids: number[]; versions: [key: string, id: number][] | null }>(
+      prepared(sql`
+      select ${newIntentIds(ctx, submissions.length)} as ids,
+        json_agg(json_build_array(key, published_version_id)) as versions
+      from belfry.templates
+      where key = any(${keys}::text[]) and archived_at is null and published_version_id is not null`),
+    ),
+  );
+  const published = new Map(versions);
+  return submissions.map((submission, index) => {
+    const id = ids[index] as number;
+    return {
+      submission,
+      id,
+      versionId: submission.templateVersionId ?? published.get(submission.input.template),
+      answer: { id: formatNotificationId(id), traceId: submission.traceId ?? newTraceId() },
+    };
+  });
+}
+
+/** Stores each new idempotency key with its answer, and gives the receipts of the sends whose key had been used. */
+async function answerRepeats(ctx: Ctx, tx: Queryable, sends: Send[]): Promise<Map<Send, Receipt>> {
+  const keyed = sends.flatMap((send) => {
+    const { idempotency } = send.submission;
+    return idempotency ? [{ send, answer: send.answer, ...idempotency }] : [];
+  });
+  const uses = await claimKeys(ctx, tx, keyed);
+  const repeats = new Map<Send, Receipt>();
+  for (const [index, { send }] of keyed.entries()) {
+    const use = uses[index];
+    if (use)
+      repeats.set(send, use instanceof BelfryError ? use : { ...(use.answer as Accepted), replayed: true });
+  }
+  return repeats;
+}
+
+async function loadVersions(
+  ctx: Ctx,
+  tx: Queryable,
+  sends: Send[],
+): Promise<Map<number | undefined, CompiledVersion>> {
+  const versions = new Map<number, CompiledVersion>();
+  for (const { versionId } of sends)
+    if (versionId && !versions.has(versionId)) versions.set(versionId, await loadVersion(ctx, tx, versionId));
+  return versions;
+}
+
+interface Checked {
+  send: Send;
   version: CompiledVersion;
   lane: Lane;
   channels: Channel[];
 }
 
-/** One statement gives every submission its id and its template's published version. */
-async function identify(ctx: Ctx, tx: Queryable, submissions: Submission[]): Promise<Entry[]> {
-  const rows = await tx.query<{ id: number; versionId: number | null }>(
-    prepared(sql`
-    select belfry.next_notification_id(${ctx.clock.now()}) as id,
-      (select published_version_id from belfry.templates where key = wanted and archived_at is null) as version_id
-    from unnest(${submissions.map(({ input }) => input.template)}::text[]) wanted`),
-  );
-  return submissions.map((submission, index) =>
-    Object.assign({}, submission, {
-      id: rows[index]?.id as number,
-      traceId: submission.traceId ?? newTraceId(),
-      versionId: submission.templateVersionId ?? rows[index]?.versionId ?? undefined,
-    }),
-  );
-}
-
-function answerOf(entry: Entry): Accepted {
-  return { id: formatNotificationId(entry.id), traceId: entry.traceId };
-}
-
-/** A code that also went to the person's other channels would prove nothing about the new address. */
-function defaultChannels({ address }: Entry["input"], written: Channel[]): Channel[] {
-  if (!address?.email && !address?.phone) return written;
-  return written.filter((channel) =>
-    channel === "email" ? address.email : channel === "sms" && address.phone,
-  );
-}
-
-async function understand(ctx: Ctx, tx: Queryable, entry: Entry): Promise<Understood | BelfryError> {
-  const { template, data, sendAt, expiresAt } = entry.input;
-  if (entry.versionId === undefined)
-    return invalidField("template", `There is no published template "${template}".`);
-  const version = await loadVersion(ctx, tx, entry.versionId);
-  const lane = entry.input.lane ?? version.lane;
-  const refusal = laneRefusal(entry, lane);
+function check(send: Send, version: CompiledVersion | undefined): Checked | BelfryError {
+  const { input } = send.submission;
+  const { template, data, sendAt, expiresAt } = input;
+  if (!version) return invalidField("template", `There is no published template "${template}".`);
+  const lane = input.lane ?? version.lane;
+  const refusal = laneRefusal(send.submission, lane);
   if (refusal) return refusal;
-  const channels = [...new Set(entry.input.channels ?? defaultChannels(entry.input, version.channels))];
+  const channels = input.channels ? [...new Set(input.channels)] : defaultChannels(input, version.channels);
   if (channels.length === 0)
     return invalidField("address", `The template "${template}" has no content for this kind of address.`);
   const lacking = channels.find((channel) => !version.channels.includes(channel));
@@ -108,168 +225,74 @@ async function understand(ctx: Ctx, tx: Queryable, entry: Entry): Promise<Unders
       missing.map((field) => ({ field, message: "The template prints this, and has no default for it." })),
     );
   }
-  return { entry, version, channels, lane };
+  return { send, version, channels, lane };
 }
 
-type Write = (insert: Sql) => Promise<unknown>;
+/** A code that also went to the person's other channels would prove nothing about the new address. */
+function defaultChannels({ address }: NotificationInput, written: Channel[]): Channel[] {
+  if (!address?.email && !address?.phone) return written;
+  return written.filter((channel) =>
+    channel === "email" ? address.email : channel === "sms" && address.phone,
+  );
+}
 
-async function store(
+/** Finds, makes or updates the recipient of each send that passed its check, which makes it an intent. */
+async function findPeople(
   ctx: Ctx,
   tx: Queryable,
-  intents: (Understood & { recipientId: number })[],
-  write: Write,
-): Promise<void> {
-  if (intents.length === 0) return;
-  const now = ctx.clock.now();
-  const nowText = now.toISOString();
-  const rows = intents.map(({ entry, version, lane, channels, recipientId }) => {
-    const { data, address, email, cancelKey, sendAt, expiresAt } = entry.input;
-    const { visible, secrets } = splitSecrets(data, version.secretVariables);
-    return {
-      id: entry.id,
-      lane,
-      channels,
-      template_id: version.templateId,
-      template_version_id: entry.templateVersionId,
-      recipient_id: recipientId,
-      data: visible,
-      sealed: secrets && ctx.secrets.seal(secrets).toString("base64"),
-      options: address || email || entry.optedIn ? { address, email, optedIn: entry.optedIn } : undefined,
-      trace_id: entry.traceId,
-      idempotency_key: entry.idempotency?.key,
-      cancel_key: cancelKey,
-      source: entry.source,
-      resend_of: entry.resendOf,
-      send_at: sendAt,
-      expires_at: expiresAt,
-      lifetime_seconds: version.expiresAfterSeconds,
-      created_at: entry.requestedAt ?? nowText,
-    };
-  });
-  await write(
-    prepared(sql`
-    with intent as (
-      select * from json_to_recordset(${JSON.stringify(rows)}) as r(
-        id bigint, lane belfry.lane, channels belfry.channel[], template_id int, template_version_id int,
-        recipient_id bigint, data json, sealed text, options json, trace_id text, idempotency_key text, cancel_key text,
-        source text, resend_of bigint, send_at timestamptz, expires_at timestamptz, lifetime_seconds int,
-        created_at timestamptz)
-    ), secrets as (
-      insert into belfry.notification_secrets select id, decode(sealed, 'base64') from intent where sealed is not null
-    )
-    insert into belfry.notifications (
-      id, lane, channels, template_id, template_version_id, recipient_id, data, options, trace_id, idempotency_key,
-      cancel_key, source, resend_of, send_at, expires_at, lifetime_seconds, has_secrets, state, created_at)
-    select id, lane, channels, template_id, template_version_id, recipient_id, data, options, trace_id, idempotency_key,
-      cancel_key, source, resend_of, send_at, expires_at, lifetime_seconds, sealed is not null, 'created', created_at
-    from intent`),
-  );
-  await keepCopyHashes(
-    tx,
-    rows.flatMap(({ id, options }) => copyAddresses(options?.email).map((address) => ({ id, address }))),
-  );
-
-  const dueAt = (row: (typeof rows)[number]): Date => (row.send_at && row.send_at > now ? row.send_at : now);
-  const batches = [...groupBy(rows, (row) => `${row.lane} ${dueAt(row).getTime()}`).values()];
-  await enqueue(
-    ctx,
-    tx,
-    batches.map((batch) => ({
-      lane: batch[0].lane,
-      step: "fan-out",
-      dueAt: dueAt(batch[0]),
-      notificationIds: batch.map((row) => row.id),
-      deliveryIds: null,
-    })),
-  );
-}
-
-/**
- * Records intents as part of `tx`, and returns a receipt for each submission, in order. One that is refused
- * fails alone. This is the only way in: REST, the outbox and Belfry's own sends all come through here.
- */
-export async function acceptAll(
-  ctx: Ctx,
-  tx: Queryable,
-  submissions: Submission[],
-  write: Write = (insert) => tx.query(insert),
-): Promise<Receipt[]> {
-  const startedAt = ctx.clock.now().getTime();
-  const [entries, named] = await Promise.all([
-    identify(ctx, tx, submissions),
-    findNamed(
-      tx,
-      submissions.map(({ input }) => input.to),
-    ),
-    ensureToday(ctx, tx),
-  ]);
-
-  // Repeats are answered first, since they must not touch the recipient again.
-  const keyed = entries.flatMap((entry) => (entry.idempotency ? [{ entry, ...entry.idempotency }] : []));
-  const uses = await claimKeys(
-    ctx,
-    tx,
-    keyed.map((request) => ({ answer: answerOf(request.entry), ...request })),
-  );
-  const firstUsers = new Map<string, Entry>();
-  for (const [index, { entry, key }] of keyed.entries()) {
-    const use = uses[index];
-    if (use === undefined) firstUsers.set(key, entry);
-    else entry.receipt = use instanceof BelfryError ? use : { ...(use.answer as Accepted), replayed: true };
-  }
-
-  const understood: Understood[] = [];
-  for (const entry of entries.filter(({ receipt }) => !receipt)) {
-    const result = await understand(ctx, tx, entry);
-    if (result instanceof BelfryError) entry.receipt = result;
-    else understood.push(result);
-  }
-  const recipients = await resolveRecipients(
-    ctx,
-    tx,
-    understood.map(({ entry }) => entry.input.to),
-    named,
-  );
-  const intents = understood.flatMap((intent, index) => {
-    const recipientId = recipients[index] as number | BelfryError;
-    if (typeof recipientId === "number") return [{ recipientId, ...intent }];
-    intent.entry.receipt = recipientId;
-    return [];
-  });
-  await store(ctx, tx, intents, write);
-  for (const { entry, lane } of intents) {
-    reportSpan?.({
-      name: "accept",
-      kind: "producer",
-      traceId: entry.traceId,
-      id: spanIdOf(entry.id),
-      parentId: entry.parentSpanId,
-      startedAt,
-      endedAt: ctx.clock.now().getTime(),
-      attributes: {
-        "belfry.notification_id": answerOf(entry).id,
-        "belfry.template": entry.input.template,
-        "belfry.lane": lane,
-      },
-    });
-  }
-
-  const refusedKeys = [...firstUsers].flatMap(([key, entry]) => (entry.receipt ? [key] : []));
-  await releaseKeys(tx, refusedKeys);
-  return entries.map((entry) => {
-    // A twin that arrived in the same group shares the first one's refusal.
-    const refusal = entry.idempotency && firstUsers.get(entry.idempotency.key)?.receipt;
-    return refusal ?? entry.receipt ?? { replayed: false, ...answerOf(entry) };
+  checked: (Checked | BelfryError)[],
+  named: Map<string, number | undefined>,
+): Promise<(NewIntent | BelfryError)[]> {
+  const refs = checked.flatMap((one) => (one instanceof BelfryError ? [] : one.send.submission.input.to));
+  const people = (await resolveRecipients(ctx, tx, refs, named)).values();
+  return checked.map((one) => {
+    if (one instanceof BelfryError) return one;
+    const person = people.next().value as number | BelfryError;
+    return person instanceof BelfryError ? person : intentOf(one, person);
   });
 }
 
-/** As `acceptAll`, in a transaction of their own. The intents travel with its commit, which saves a round trip. */
-export function acceptAndCommit(ctx: Ctx, submissions: Submission[]): Promise<Receipt[]> {
-  return ctx.db.transaction((tx) =>
-    acceptAll(ctx, tx, submissions, (insert) =>
-      tx.beforeCommit("+intents", async () => {
-        await tx.query(insert);
-      }),
-    ),
-  );
+function intentOf({ send, version, lane, channels }: Checked, recipientId: number): NewIntent {
+  const { input, source, templateVersionId, optedIn, idempotency, resendOf, requestedAt } = send.submission;
+  const { address, email } = input;
+  const { visible, secrets } = splitSecrets(input.data, version.secretVariables);
+  return {
+    id: send.id,
+    source,
+    traceId: send.answer.traceId,
+    lane,
+    channels,
+    template: {
+      id: version.templateId,
+      pinnedVersionId: templateVersionId,
+      lifetimeSeconds: version.expiresAfterSeconds,
+    },
+    to: { recipientId },
+    data: visible,
+    secrets,
+    options: address || email || optedIn ? { address, email, optedIn } : undefined,
+    idempotencyKey: idempotency?.key,
+    cancelKey: input.cancelKey,
+    resendOf,
+    sendAt: input.sendAt,
+    expiresAt: input.expiresAt,
+    requestedAt,
+  };
+}
+
+function traceAcceptance(ctx: Ctx, { id, answer, submission }: Send, lane: Lane, startedAt: number): void {
+  reportSpan?.({
+    name: "accept",
+    kind: "producer",
+    traceId: answer.traceId,
+    id: spanIdOf(id),
+    parentId: submission.parentSpanId,
+    startedAt,
+    endedAt: ctx.clock.now().getTime(),
+    attributes: {
+      "belfry.notification_id": answer.id,
+      "belfry.template": submission.input.template,
+      "belfry.lane": lane,
+    },
+  });
 }

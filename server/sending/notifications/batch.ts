@@ -6,9 +6,8 @@ import { transactOnce } from "#server/workspace/requests/once.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { errorSchema } from "#server/channels/messages/schemas.ts";
 import { refuseItem } from "#server/workspace/requests/refused-item.ts";
-import { acceptAll } from "./accept.ts";
+import { acceptAll, submissionBy } from "./accept.ts";
 import { acceptedSchema, notificationInput } from "./input.ts";
-import { submissionBy } from "./send.ts";
 
 export const batchItemSchema = notificationInput.extend({
   idempotencyKey: z

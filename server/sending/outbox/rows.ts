@@ -2,14 +2,15 @@ import pg from "pg";
 import { acceptAll, type Submission } from "../notifications/accept.ts";
 import { maxRequestBytes, notificationInput } from "../notifications/input.ts";
 import { splitSecrets } from "#server/ledger/deliveries/secret-variables.ts";
-import { keyedSend } from "../notifications/send.ts";
+import { type NewIntent, writeIntents } from "#server/ledger/intents/write.ts";
 import { newTraceId, readTrace } from "#server/platform/base/trace.ts";
 import { megabyte } from "#server/platform/http/body-limit.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
-import { maxIdempotencyKeyLength } from "#server/platform/http/idempotency.ts";
+import { keyedRequest, maxIdempotencyKeyLength } from "#server/platform/http/idempotency.ts";
 import { isRecord } from "#server/platform/base/merge.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
+import { mapValid } from "#server/workspace/access/items.ts";
 import { parseOrRefuse } from "#server/platform/base/validation.ts";
 
 /** One call of `belfry.notify`, exactly as the application made it. */
@@ -53,7 +54,7 @@ function submissionOf(ctx: Ctx, row: OutboxRow): Submission | BelfryError {
     traceId,
     parentSpanId,
     requestedAt: new Date(ctx.clock.now().getTime() - Math.max(0, row.waitedMs)),
-    idempotency: keyedSend(ctx, idempotencyKey, input),
+    idempotency: keyedRequest(ctx, idempotencyKey, input),
   };
 }
 
@@ -63,31 +64,27 @@ async function recordMistakes(
   tx: Queryable,
   mistakes: { row: OutboxRow; error: string }[],
 ): Promise<void> {
-  if (mistakes.length === 0) return;
-  const now = ctx.clock.now();
   const short = (text: string | null): string | undefined =>
     text === null ? undefined : Array.from(text.slice(0, 600)).slice(0, 255).join("");
-  const rows = mistakes.map(({ row, error }) => ({
+  const intents = mistakes.map(({ row, error }): NewIntent => ({
+    source: "outbox",
+    traceId: newTraceId(),
+    lane: "standard",
     // Without a template to say which values are secret, all may be.
     data: isRecord(row.data) ? splitSecrets(row.data, "all").visible : {},
     options: { asked: { template: short(row.template), recipient: short(row.recipient) } },
-    key: short(row.idempotencyKey),
-    trace: newTraceId(),
+    idempotencyKey: short(row.idempotencyKey),
     error,
   }));
-  await tx.query(sql`
-    insert into belfry.notifications (id, state, lane, data, options, idempotency_key, trace_id, error, source, created_at)
-    select belfry.next_notification_id(${now}), 'failed', 'standard', data, options, key, trace, error, 'outbox', ${now}
-    from json_to_recordset(${JSON.stringify(rows)}) as r(data json, options json, key text, trace text, error text)`);
+  await writeIntents(ctx, tx, intents);
 }
 
 async function acceptTogether(ctx: Ctx, tx: Queryable, rows: OutboxRow[]): Promise<void> {
-  const parsed = rows.map((row) => submissionOf(ctx, row));
-  const submissions = parsed.flatMap((submission) => (submission instanceof BelfryError ? [] : [submission]));
-  const receipts = (await acceptAll(ctx, tx, submissions)).values();
+  const submissions = rows.map((row) => submissionOf(ctx, row));
+  const receipts = await mapValid(submissions, (valid) => acceptAll(ctx, tx, valid));
   const mistakes = rows.flatMap((row, index) => {
-    const result: unknown = parsed[index] instanceof BelfryError ? parsed[index] : receipts.next().value;
-    return result instanceof BelfryError ? [{ row, error: result.message }] : [];
+    const receipt = receipts[index];
+    return receipt instanceof BelfryError ? [{ row, error: receipt.message }] : [];
   });
   await recordMistakes(ctx, tx, mistakes);
 }

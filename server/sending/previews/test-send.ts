@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { sampleItems, sampleItemsSchema } from "#server/content/templates/digest-samples.ts";
 import { acceptedSchema } from "../notifications/input.ts";
-import { acceptTogether } from "../notifications/send.ts";
+import { acceptOwnSends } from "../notifications/own-sends.ts";
 import { localeSchema } from "#server/platform/text/locale.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { channelSchema, keySchema } from "#server/channels/messages/schemas.ts";
@@ -70,7 +70,7 @@ export const sendTest = operation({
     const lane = built.lane === "promotional" ? "standard" : built.lane;
     // Nobody can have opted in at an address that has only just been typed.
     const optedIn = typeof to !== "string" && to.id === undefined ? true : undefined;
-    return acceptTogether(
+    return acceptOwnSends(
       ctx,
       sampleItems(whole, input).map((data) => ({ template: key, to, data, channels, lane })),
       { source: "test", templateVersionId, optedIn, lanes: ctx.actor.lanes },

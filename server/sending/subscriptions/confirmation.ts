@@ -1,5 +1,5 @@
 import { translated } from "#emails/starters/starter.ts";
-import { acceptNotification } from "../notifications/send.ts";
+import { acceptOwnSends } from "../notifications/own-sends.ts";
 import { type Limit, takeAttempt } from "#server/platform/runtime/attempts.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
@@ -81,7 +81,7 @@ export async function sendConfirmation(ctx: Ctx, request: Request): Promise<void
     channels: ["email" as const],
     data: { listName: list.name, confirmUrl },
   };
-  await acceptNotification(ctx, notification, { source: "sign-up" }).catch((error: unknown) => {
+  await acceptOwnSends(ctx, [notification], { source: "sign-up" }).catch((error: unknown) => {
     if (!(error instanceof BelfryError)) throw error;
     ctx.log.warn(
       { list: list.key, reason: error.message },

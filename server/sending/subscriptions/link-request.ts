@@ -1,6 +1,6 @@
 // A link from a message opens marketing choices only. Its holder may have one that opens them all mailed to the person.
 import { translated } from "#emails/starters/starter.ts";
-import { acceptNotification } from "../notifications/send.ts";
+import { acceptOwnSends } from "../notifications/own-sends.ts";
 import { type Limit, takeAttempt } from "#server/platform/runtime/attempts.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { minuteMs } from "#server/platform/time/durations.ts";
@@ -63,7 +63,7 @@ export async function mailRequestedLink(ctx: Ctx, { recipientId }: { recipientId
       channels: ["email" as const],
       data: { url: requestedLink(ctx, recipientId, person.email, expiresAt) },
     };
-    await acceptNotification(ctx, notification, { source: "preference centre" });
+    await acceptOwnSends(ctx, [notification], { source: "preference centre" });
   } catch (error) {
     if (!(error instanceof BelfryError)) throw error;
     ctx.log.warn({ reason: error.message }, "A link to someone's preferences could not be sent");

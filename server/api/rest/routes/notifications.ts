@@ -9,7 +9,7 @@ import {
   getNotification,
   listNotifications,
 } from "#server/insight/deliveries/notifications.ts";
-import { sendNotification } from "#server/sending/notifications/send.ts";
+import { sendNotification } from "#server/sending/notifications/accept.ts";
 
 async function send(c: RestContext): Promise<Response> {
   const { id, traceId, replayed } = await withJson(c, maxRequestBytes, (body) =>

@@ -4,7 +4,7 @@ import {
   getNotification,
   listNotifications,
 } from "#server/insight/deliveries/notifications.ts";
-import { sendNotification } from "#server/sending/notifications/send.ts";
+import { sendNotification } from "#server/sending/notifications/accept.ts";
 
 export const notificationRouter = router({
   send: mutation(sendNotification),

@@ -1,4 +1,4 @@
-import { createCampaignIntent } from "#server/ledger/backlog/campaign.ts";
+import { createCampaignIntent } from "#server/ledger/intents/campaign.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { addJob } from "#server/platform/runtime/queue.ts";
