@@ -11,8 +11,8 @@ import { cancelImport, getImport, startImport, type Upload } from "./imports.ts"
 import { previewImport } from "./preview.ts";
 import { downloadRejections } from "./rejections.ts";
 import { runImport } from "./run.ts";
-import { forgetOldImports } from "./store.ts";
 import { importFile, people, upload } from "./testing.ts";
+import { deleteExpiredRows } from "#server/insight/privacy/retention.ts";
 
 const list = "news";
 const running = new AbortController().signal;
@@ -260,7 +260,7 @@ it("ends when it is cancelled or its list is deleted, and is forgotten in time",
 
   await upload(ctx, manyRows(1), { draft: true });
   ctx.clock.advance({ days: 2 });
-  await forgetOldImports(ctx);
+  await deleteExpiredRows(ctx);
   expect([await ctx.prisma.import.count(), await ctx.prisma.importChunk.count()]).toEqual([2, 0]);
 });
 

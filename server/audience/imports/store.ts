@@ -88,11 +88,3 @@ export async function endImport(
     if (ended.created + ended.updated === 0) await unmakeList(tx, ended.madeListId, ended.options);
   });
 }
-
-/** Files and rejected rows are personal data, so neither is kept for long. */
-export async function forgetOldImports(ctx: Ctx): Promise<void> {
-  await ctx.db.query(sql`
-    delete from belfry.imports
-    where state in ('uploading', 'draft') and created_at < ${ctx.clock.now()}::timestamptz - interval '1 day'
-      or finished_at < ${ctx.clock.now()}::timestamptz - interval '30 days'`);
-}

@@ -5,7 +5,7 @@ import { takeNumbers } from "./inboxes.ts";
 
 export const maxItems = 1000;
 const keptMs = 365 * dayMs;
-const batchSize = 5000;
+const batchSize = 10_000;
 
 /** Leaves these inboxes, which `tx` has locked, their newest items only. */
 export async function trimInboxes(tx: Queryable, recipientIds: number[]): Promise<void> {

@@ -1,4 +1,3 @@
-import type { Ctx } from "#server/platform/runtime/context.ts";
 import { join, type Queryable, sql } from "#server/platform/db/sql.ts";
 
 const backwards = sql`reverse(address) collate "C"`;
@@ -15,18 +14,4 @@ export function findByOtherAddress(
   return db.query(sql`
     select recipient_id as id, bool_and(redirected) as redirected from belfry.other_addresses
     where ${join([sql`false`, ...tests], " or ")} group by 1 limit ${limit}`);
-}
-
-export async function readOtherAddresses(db: Queryable, recipientId: number): Promise<string[]> {
-  const rows = await db.query<{ address: string }>(
-    sql`select distinct address from belfry.other_addresses where recipient_id = ${recipientId} order by 1`,
-  );
-  return rows.map(({ address }) => address);
-}
-
-/** They are kept to find messages by, so they go once the ledger no longer reaches back to them. */
-export async function forgetOtherAddresses(ctx: Ctx): Promise<void> {
-  await ctx.db.query(sql`
-    delete from belfry.other_addresses
-    where belfry.first_id_at(at + interval '1 day') < (select min(id) from belfry.notifications)`);
 }

@@ -2,7 +2,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { hourMs, minuteMs } from "#server/platform/time/durations.ts";
 import { addJob, type Background } from "#server/platform/runtime/queue.ts";
 import { continueBulkAction } from "./bulk.ts";
-import { applyRetention, expiredDays } from "./retention.ts";
+import { applyRetention, deleteExpiredRows, expiredDays } from "./retention.ts";
 import { dueErasures, finishErasures } from "./second-pass.ts";
 
 const retentionTask = "privacy:retention";
@@ -25,6 +25,7 @@ export const privacyBackground: Background = {
     "recipients:bulk": continueBulkAction,
   },
   chores: {
+    deleteExpiredRows: { everyMs: minuteMs, run: deleteExpiredRows },
     requestRetention: { everyMs: hourMs, run: requestRetention },
     requestSecondPass: { everyMs: 15 * minuteMs, run: requestSecondPass },
   },

@@ -5,25 +5,11 @@ import { openSheets } from "#server/audience/imports/table.ts";
 import { openFile } from "#server/audience/imports/files/upload.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
-import { type Queryable, sql } from "#server/platform/db/sql.ts";
+import { sql } from "#server/platform/db/sql.ts";
 import { hashAddress } from "#server/audience/consent/erased-addresses.ts";
 
-const explanation =
+export const erasedFromImport =
   "The file, or a question about it, named someone who has since been erased, so it was deleted. Upload it again without them.";
-
-/** Removes the rejected rows that show any of these ids or addresses, and ends an import whose questions do. */
-export async function eraseFromImports(tx: Queryable, names: string[]): Promise<void> {
-  await tx.query(sql`
-    with asked as (
-      update belfry.imports set state = 'failed', error = ${explanation}, questions = null, asked_about = null
-      where asked_about && ${names}::text[] returning id
-    ), files as (
-      delete from belfry.import_chunks where import_id in (select id from asked)
-    )
-    delete from belfry.import_rejections where (import_id, row_number) in (
-      select found.* from unnest(${names}::text[]) as known,
-        lateral (select import_id, row_number from belfry.import_rejections where about @> array[known] offset 0) found)`);
-}
 
 async function holdsAny(ctx: Ctx, draft: ImportRow, hashes: Set<string>): Promise<boolean> {
   const options = await settleOptions(ctx.db, draft, {});
@@ -51,6 +37,7 @@ export async function eraseDraftImports(ctx: Ctx, formerIds: number[], uploadedB
   );
   const hashes = new Set(erased.map(({ hash }) => hash));
   for (const draft of drafts) {
-    if (await holdsAny(ctx, draft, hashes)) await endImport(ctx, draft.id, "failed", explanation, "draft");
+    if (await holdsAny(ctx, draft, hashes))
+      await endImport(ctx, draft.id, "failed", erasedFromImport, "draft");
   }
 }

@@ -6,7 +6,6 @@ import { openShop, person } from "#worker/scenarios/testing.ts";
 import { runFor, runUntilIdle, testWorker } from "#worker/testing.ts";
 import { importFile, upload } from "#server/audience/imports/testing.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { forgetOldKeys } from "#server/platform/http/idempotency.ts";
 import { raw, sql } from "#server/platform/db/sql.ts";
 import { operator } from "#server/workspace/access/permissions.ts";
 import { linksFor } from "#server/audience/consent/links.ts";
@@ -14,6 +13,8 @@ import { undoUnsubscribe } from "#server/audience/consent/unsubscribe.ts";
 import { putRecipient } from "#server/audience/recipients/recipients.ts";
 import { requireRecipientId } from "#server/audience/people/identity.ts";
 import { storeAllowList } from "#server/providers/staging/store.ts";
+import { deleteExpiredRows } from "./retention.ts";
+import { exportPerson } from "./export-person.ts";
 
 const ada = { id: "zq_ada", email: "zq-ada@zq.example", phone: "+14155550142", name: "Zq Lovelace" };
 const traces = /zq[_\-. ]|4155550142/i;
@@ -103,7 +104,8 @@ it("exports all of a rich history, then leaves no trace of it in any table, and 
     channels: ["email"],
     audience: { list: "all" },
   });
-  await api("POST", `/campaigns/${campaign.id}/rehearse`);
+  const draft = await api("POST", `/campaigns/${campaign.id}/duplicate`);
+  for (const { id } of [campaign, draft]) await api("POST", `/campaigns/${id}/rehearse`);
   await runUntilIdle(ctx);
   await api("POST", `/campaigns/${campaign.id}/start`);
   await runFor(ctx, { minutes: 11 }, { chores: 2 });
@@ -116,8 +118,15 @@ it("exports all of a rich history, then leaves no trace of it in any table, and 
   await shop.send(ada.id, { data, sendAt: "2027-03-09T00:00:00Z" });
   await runUntilIdle(ctx);
   await shop.send(ada.id, { template: "otp", data: { code: "zq-secret" } });
+  const options = JSON.stringify({ to: { email: ada.email } });
+  await ctx.db.query(sql`insert into belfry.outbox (template, options) values ('order', ${options})`);
 
   const exported = await api("GET", `/recipients/${ada.id}/export`);
+  expect(exported.refusedCalls).toMatchObject([{ template: "missing" }]);
+  expect(JSON.stringify(exported.rejectedImportRows)).toContain("Nowhere/Land");
+  expect(JSON.stringify(exported.auditEntries)).toContain("zq-old@zq.example");
+  const reader = { ...ctx, actor: { ...operator, permissions: ["read" as const] } };
+  expect(await exportPerson(reader, { id: ada.id })).not.toHaveProperty("auditEntries");
   expect(exported).toMatchObject({ inbox: [{ title: "zq-content" }], lastClickedAt: expect.any(String) });
   expect(exported.notifications).toHaveLength(11);
   expect(JSON.stringify(exported.deliveries)).toContain("Hi Zq Lovelace. Order zq-content shipped");
@@ -131,6 +140,7 @@ it("exports all of a rich history, then leaves no trace of it in any table, and 
   expect((await sendKeyed()).body).toEqual(accepted);
   expect(await columnsHolding(ctx, rowId)).toEqual([
     "campaign_chunks.recipientIds",
+    "campaign_reviews.recipientIds",
     "idempotency_keys.key",
     "import_chunks.bytes",
     "rehearsal_outcomes.recipientIds",
@@ -143,7 +153,7 @@ it("exports all of a rich history, then leaves no trace of it in any table, and 
     { state: "draft" },
   ]);
   ctx.clock.advance({ hours: 25 });
-  await forgetOldKeys(ctx);
+  await deleteExpiredRows(ctx);
   expect(await columnsHolding(ctx, rowId)).toEqual([]);
   expect(resend.received).toHaveLength(sent);
   await api("POST", "/analytics/rebuild");

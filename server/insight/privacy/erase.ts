@@ -1,13 +1,11 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import type { Preferences } from "#server/audience/consent/consent.ts";
-import { blockOf } from "#server/audience/people/search-index.ts";
-import { forgetRefusalsAbout } from "#server/workspace/requests/refusal-log.ts";
 import { eraseAddresses, type FormerAddress } from "./erase-addresses.ts";
 import { eraseCopies } from "./erase-copies.ts";
-import { eraseFromImports } from "./erase-imports.ts";
 import { eraseMessages, eraseRedirectedSends, eraseSends } from "./erase-messages.ts";
-import { findGuestTwins, formerAddresses, isSendTo } from "./holdings.ts";
+import { findGuestTwins, formerAddresses, isSendTo, namesNobodyElse } from "./holdings.ts";
+import { asSteps, erasing, together } from "./statements.ts";
 
 interface Erased {
   id: number;
@@ -46,23 +44,17 @@ function addressesOf({ id, addresses, otherAddresses, preferences, leftListIds }
   ];
 }
 
-/** Requests that named them and never became a message: rejected rows of imports, and the outbox's rows and mistakes. */
+/** Requests that named them and never became a message: the outbox's mistakes, and what tables declare. */
 async function eraseMentions(tx: Queryable, people: Erased[]): Promise<void> {
   const names = people.flatMap((person) =>
     [person.externalId ?? [], `~${person.id}`, person.addresses, person.formerAddresses].flat(),
   );
-  // Some applications use an address as an id.
-  const isAnothersId = (name: Sql): Sql => sql`exists (
-    select from belfry.recipients r where r.external_id = ${name} and r.id <> all(${people.map(({ id }) => id)}::bigint[]))`;
-  const asked = sql`options #>> '{asked,recipient}'`;
+  const known = { names, ids: people.map(({ id }) => id) };
   await eraseSends(
     tx,
-    sql`error is not null and ${asked} = any(${names}::text[]) and not ${isAnothersId(asked)}`,
+    sql`error is not null and ${namesNobodyElse(known, sql`options #>> '{asked,recipient}'`)}`,
   );
-  await tx.query(
-    sql`delete from belfry.outbox where recipient = any(${names}::text[]) and not ${isAnothersId(sql`recipient`)}`,
-  );
-  await eraseFromImports(tx, names);
+  await tx.query(together(erasing("byName", known)));
 }
 
 /** Removes people from everywhere, as part of `tx`. Totals stay, and what they refused still holds for their addresses. */
@@ -71,20 +63,14 @@ export async function erasePeople(ctx: Ctx, tx: Queryable, chosen: number[]): Pr
   if (people.length === 0) return;
   const ids = people.map(({ id }) => id);
   const now = ctx.clock.now();
-  await forgetRefusalsAbout(tx, ids);
   await eraseMentions(tx, people);
   await eraseMessages(tx, ids, isSendTo(ctx, ids));
-  // The rest of a search block is found without it, until a chore writes it again.
   await tx.query(sql`
     with deleted as (
-      delete from belfry.recipients where id = any(${ids}) returning id, email, phone, preferences
-    ), searched as (
-      delete from belfry.search_blocks where block = any(array(select ${blockOf(sql`id`)} from deleted))
-    ), crossed as (
-      delete from belfry.crossed_opt_outs where recipient_id = any(${ids})
+      select id, email, phone, preferences from belfry.recipients where id = any(${ids})
     ), noted as (
       insert into belfry.recent_erasures select id, ${now} from deleted
-    )
+    ), ${asSteps(erasing("withRecipient", ids))}
     insert into belfry.marketing_opt_outs (address, created_at)
     select address, ${now} from deleted, unnest(array[email, phone]) as address
     where preferences -> 'allMarketing' = 'false' and address is not null order by address

@@ -1,44 +1,31 @@
 import { z } from "zod";
-import { exportItems } from "#server/ledger/inbox/feed.ts";
-import { itemSchema } from "#server/ledger/inbox/items.ts";
-import { operation } from "#server/workspace/access/operation.ts";
-import { consentEntrySchema, readConsentHistory } from "#server/audience/consent/history.ts";
-import { getPreferences, readPreferences } from "#server/audience/consent/preferences.ts";
-import { listSuppressions } from "#server/audience/consent/suppression-list.ts";
-import { exportMessages, messagesSchema } from "./export-messages.ts";
-import { readOtherAddresses } from "../look-up/other-addresses.ts";
 import { findPerson } from "#server/audience/people/audit.ts";
 import { recipientIdSchema, requireRecipientId } from "#server/audience/people/identity.ts";
-import { profileSchema, readProfile } from "#server/audience/recipients/recipients.ts";
+import { only, sql } from "#server/platform/db/sql.ts";
+import { operation } from "#server/workspace/access/operation.ts";
+import { namesOfPeople } from "#server/workspace/requests/refusal-log.ts";
+import type { Export, ExportedPerson, PersonalTable } from "./declaration.ts";
+import { findGuestTwins } from "./holdings.ts";
+import { personalTables } from "./tables.ts";
 
-/** What Belfry holds about one person, for when they ask. */
+const parts = Object.values<PersonalTable>(personalTables)
+  .map((table) => table.export)
+  .filter((part): part is Export => typeof part !== "string");
+
+/** What Belfry holds about one person, for when they ask. Secret variables stay masked. */
 export const exportPerson = operation({
   permission: "read",
   input: z.strictObject({ id: recipientIdSchema }),
-  output: profileSchema.extend({
-    preferences: getPreferences.output,
-    suppressions: listSuppressions.output.shape.data,
-    consentHistory: z.array(consentEntrySchema),
-    otherAddresses: z
-      .array(z.string())
-      .describe("Those they used to have, and those that sends were redirected to."),
-    inbox: z.array(itemSchema),
-    ...messagesSchema.shape,
-  }),
+  output: z.object(Object.fromEntries(parts.flatMap(({ fields }) => Object.entries(fields)))),
   audit: { action: "recipient.exported", subject: ({ id }) => id, person: findPerson },
-  async run(ctx, { id }) {
-    const recipientId = await requireRecipientId(ctx.db, id);
-    const profile = await readProfile(ctx.db, recipientId);
-    const addresses = [profile.email, profile.phone].filter((address) => address !== null);
-    const suppressions = await Promise.all(addresses.map((address) => listSuppressions(ctx, { address })));
-    return {
-      ...profile,
-      preferences: await readPreferences(ctx.db, recipientId),
-      suppressions: suppressions.flatMap(({ data }) => data),
-      consentHistory: await readConsentHistory(ctx.db, recipientId),
-      otherAddresses: await readOtherAddresses(ctx.db, recipientId),
-      inbox: await exportItems(ctx, recipientId),
-      ...(await exportMessages(ctx, recipientId)),
-    };
+  async run(ctx, input) {
+    const id = await requireRecipientId(ctx.db, input.id);
+    const ids = [id, ...(await findGuestTwins(ctx.db, [id]))];
+    const known = await ctx.db.query<Pick<ExportedPerson, "addresses" | "names">>(sql`
+      select array_remove(array[email, phone], null) as addresses, array(${namesOfPeople(ids)}) as names
+      from belfry.recipients where id = ${id}`);
+    const document: Record<string, unknown> = {};
+    for (const part of parts) Object.assign(document, await part.read(ctx, { id, ids, ...only(known) }));
+    return document;
   },
 });

@@ -44,3 +44,9 @@ export function isSendTo(ctx: Ctx, ids: number[]): Sql {
       where window_id in (select id from belfry.digest_windows where ${theirs})
     union ${dueIntents(ctx)}))`;
 }
+
+/** True if `name` is one of these people's. Some applications use an address as an id, which may be someone else's. */
+export function namesNobodyElse({ names, ids }: { names: string[]; ids: number[] }, name: Sql): Sql {
+  return sql`${name} = any(${names}::text[])
+    and not exists (select from belfry.recipients r where r.external_id = ${name} and r.id <> all(${ids}::bigint[]))`;
+}

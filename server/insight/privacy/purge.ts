@@ -1,8 +1,8 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Sql, sql } from "#server/platform/db/sql.ts";
-import { blockOf } from "#server/audience/people/search-index.ts";
 import { eraseMessages } from "./erase-messages.ts";
 import { dueIntents } from "./holdings.ts";
+import { erasing, together } from "./statements.ts";
 
 /** A send to one of them waits for the whole batch. */
 const guestsAtOnce = 200;
@@ -33,13 +33,11 @@ function purge(ctx: Ctx, candidates: number[], cutoff: Date): Promise<void> {
     const locked = await tx.query<{ id: number }>(
       sql`select id from belfry.recipients where id = any(${candidates}) for update skip locked`,
     );
-    const purged = await tx.query<{ id: number }>(sql`
-      delete from belfry.recipients r where id = any(${locked.map(({ id }) => id)}) and ${isDormantGuest(ctx, cutoff)}
-      returning id`);
-    const ids = purged.map(({ id }) => id);
+    const dormant = await tx.query<{ id: number }>(sql`
+      select id from belfry.recipients r where id = any(${locked.map(({ id }) => id)}) and ${isDormantGuest(ctx, cutoff)}`);
+    const ids = dormant.map(({ id }) => id);
     await eraseMessages(tx, ids, sql`false`);
-    await tx.query(sql`
-      delete from belfry.search_blocks where block = any(array(select ${blockOf(sql`unnest(${ids}::bigint[])`)}))`);
+    await tx.query(together(erasing("withRecipient", ids)));
   });
 }
 

@@ -8,6 +8,8 @@ import { readSettings } from "#server/workspace/settings/settings.ts";
 import { sortMessageIds } from "#server/ledger/deliveries/message-ids.ts";
 import { listPartitions, type Partition, retentionLock } from "#server/ledger/deliveries/ledger-days.ts";
 import { purgeGuests } from "./purge.ts";
+import { type Retention, rowsAtOnce } from "./declaration.ts";
+import { expiring, retentions, together } from "./statements.ts";
 
 interface Day {
   start: Date;
@@ -90,23 +92,6 @@ async function keepEssentials(tx: Queryable, day: Day, deliveries: Sql): Promise
   await tx.query(sql`delete from ${deliveries} where created_at < ${day.start} or created_at >= ${end}`);
 }
 
-/** The rows of unpartitioned tables that mean nothing without the day. */
-async function prune(tx: Queryable, day: Day): Promise<void> {
-  const ofCampaigns = sql`campaign_id in (select id from (${campaignsOf(day)}) c)`;
-  await tx.query(sql`
-    with engagements as (
-      delete from belfry.engagements where ${idsOfDay(day, "notification_id")}
-    ), polls as (
-      delete from belfry.status_polls where ${idsOfDay(day, "notification_id")}
-    ), snapshots as (
-      delete from belfry.campaign_chunks where ${ofCampaigns}
-    ), rehearsals as (
-      delete from belfry.rehearsals where ${ofCampaigns}
-    )
-    delete from belfry.deleted_counts
-    where to_regclass('belfry.deliveries_' || to_char(bucket at time zone 'UTC', 'YYYYMMDD')) is null`);
-}
-
 /** False if a dead letter was replayed just before the detach, which is then undone. */
 async function dropDeliveries(
   ctx: Ctx,
@@ -125,7 +110,8 @@ async function dropDeliveries(
   await ctx.db.transaction(async (tx) => {
     await keepEssentials(tx, day, deliveries);
     await tx.query(sql`drop table ${deliveries}`);
-    await prune(tx, day);
+    const ofCampaigns = sql`campaign_id in (select id from (${campaignsOf(day)}) c)`;
+    await tx.query(together(expiring("withDay", { ofSends: idsOfDay(day, "notification_id"), ofCampaigns })));
   });
   return true;
 }
@@ -159,8 +145,32 @@ export async function applyRetention(ctx: Ctx, _payload: unknown, stopping: Abor
       dropped = true;
       ctx.log.info({ day: day.start }, "A day left the ledger");
     }
-    if (dropped) await purgeGuests(ctx, await readCutoff(ctx));
+    if (!dropped) return;
+    const cutoff = await readCutoff(ctx);
+    const firstId = sql`(select coalesce(min(id), ${firstIdAt(cutoff)}) from belfry.notifications)`;
+    for (const statement of expiring("beforeLedger", firstId)) await ctx.db.query(statement);
+    await purgeGuests(ctx, cutoff);
   } finally {
     await holder.query("select pg_advisory_unlock_all()").finally(() => holder.release(true));
   }
+}
+
+async function expireRows(ctx: Ctx, name: string, { expired, expire }: Retention): Promise<void> {
+  await expire?.(ctx);
+  if (!expired) return;
+  const isExpired = expired(ctx.clock.now());
+  // The condition is given twice, so that a row which was renewed meanwhile stays.
+  const batch = sql`
+    delete from ${table(name)}
+    where ctid = any(array(select ctid from ${table(name)} where ${isExpired} limit ${rowsAtOnce})) and (${isExpired})
+    returning 1`;
+  while ((await ctx.db.query(batch)).length === rowsAtOnce);
+}
+
+/** Deletes the rows that are past the age their table declares. A table that fails holds up no other. */
+export async function deleteExpiredRows(ctx: Ctx): Promise<void> {
+  const failures: unknown[] = [];
+  for (const [name, retention] of retentions)
+    await expireRows(ctx, name, retention).catch((error: unknown) => failures.push(error));
+  if (failures.length > 0) throw failures[0];
 }

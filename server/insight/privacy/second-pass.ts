@@ -3,12 +3,13 @@
 import { firstIdAt } from "#server/ledger/deliveries/partitions.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { hourMs, minuteMs } from "#server/platform/time/durations.ts";
-import { type Queryable, raw, type Sql, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { eraseAddresses } from "./erase-addresses.ts";
 import { eraseDraftImports } from "./erase-imports.ts";
 import { eraseMessages, eraseSends } from "./erase-messages.ts";
 import { hashAddress } from "#server/audience/consent/erased-addresses.ts";
 import { isSendTo } from "./holdings.ts";
+import { erasing } from "./statements.ts";
 
 const delayMs = hourMs;
 /** A send that raced an erasure was accepted this near to it, whichever host's clock said so. */
@@ -43,21 +44,6 @@ async function eraseLateSuppressions(ctx: Ctx, ids: number[], since: Date): Prom
   await ctx.db.transaction((tx) => eraseAddresses(ctx, tx, late));
 }
 
-/** In a snapshot a 0 takes their place, so that everyone else keeps theirs. */
-async function eraseFromAudiences(db: Queryable, ids: number[]): Promise<void> {
-  const isErased = sql`member in (select unnest(${ids}::bigint[]))`;
-  const holdsAny = sql`exists (select from unnest(recipient_ids) member where ${isErased})`;
-  const without = (column: string): Sql =>
-    sql`${raw(column)} = array(select member from unnest(${raw(column)}) member where not ${isErased})`;
-  await db.query(sql`
-    update belfry.campaign_chunks set ${without("email_duplicates")}, ${without("sms_duplicates")}, recipient_ids = array(
-      select case when ${isErased} then 0 else member end
-      from unnest(recipient_ids) with ordinality as m(member, place) order by place)
-    where ${holdsAny}`);
-  await db.query(sql`update belfry.rehearsal_outcomes set ${without("recipient_ids")} where ${holdsAny}`);
-  await db.query(sql`update belfry.past_campaign_reach set ${without("recipient_ids")} where ${holdsAny}`);
-}
-
 export async function finishErasures(ctx: Ctx): Promise<void> {
   const due = await ctx.db.query<{ formerId: number; at: Date }>(dueErasures(ctx));
   const [first, last] = [due[0], due.at(-1)];
@@ -66,7 +52,7 @@ export async function finishErasures(ctx: Ctx): Promise<void> {
   await ctx.db.transaction((tx) => eraseMessages(tx, ids, isSendTo(ctx, ids)));
   await eraseRacingSends(ctx.db, ids, first.at, last.at);
   await eraseLateSuppressions(ctx, ids, first.at);
-  await eraseFromAudiences(ctx.db, ids);
+  for (const statement of erasing("inSecondPass", ids)) await ctx.db.query(statement);
   await eraseDraftImports(ctx, ids, last.at);
   await ctx.db.query(sql`delete from belfry.recent_erasures where former_id = any(${ids})`);
 }

@@ -1,6 +1,4 @@
 import { z } from "zod";
-import type { Ctx } from "#server/platform/runtime/context.ts";
-import { dayMs } from "#server/platform/time/durations.ts";
 import { invalidField, notFound } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
@@ -9,9 +7,7 @@ import { directionOf, sortField } from "#server/platform/db/sorting.ts";
 import { empty, only, type Sql, sql } from "#server/platform/db/sql.ts";
 import { byKey, permission, requireEndpoint } from "./endpoints.ts";
 import { type EventRow, parseEventId, payloadOf, payloadSchema, selectEvents } from "./payload.ts";
-import { type EventState, eventStates, keptDays } from "./vocabulary.ts";
-
-const pruneSize = 5000;
+import { type EventState, eventStates } from "./vocabulary.ts";
 
 const eventSchema = z.object({
   state: z.enum(eventStates),
@@ -97,15 +93,3 @@ export const replayEvents = operation({
     return { count };
   },
 });
-
-/** Ids rise with time, so only the oldest few rows are ever looked at. */
-export async function pruneEvents(ctx: Ctx): Promise<void> {
-  const oldest = new Date(ctx.clock.now().getTime() - keptDays * dayMs);
-  for (let deleted = pruneSize; deleted === pruneSize;) {
-    const rows = await ctx.db.query(sql`
-      delete from belfry.webhook_events
-      where id = any(array(select id from belfry.webhook_events order by id limit ${pruneSize})) and created_at < ${oldest}
-      returning id`);
-    deleted = rows.length;
-  }
-}

@@ -8,10 +8,10 @@ import { verifyWebhook } from "#client/index.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { recordConsent } from "#server/audience/consent/history.ts";
 import { dispatchEnded, downAfter, startDispatch } from "./dispatch.ts";
-import { pruneEvents } from "./log.ts";
 import { type Payload, payloadSchema } from "./payload.ts";
 import { type Receiver, startReceiver } from "./testing.ts";
 import { webhookTroubles } from "../alerts/webhook-troubles.ts";
+import { deleteExpiredRows } from "../privacy/retention.ts";
 
 /** Verifiers compare a request's time with the real one. */
 const open = (config = {}): Promise<Shop> => openShop({ now: new Date().toISOString(), config });
@@ -120,10 +120,10 @@ it("retries for three days under one id, alerts, gives up, and replays", async (
   expect(receiver.received.slice(11).map(({ payload }) => payload)).toEqual([event.payload, event.payload]);
   expect(await webhookTroubles(shop.ctx)).toEqual([]);
 
-  await pruneEvents(shop.ctx);
+  await deleteExpiredRows(shop.ctx);
   expect((await shop.api("GET", "/webhooks/shop/events?state=delivered")).data).toHaveLength(1);
   shop.ctx.clock.advance({ days: 1 });
-  await pruneEvents(shop.ctx);
+  await deleteExpiredRows(shop.ctx);
   expect((await shop.api("GET", "/webhooks/shop/events")).data).toEqual([]);
 });
 

@@ -67,10 +67,3 @@ export async function findAllCopiedTo(db: Queryable, addresses: string[]): Promi
     ) n order by 1`);
   return rows.map(({ id }) => id);
 }
-
-/** They go once the ledger no longer reaches back to them. */
-export async function forgetCopyHashes(ctx: Ctx): Promise<void> {
-  await ctx.db.query(
-    sql`delete from belfry.copy_hashes where notification_id < (select min(id) from belfry.notifications)`,
-  );
-}

@@ -1,7 +1,6 @@
 import type { Background } from "#server/platform/runtime/queue.ts";
 import { wipeExpiredItems } from "./expiry.ts";
 import { pollInboxes } from "./poll.ts";
-import { deleteOldItems } from "#server/channels/in-app/prune.ts";
 import { endOrphanedStreams, keepStreamsAlive } from "./streams.ts";
 
 export const inboxBackground: Background = {
@@ -10,6 +9,5 @@ export const inboxBackground: Background = {
     keepStreamsAlive: { everyMs: 1000, run: keepStreamsAlive, also: "web" },
     endOrphanedStreams: { everyMs: 1000, run: endOrphanedStreams, also: "web" },
     wipeExpiredItems: { everyMs: 10_000, run: wipeExpiredItems },
-    deleteOldItems: { everyMs: 30_000, run: deleteOldItems },
   },
 };

@@ -1,6 +1,5 @@
 import { countryOfAddress } from "../health/blocks.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { hourMs } from "#server/platform/time/durations.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import type { Message, ProviderEvent } from "#server/channels/adapter/adapter.ts";
 import { learnFromVerdicts, verdictOf } from "./late-refusals.ts";
@@ -67,9 +66,4 @@ export async function checkTest(ctx: Ctx, provider: Provider, id: string): Promi
   if (!event || !endings.has(event.type)) return test;
   await applyTestEvents(ctx, provider.id, [event]);
   return { ...test, report: event };
-}
-
-export async function deleteOldTests(ctx: Ctx): Promise<void> {
-  const before = new Date(ctx.clock.now().getTime() - hourMs);
-  await ctx.db.query(sql`delete from belfry.provider_tests where sent_at < ${before}`);
 }

@@ -10,7 +10,8 @@ import { findProvider } from "./providers.ts";
 import { connectProvider } from "../accounts/store.ts";
 import { sampleMessage } from "#server/channels/testing.ts";
 import { maxSandboxMessages } from "#server/channels/sandbox/adapter.ts";
-import { deleteExpiredSandboxMessages, listSandboxHeadlines, listSandboxMessages } from "./sandbox.ts";
+import { listSandboxHeadlines, listSandboxMessages } from "./sandbox.ts";
+import { deleteExpiredRows } from "#server/insight/privacy/retention.ts";
 
 async function send(ctx: Ctx, channel: Channel, messages: Message[]): Promise<void> {
   const connection = await connectProvider(ctx, await findProvider(ctx.db, `sandbox-${channel}`), undefined);
@@ -62,10 +63,10 @@ it("encrypts what it keeps, shows secrets only to those who manage providers, an
 
   ctx.clock.advance({ minutes: 15 });
   expect((await listSandboxMessages(ctx, {})).data).toHaveLength(1);
-  await deleteExpiredSandboxMessages(ctx);
+  await deleteExpiredRows(ctx);
   expect(await ctx.prisma.sandboxMessage.count()).toBe(1);
   ctx.clock.advance({ days: 7 });
-  await deleteExpiredSandboxMessages(ctx);
+  await deleteExpiredRows(ctx);
   expect(await ctx.prisma.sandboxMessage.count()).toBe(0);
 });
 

@@ -180,7 +180,3 @@ export const clearSandbox = operation({
     await ctx.db.query(sql`delete from belfry.sandbox_messages where true ${addressedTo(to)}`);
   },
 });
-
-export async function deleteExpiredSandboxMessages(ctx: Ctx): Promise<void> {
-  await ctx.prisma.sandboxMessage.deleteMany({ where: { expiresAt: { lte: ctx.clock.now() } } });
-}

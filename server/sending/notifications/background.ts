@@ -1,6 +1,5 @@
 import { reviewHeld } from "#server/ledger/backlog/held.ts";
 import { ensurePartitions } from "#server/ledger/deliveries/partitions.ts";
-import { forgetOldKeys } from "#server/platform/http/idempotency.ts";
 import type { Background } from "#server/platform/runtime/queue.ts";
 import { purgeSecrets } from "#server/ledger/deliveries/secret-variables.ts";
 
@@ -8,7 +7,6 @@ export const notificationBackground: Background = {
   chores: {
     purgeSecrets: { everyMs: 2000, run: purgeSecrets },
     reviewHeld: { everyMs: 1000, run: reviewHeld },
-    forgetOldKeys: { everyMs: 60_000, run: forgetOldKeys },
     // Often, so that a process which was suspended, or whose database was down for days, soon has them again.
     ensurePartitions: { everyMs: 2000, run: ensurePartitions, also: "web" },
   },

@@ -1,6 +1,6 @@
 import type { Background, Chore } from "#server/platform/runtime/queue.ts";
 import { drainOutbox } from "./drain.ts";
-import { forgetRelayedRows, relayOutboxes } from "./relay.ts";
+import { relayOutboxes } from "./relay.ts";
 import type { Size } from "./sizes.ts";
 
 function moving(move: typeof drainOutbox, size: Size, everyMs: number): Chore {
@@ -17,6 +17,5 @@ export const outboxBackground: Background = {
     relayOutboxes: moving(relayOutboxes, "small", 100),
     relayMediumRows: moving(relayOutboxes, "medium", 250),
     relayLargeRows: moving(relayOutboxes, "large", 250),
-    forgetRelayedRows: { everyMs: 600_000, run: forgetRelayedRows },
   },
 };

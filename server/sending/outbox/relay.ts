@@ -1,5 +1,4 @@
 import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
-import { dayMs } from "#server/platform/time/durations.ts";
 import { nameOf, readAddress } from "#server/platform/db/postgres/address.ts";
 import { Pool } from "#server/platform/db/postgres/pool.ts";
 import { createDatabase, type Database, raw, sql } from "#server/platform/db/sql.ts";
@@ -8,8 +7,6 @@ import { type Size, sizes } from "./sizes.ts";
 import { moveAll, type Take } from "./take.ts";
 
 const retryMs = 5000;
-/** How long a moved row is remembered, in case it could not be deleted at its source. */
-const rememberedMs = 30 * dayMs;
 
 interface Source {
   /** Host and database, without the password. */
@@ -103,9 +100,4 @@ export async function unreadableOutboxes(ctx: Ctx): Promise<{ name: string; mess
     }
   });
   return (await Promise.all(checks)).flat();
-}
-
-export async function forgetRelayedRows(ctx: Ctx): Promise<void> {
-  await ctx.db.query(sql`
-    delete from belfry.relayed_rows where relayed_at < ${new Date(ctx.clock.now().getTime() - rememberedMs)}`);
 }

@@ -135,7 +135,3 @@ export const resetPassword = operation({
     return present(user);
   },
 });
-
-export async function forgetOldResetLinks(ctx: Ctx): Promise<void> {
-  await ctx.prisma.passwordReset.deleteMany({ where: { expiresAt: { lte: ctx.clock.now() } } });
-}

@@ -3,7 +3,8 @@ import { expect, it } from "vitest";
 import { openShop, person } from "#worker/scenarios/testing.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { secretMask } from "#server/channels/messages/content.ts";
-import { forgetOldRefusals, noteRefusal, shares, writeRefusals } from "./refusal-log.ts";
+import { noteRefusal, shares, writeRefusals } from "./refusal-log.ts";
+import { deleteExpiredRows } from "#server/insight/privacy/retention.ts";
 
 it("keeps refused calls without their data, and finds them by request and by recipient", async () => {
   const { ctx, api, request } = await openShop();
@@ -67,7 +68,7 @@ it("keeps refused calls without their data, and finds them by request and by rec
   await api("DELETE", "/recipients/u_1");
   expect([...(await find("u_1")), ...(await find("p1@example.com"))]).toEqual([]);
   ctx.clock.advance({ days: 7, seconds: 1 });
-  await forgetOldRefusals(ctx);
+  await deleteExpiredRows(ctx);
   expect(await find("")).toEqual([]);
 });
 

@@ -1,7 +1,7 @@
 import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
 import type { FieldProblem } from "#server/platform/base/errors.ts";
 import { isRecord } from "#server/platform/base/merge.ts";
-import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { type Sql, sql } from "#server/platform/db/sql.ts";
 import { normalizeEmail, normalizePhone } from "#server/channels/messages/addresses.ts";
 import { readSettings } from "../settings/settings.ts";
 import { withoutValues } from "./refusal-mask.ts";
@@ -120,20 +120,9 @@ export async function writeRefusals(ctx: Ctx): Promise<void> {
   });
 }
 
-export async function forgetOldRefusals(ctx: Ctx): Promise<void> {
-  await ctx.db.query(sql`
-    delete from belfry.refused_calls where at < ${ctx.clock.now()}::timestamptz - ${keptDays} * interval '1 day'`);
-}
-
 /** Selects each name by which a call could have meant one of these people. */
 export function namesOfPeople(recipientIds: number[]): Sql {
   return sql`
     select known from belfry.recipients, unnest(array[external_id, '~' || id, email, phone]) known
     where id = any(${recipientIds}::bigint[]) and known is not null`;
-}
-
-export async function forgetRefusalsAbout(tx: Queryable, recipientIds: number[]): Promise<void> {
-  await tx.query(sql`
-    delete from belfry.refused_calls where id in (
-      select id from belfry.refused_calls, unnest(about) named where named in (${namesOfPeople(recipientIds)}))`);
 }

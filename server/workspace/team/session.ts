@@ -17,7 +17,6 @@ export function sessionCookie(ctx: Ctx): { name: string; secure: boolean } {
 export async function openSession(ctx: Ctx, userId: number): Promise<string> {
   const now = ctx.clock.now();
   const token = randomToken();
-  await ctx.prisma.session.deleteMany({ where: { expiresAt: { lte: now } } });
   await ctx.prisma.session.create({
     data: { tokenHash: hashToken(token), userId, expiresAt: new Date(now.getTime() + sessionSeconds * 1000) },
   });
