@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Lane } from "#server/channels/messages/vocabulary.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
 import { confirmSends } from "./confirm.ts";
 import { preciseNow } from "./measure.ts";
 import type { Sending } from "./workspace.ts";

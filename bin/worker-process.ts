@@ -1,7 +1,7 @@
 // The entry point of the worker processes that `belfry start` and `belfry worker` keep. Its arguments are lanes.
 import { readEnvironment } from "#server/environment.ts";
 import { withDataKey } from "#server/workspace/access/data-key.ts";
-import type { Lane } from "#server/channels/messages/vocabulary.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
 import { runService } from "./runtime/lifetime.ts";
 import { openContext } from "./runtime/open.ts";
 import { tuneV8 } from "./runtime/tune-v8.ts";

@@ -1,4 +1,5 @@
-import { type DeliveryState, deliveryStates, type Lane } from "#server/channels/messages/vocabulary.ts";
+import { type DeliveryState, deliveryStates } from "#server/ledger/deliveries/states.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
 import type { Belfry } from "./belfry.ts";
 
 export interface ListedDelivery {

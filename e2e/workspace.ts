@@ -1,5 +1,5 @@
 import { stringify } from "csv-stringify/sync";
-import type { DeliveryState } from "#server/channels/messages/vocabulary.ts";
+import type { DeliveryState } from "#server/ledger/deliveries/states.ts";
 import { type Belfry, until } from "./belfry.ts";
 
 export interface CampaignStatus {

@@ -2,7 +2,7 @@ import type { Stream } from "#server/ledger/backlog/backlog.ts";
 import type { Failures } from "#server/ledger/backlog/failures.ts";
 import type { Delivery } from "#server/ledger/backlog/load.ts";
 import type { WatchedProvider } from "#server/providers/health/health.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import type { LostCopy, Message, Outcome } from "#server/channels/adapter/adapter.ts";
 import type { Settings } from "#server/workspace/settings/schema.ts";
 import type { AllowList } from "#server/providers/staging/allow-list.ts";

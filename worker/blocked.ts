@@ -1,6 +1,6 @@
 import { blockOn, blockProbeAt, holds } from "#server/providers/health/blocks.ts";
 import type { WatchedProvider } from "#server/providers/health/health.ts";
-import type { Lane } from "#server/channels/messages/vocabulary.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
 
 /** Within one claim, keeps deliveries from the providers that would accept them and then not deliver them. */
 export interface BlockFilter {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import type { WatchedProvider } from "#server/providers/health/health.ts";
-import { lanes } from "#server/channels/messages/vocabulary.ts";
+import { lanes } from "#server/channels/messages/lanes.ts";
 import { formatTraffic } from "#server/providers/accounts/traffic.ts";
 import { createDispatcher } from "./dispatcher.ts";
 

@@ -1,7 +1,7 @@
 import type { Failures } from "#server/ledger/backlog/failures.ts";
 import type { Delivery } from "#server/ledger/backlog/load.ts";
 import type { WatchedProvider } from "#server/providers/health/health.ts";
-import type { Lane } from "#server/channels/messages/vocabulary.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
 import { distanceFrom, type SenderDomains } from "#server/providers/accounts/sender-domains.ts";
 import { parseTraffic, takes } from "#server/providers/accounts/traffic.ts";
 import type { Fallback } from "./batch.ts";

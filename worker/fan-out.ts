@@ -3,7 +3,7 @@ import { dispatch } from "#server/ledger/backlog/dispatch.ts";
 import { isPlainSend, startFlows } from "#server/sending/flows/start.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { Lane } from "#server/channels/messages/vocabulary.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
 import { isolating, type Take } from "./isolate.ts";
 
 export const fanOutSize = 300;

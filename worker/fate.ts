@@ -8,7 +8,7 @@ import {
   wordsOfRefusal,
 } from "#server/providers/health/breaker.ts";
 import { minuteMs } from "#server/platform/time/durations.ts";
-import type { DeliveryReason } from "#server/channels/messages/vocabulary.ts";
+import type { DeliveryReason } from "#server/ledger/deliveries/states.ts";
 import type { Outcome } from "#server/channels/adapter/adapter.ts";
 import type { Settings } from "#server/workspace/settings/schema.ts";
 import type { Fallback } from "./batch.ts";

@@ -9,7 +9,7 @@ import {
 import { noteAccepted, refund, throttle } from "#server/providers/health/limiter.ts";
 import { groupBy } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import type { Lane } from "#server/channels/messages/vocabulary.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
 import type { Answer } from "./batch.ts";
 import { isDoubtfulRefusal } from "./fate.ts";
 import { refundUnsentSms } from "./sms-budget.ts";

@@ -4,7 +4,7 @@ import type { Decision } from "#server/ledger/rules/decide.ts";
 import { type Send, type Slot, withSlot } from "#server/ledger/rules/frequency.ts";
 import type { WatchedProvider } from "#server/providers/health/health.ts";
 import { groupBy } from "#server/platform/base/collections.ts";
-import type { DeliveryReason } from "#server/channels/messages/vocabulary.ts";
+import type { DeliveryReason } from "#server/ledger/deliveries/states.ts";
 import { toDetail } from "#server/channels/adapter/detail.ts";
 import { adapterFor } from "#server/channels/adapters.ts";
 import { isUnreachable } from "#server/providers/accounts/traffic.ts";

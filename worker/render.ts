@@ -4,7 +4,7 @@ import { formatDeliveryId } from "#server/channels/messages/ids.ts";
 import type { WatchedProvider } from "#server/providers/health/health.ts";
 import type { Message } from "#server/channels/adapter/adapter.ts";
 import { receiptUrlFor } from "#server/providers/reports/receipt-address.ts";
-import type { Rendering } from "#server/channels/messages/content.ts";
+import type { Rendering } from "#server/content/definition/version.ts";
 import { type RenderJob, renderQuickly } from "#server/content/rendering/quick-rendering.ts";
 import type { Member } from "./batch.ts";
 import type { Scene } from "./scene.ts";

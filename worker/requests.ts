@@ -3,7 +3,7 @@ import { rateOf, type WatchedProvider } from "#server/providers/health/health.ts
 import { chunks, groupBy } from "#server/platform/base/collections.ts";
 import type { Adapter } from "#server/channels/adapter/adapter.ts";
 import { adapterFor } from "#server/channels/adapters.ts";
-import type { Content } from "#server/channels/messages/content.ts";
+import type { Content } from "#server/channels/registry.ts";
 import { countSegments } from "#server/channels/sms/segments.ts";
 import type { Member, Request } from "./batch.ts";
 

@@ -8,7 +8,7 @@ import {
 } from "#server/providers/health/health.ts";
 import { allowance, spend } from "#server/providers/health/limiter.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import type { Lane } from "#server/channels/messages/vocabulary.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
 import { unitsOf } from "./requests.ts";
 import type { Request } from "./batch.ts";
 

@@ -3,7 +3,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { SenderDomains } from "#server/providers/accounts/sender-domains.ts";
 import type { Settings } from "#server/workspace/settings/schema.ts";
 import type { AllowList } from "#server/providers/staging/allow-list.ts";
-import type { Category } from "#server/channels/messages/content.ts";
+import type { Category } from "#server/channels/messages/category.ts";
 import type { SendingStream } from "./batch.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 

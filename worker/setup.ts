@@ -9,7 +9,7 @@ import { readSettings } from "#server/workspace/settings/settings.ts";
 import type { AllowList } from "#server/providers/staging/allow-list.ts";
 import { readAllowList } from "#server/providers/staging/store.ts";
 import { readCategories } from "#server/content/templates/categories.ts";
-import type { Category } from "#server/channels/messages/content.ts";
+import type { Category } from "#server/channels/messages/category.ts";
 
 /** How the workspace is set up at this moment. */
 export interface Setup {

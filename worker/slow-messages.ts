@@ -9,7 +9,7 @@ import {
 import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
 import { hourMs, minuteMs } from "#server/platform/time/durations.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { Rendering } from "#server/channels/messages/content.ts";
+import type { Rendering } from "#server/content/definition/version.ts";
 import { guessMs, type RenderJob } from "#server/content/rendering/quick-rendering.ts";
 import { renderApart } from "#server/content/rendering/slow-rendering.ts";
 import type { SendingStream } from "./batch.ts";

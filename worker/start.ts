@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { choresFor } from "#server/background.ts";
 import { type Running, startChores } from "#server/platform/runtime/chores.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import type { Lane } from "#server/channels/messages/vocabulary.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
 import { createLease, renewEveryMs } from "./lease.ts";
 import { createJobPool } from "./pool.ts";
 import { createTasks, isCriticalOnly, wakeForgottenStreams } from "./tasks.ts";

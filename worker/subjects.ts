@@ -7,12 +7,13 @@ import { type Delivery, loadDeliveries } from "#server/ledger/backlog/load.ts";
 import { seenAmong } from "#server/sending/flows/escalation.ts";
 import { groupBy } from "#server/platform/base/collections.ts";
 import type { Queryable } from "#server/platform/db/sql.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { nearestDomain, type SenderDomains } from "#server/providers/accounts/sender-domains.ts";
 import { formatTraffic } from "#server/providers/accounts/traffic.ts";
 import type { Settings } from "#server/workspace/settings/schema.ts";
 import { builtOf, loadVersion } from "#server/content/rendering/compiled.ts";
-import type { Category, CompiledVersion } from "#server/channels/messages/content.ts";
+import type { CompiledVersion } from "#server/content/definition/version.ts";
+import type { Category } from "#server/channels/messages/category.ts";
 import { type AttachmentRoom, loadHeavyIntents } from "./attachments.ts";
 import type { Scene } from "./scene.ts";
 

@@ -5,7 +5,7 @@ import { ensurePartitions } from "#server/ledger/deliveries/partitions.ts";
 import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
 import { only, sql } from "#server/platform/db/sql.ts";
 import type { TestCtx } from "#server/platform/runtime/testing.ts";
-import { lanes } from "#server/channels/messages/vocabulary.ts";
+import { lanes } from "#server/channels/messages/lanes.ts";
 import { type ManualWorker, manualWorker } from "./manual.ts";
 import { wakeForgottenStreams } from "./tasks.ts";
 

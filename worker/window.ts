@@ -1,4 +1,4 @@
-import type { Lane } from "#server/channels/messages/vocabulary.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
 import type { Message } from "#server/channels/adapter/adapter.ts";
 
 /** The most deliveries that one worker ever has `sending`, and so the most that its crash leaves in doubt. */
@@ -16,7 +16,7 @@ const startingSize: Record<Lane, number> = { critical: 100, standard: 100, promo
 
 /** Only an email is ever long enough to count. */
 export function lengthOf({ content }: Message): number {
-  return "html" in content ? content.html.length + content.text.length : 0;
+  return (content.html?.length ?? 0) + (content.text?.length ?? 0);
 }
 
 export interface Window {

@@ -6,7 +6,7 @@ import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import type { Alert } from "#server/insight/alerts/alerts.ts";
-import { type Channel, channelWords } from "#server/channels/messages/vocabulary.ts";
+import { type Channel, channelWords } from "#server/channels/registry.ts";
 import { type Outputs, trpc } from "../_ui/api.ts";
 import { cn } from "../_ui/cn.ts";
 import { humanize } from "../_ui/format.ts";

@@ -2,8 +2,7 @@
 
 import { BellRing, Inbox } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
-import type { Content } from "#server/channels/messages/content.ts";
+import type { Channel, Content } from "#server/channels/registry.ts";
 import { Facts } from "./card.tsx";
 import { cn } from "./cn.ts";
 import { CodeBlock } from "./copy.tsx";

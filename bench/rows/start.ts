@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { until } from "#e2e/belfry.ts";
 import { environmentWith } from "#e2e/process.ts";
-import { lanes } from "#server/channels/messages/vocabulary.ts";
+import { lanes } from "#server/channels/messages/lanes.ts";
 import { medians, millisecondsOf, preciseNow } from "../measure.ts";
 import type { Figure, Row } from "../row.ts";
 import { targets } from "../targets.ts";

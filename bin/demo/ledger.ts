@@ -1,6 +1,6 @@
 import { hourMs } from "#server/platform/time/durations.ts";
 import { raw, sql } from "#server/platform/db/sql.ts";
-import { secretMask } from "#server/channels/messages/content.ts";
+import { secretMask } from "#server/platform/text/mask.ts";
 import { historyDays } from "./agenda.ts";
 import { chance } from "./chance.ts";
 import { isDuringOutage } from "./outages.ts";

@@ -1,6 +1,6 @@
 // SQL that writes deliveries as sending would have left them, for the demo and for the benchmark's large ledger.
 import { signalBits } from "#server/providers/accounts/signals.ts";
-import type { DeliveryReason, DeliveryState } from "#server/channels/messages/vocabulary.ts";
+import type { DeliveryReason, DeliveryState } from "#server/ledger/deliveries/states.ts";
 
 const { delivered, bounced, complained, opened, clicked, unsubscribed } = signalBits;
 

@@ -7,7 +7,7 @@ import { Option } from "commander";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { packageRoot } from "#server/platform/base/package-root.ts";
 import { operator } from "#server/workspace/access/permissions.ts";
-import type { Lane } from "#server/channels/messages/vocabulary.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
 import type { Lifetime } from "./lifetime.ts";
 import { say } from "./output.ts";
 import { bulkWorkerFlags } from "./tune-v8.ts";

@@ -1,36 +1,34 @@
-import { inboxAdapter } from "./in-app/adapter.ts";
 import type { Adapter } from "./adapter/adapter.ts";
-import { apnsAdapter } from "./push/apns/adapter.ts";
-import { fcmAdapter } from "./push/fcm/adapter.ts";
 import { gatewayAdapter } from "./gateway/adapter.ts";
-import { resendAdapter } from "./email/resend/adapter.ts";
-import { sandboxAdapter } from "./sandbox/adapter.ts";
-import { sendgridAdapter } from "./email/sendgrid/adapter.ts";
-import { sesAdapter } from "./email/ses/adapter.ts";
-import { smtpAdapter } from "./email/smtp/adapter.ts";
-import { twilioAdapter } from "./sms/twilio/adapter.ts";
-import { webPushAdapter } from "./push/webpush/adapter.ts";
+import { type Channel, channelDefinitions, channels, outsideChannels } from "./registry.ts";
+import { sandboxAdapter } from "./sandbox.ts";
+
+/** `channel` is left out when the provider's config names it. */
+export type ChannelAdapter = Adapter & { channel?: Channel };
+
+/** A definition only names its adapters, because the console loads it and must not load them. */
+async function load(channel: Channel, type: string): Promise<[string, ChannelAdapter]> {
+  const folder = channel.replaceAll(/[A-Z]/g, "-$&").toLowerCase();
+  const { adapter } = (await import(`./${folder}/${type}/adapter.ts`)) as { adapter: Adapter };
+  return [type, { channel, ...adapter }];
+}
+
+const loading = channels.flatMap((channel) =>
+  channelDefinitions[channel].providerTypes.map((type) => load(channel, type)),
+);
+const adapters = new Map<string, ChannelAdapter>([
+  ...(await Promise.all(loading)),
+  ["http", gatewayAdapter],
+  ["sandbox", sandboxAdapter],
+]);
 
 /** The types that people may add, in the order the console offers them. */
-const addable: Record<string, Adapter> = {
-  smtp: smtpAdapter,
-  resend: resendAdapter,
-  sendgrid: sendgridAdapter,
-  ses: sesAdapter,
-  twilio: twilioAdapter,
-  fcm: fcmAdapter,
-  apns: apnsAdapter,
-  webpush: webPushAdapter,
-  http: gatewayAdapter,
-  sandbox: sandboxAdapter,
-};
+export const providerTypes = [...adapters].flatMap(([type, { channel }]) =>
+  !channel || outsideChannels.includes(channel) ? type : [],
+);
 
-const adapters: Record<string, Adapter> = { ...addable, inbox: inboxAdapter };
-
-export const providerTypes = Object.keys(addable);
-
-export function adapterFor(type: string): Adapter {
-  const adapter = adapters[type];
+export function adapterFor(type: string): ChannelAdapter {
+  const adapter = adapters.get(type);
   if (!adapter) throw new Error(`This version of Belfry has no provider of type "${type}".`);
   return adapter;
 }

@@ -5,8 +5,7 @@ import { endpointSecret } from "#e2e/emulators/webpush.ts";
 import type { Clock } from "#server/platform/time/clock.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { createSecrets } from "#server/platform/base/secrets.ts";
-import type { Channel } from "./messages/vocabulary.ts";
-import type { Content } from "./messages/content.ts";
+import type { Channel, Content } from "./registry.ts";
 import type { Connection, Host, Message, Outcome, Webhook } from "./adapter/adapter.ts";
 import { parseConfig, withoutSecrets } from "./adapter/config.ts";
 import { adapterFor } from "./adapters.ts";
@@ -25,8 +24,8 @@ const contents: Content = {
 export function sampleMessage<C extends Channel>(
   channel: C,
   n = 1,
-  changes?: Partial<Message<C>>,
-): Message<C> {
+  changes?: Partial<Message<Content[C]>>,
+): Message<Content[C]> {
   const addresses = {
     email: `person${n}@example.com`,
     sms: `+4477009${String(n).padStart(5, "0")}`,

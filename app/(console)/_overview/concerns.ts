@@ -1,7 +1,7 @@
 import { formatDuration, formatNumber, formatShare, queryOf } from "#app/_ui/format.ts";
 import { shareOf } from "#server/insight/analytics/vocabulary.ts";
 import { fewestThatCount } from "#server/sending/campaigns/plan/vocabulary.ts";
-import { channelWords } from "#server/channels/messages/vocabulary.ts";
+import { channelWords } from "#server/channels/registry.ts";
 import { fractionOf, isOver, thresholdOf } from "../analytics/rates.tsx";
 import type { Report } from "../analytics/report.ts";
 import { isLate } from "../analytics/speed.tsx";

@@ -7,7 +7,7 @@ import { formatNumber, formatPercent, humanize, plural } from "#app/_ui/format.t
 import { type Fill, toneFill } from "#app/_ui/tones.ts";
 import { reasonNames, stateFills } from "#app/_ui/vocabulary.tsx";
 import { deliveriesIn } from "#server/insight/analytics/vocabulary.ts";
-import type { DeliveryReason, DeliveryState } from "#server/channels/messages/vocabulary.ts";
+import type { DeliveryReason, DeliveryState } from "#server/ledger/deliveries/states.ts";
 import { axisSteps, type Report, type RowsOf } from "./report.ts";
 
 /** From the foot of a bar upwards. */

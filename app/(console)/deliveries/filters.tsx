@@ -8,7 +8,8 @@ import { SelectFilter } from "#app/_ui/filters.tsx";
 import type { Option } from "#app/_ui/inputs.tsx";
 import { channelOptions, optionsOf, reasonNames } from "#app/_ui/vocabulary.tsx";
 import { none } from "#server/insight/analytics/vocabulary.ts";
-import { channels, deliveryReasons } from "#server/channels/messages/vocabulary.ts";
+import { deliveryReasons } from "#server/ledger/deliveries/states.ts";
+import { channels } from "#server/channels/registry.ts";
 
 /** The filters that deliveries and dead letters have in common. */
 export const commonParsers = {

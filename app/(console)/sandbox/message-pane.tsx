@@ -13,7 +13,7 @@ import { RelativeTime } from "#app/_ui/relative-time.tsx";
 import { EmptyState, Loaded } from "#app/_ui/states.tsx";
 import { ChannelLabel } from "#app/_ui/vocabulary.tsx";
 import type { SandboxMessage } from "#server/providers/setup/sandbox.ts";
-import type { Content } from "#server/channels/messages/content.ts";
+import type { Content } from "#server/channels/registry.ts";
 
 function withCopies({ to, content }: SandboxMessage): string {
   const { cc = [], bcc = [] } = content ?? {};

@@ -16,7 +16,7 @@ import { EmptyState, Loaded } from "#app/_ui/states.tsx";
 import { usePaged } from "#app/_ui/use-paged.ts";
 import { useCan } from "#app/_ui/viewer.ts";
 import { channelOptions } from "#app/_ui/vocabulary.tsx";
-import { channels } from "#server/channels/messages/vocabulary.ts";
+import { channels } from "#server/channels/registry.ts";
 import { Mailbox } from "./mailbox.tsx";
 
 const pollMs = 2000;

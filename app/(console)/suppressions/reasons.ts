@@ -1,4 +1,5 @@
-import { type Channel, channelWords, type SuppressionReason } from "#server/channels/messages/vocabulary.ts";
+import type { SuppressionReason } from "#server/audience/consent/reasons.ts";
+import { type Channel, channelWords } from "#server/channels/registry.ts";
 
 /** Such as "all SMS". */
 export function whatIsStopped({ channel, reason }: { channel: Channel; reason: SuppressionReason }): string {

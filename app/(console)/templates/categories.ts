@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { type Outputs, trpc } from "#app/_ui/api.ts";
 import type { Option } from "#app/_ui/inputs.tsx";
-import type { CategoryKind } from "#server/channels/messages/vocabulary.ts";
+import type { CategoryKind } from "#server/channels/messages/category.ts";
 
 export type Category = Outputs["templates"]["categories"]["data"][number];
 

@@ -1,4 +1,4 @@
-import { type Channel, channels } from "#server/channels/messages/vocabulary.ts";
+import { type Channel, channels } from "#server/channels/registry.ts";
 import type { Definition, LocaleContent } from "#server/content/definition/definition.ts";
 
 export type ChannelContent<C extends Channel> = NonNullable<LocaleContent[C]>;

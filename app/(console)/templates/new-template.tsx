@@ -12,7 +12,7 @@ import { Checkbox, Input, Segmented } from "#app/_ui/inputs.tsx";
 import { slugOf } from "#app/_ui/slug.ts";
 import { Loaded } from "#app/_ui/states.tsx";
 import { channelOptions } from "#app/_ui/vocabulary.tsx";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import type { Definition } from "#server/content/definition/definition.ts";
 import { CategoryField } from "./category-field.tsx";
 import { blankContent } from "./content.ts";

@@ -1,7 +1,7 @@
 import { DateTime } from "luxon";
 import { normalizeTimeZone } from "#server/platform/text/locale.ts";
-import { type Channel, channels } from "#server/channels/messages/vocabulary.ts";
-import type { Category } from "#server/channels/messages/content.ts";
+import { type Channel, channels } from "#server/channels/registry.ts";
+import type { Category } from "#server/channels/messages/category.ts";
 import { type PreferencesPatch, preferencesPatchSchema } from "#server/audience/consent/change.ts";
 import { isChosen } from "#server/audience/consent/choices.ts";
 import type { CurrentPreferences } from "#server/audience/consent/preferences.ts";

@@ -2,10 +2,11 @@ import { formatDeliveryId } from "#server/channels/messages/ids.ts";
 import { groupBy } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { renderAside } from "#server/content/rendering/aside.ts";
 import { loadVersion } from "#server/content/rendering/compiled.ts";
-import type { Category, RecipientValues } from "#server/channels/messages/content.ts";
+import type { RecipientValues } from "#server/content/definition/version.ts";
+import type { Category } from "#server/channels/messages/category.ts";
 import { linksFor } from "#server/audience/consent/links.ts";
 
 const shown = 10;

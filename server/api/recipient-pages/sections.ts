@@ -1,7 +1,8 @@
 import { html } from "hono/html";
 import type { DateTime } from "luxon";
-import type { Channel, SuppressionReason } from "#server/channels/messages/vocabulary.ts";
-import type { Category } from "#server/channels/messages/content.ts";
+import type { SuppressionReason } from "#server/audience/consent/reasons.ts";
+import { type Channel, channelDefinitions } from "#server/channels/registry.ts";
+import type { Category } from "#server/channels/messages/category.ts";
 import { checkbox, inputField, selectField } from "./controls.ts";
 import { cellField, channelField, type Form } from "./form.ts";
 import type { Markup } from "./frame.ts";
@@ -57,7 +58,7 @@ function localeOf({ visitor, settings, language }: Centre): string {
   );
 }
 
-function topic({ words, form, channels, visitor }: Centre, category: Category): Markup {
+function topic({ words, language, form, channels, visitor }: Centre, category: Category): Markup {
   const { topics } = words;
   const id = `topic:${category.key}`;
   const left = category.kind === "marketing" && visitor.hasLeft;
@@ -71,7 +72,9 @@ function topic({ words, form, channels, visitor }: Centre, category: Category): 
   const chips = channels.map(
     (channel) =>
       html`<label class="chip ${channel}"
-        >${checkbox(form, cellField(category, channel), "box")}<span>${words.channels[channel]}</span></label
+        >${checkbox(form, cellField(category, channel), "box")}<span
+          >${channelDefinitions[channel].labels[language]}</span
+        ></label
       >`,
   );
   return html`<div class="row topic" role="group" aria-labelledby="${id}">
@@ -101,6 +104,7 @@ function blockage({ words, suppressions }: Centre, channel: Channel): string | u
 export function channelsSection(centre: Centre): Markup {
   const {
     words,
+    language,
     form,
     visitor: { email, phone },
   } = centre;
@@ -112,7 +116,7 @@ export function channelsSection(centre: Centre): Markup {
     const blocked = blockage(centre, channel);
     return html`<label class="row">
       <span>
-        <span class="name">${words.channels[channel]}</span>
+        <span class="name">${channelDefinitions[channel].labels[language]}</span>
         ${addresses[channel] && html`<span class="hint"><span dir="ltr">${addresses[channel]}</span></span>`}
         <span class="error when-off" aria-hidden="true">${words.ways.off}</span>
         ${blocked && html`<span class="error">${blocked}</span>`}
@@ -213,7 +217,7 @@ export function otherChoicesSection({ words: { more }, href }: Visit): Markup {
 }
 
 export function recentSection(centre: Centre): Markup {
-  const { words, now } = centre;
+  const { words, language, now } = centre;
   const days = new Intl.DateTimeFormat(localeOf(centre), {
     day: "numeric",
     month: "short",
@@ -225,7 +229,9 @@ export function recentSection(centre: Centre): Markup {
     return html`<li class="row">
       <div>
         <bdi class="name">${title || name}</bdi>
-        <span class="hint">${[...channels.map((channel) => words.channels[channel]), why].join(" · ")}</span>
+        <span class="hint"
+          >${[...channels.map((channel) => channelDefinitions[channel].labels[language]), why].join(" · ")}</span
+        >
       </div>
       <time class="hint" datetime="${sentAt.toISOString()}">${days.format(sentAt)}</time>
     </li>`;

@@ -4,7 +4,7 @@ import { honoClientAddress, subscriberOf } from "#server/platform/http/client-ad
 import { type Limit, takeAttempt } from "#server/platform/runtime/attempts.ts";
 import { addJob } from "#server/platform/runtime/queue.ts";
 import type { RestContext } from "#server/workspace/requests/route.ts";
-import { keySchema } from "#server/channels/messages/schemas.ts";
+import { keySchema } from "#server/platform/text/schemas.ts";
 import { type Markup, type Page, respond } from "./frame.ts";
 import { chooseLanguage, type Language } from "#server/content/languages/language.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";

@@ -1,5 +1,5 @@
 import { fonts, inkFor, legible } from "#emails/theme.ts";
-import { channels } from "#server/channels/messages/vocabulary.ts";
+import { channels } from "#server/channels/registry.ts";
 
 function accentOn(surface: string, colour: string, contrast: number): string {
   const accent = legible(colour, surface, contrast);

@@ -2,7 +2,7 @@ import { routePath } from "hono/route";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { BelfryError } from "#server/platform/base/errors.ts";
 import type { RestContext, RestEnv } from "#server/workspace/requests/route.ts";
-import { secretMask } from "#server/channels/messages/content.ts";
+import { secretMask } from "#server/platform/text/mask.ts";
 import { noteRefusal } from "#server/workspace/requests/refusal-log.ts";
 
 /** A path that has no route shows a slip of the pen, so its plain words are kept. The rest could be anything. */

@@ -10,7 +10,7 @@ import { authenticateKey } from "#server/workspace/keys/authenticate.ts";
 import { createKey } from "#server/workspace/keys/keys.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { operationOf } from "../trpc/routers/procedures.ts";
-import { keepInSandbox } from "#server/channels/sandbox/adapter.ts";
+import { keepInSandbox } from "#server/channels/adapter/sandbox-messages.ts";
 import { sampleMessage } from "#server/channels/testing.ts";
 import { listRecipients } from "#server/audience/recipients/search.ts";
 import { appRouter } from "../trpc/router.ts";

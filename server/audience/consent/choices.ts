@@ -1,6 +1,6 @@
 // This file is pure, so the console may use it too.
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
-import type { Category } from "#server/channels/messages/content.ts";
+import type { Channel } from "#server/channels/registry.ts";
+import type { Category } from "#server/channels/messages/category.ts";
 import type { Preferences } from "./consent.ts";
 
 export function needsOptIn(category: Category, channel: Channel): boolean {

@@ -1,4 +1,5 @@
-import type { Channel, SuppressionReason } from "#server/channels/messages/vocabulary.ts";
+import type { SuppressionReason } from "./reasons.ts";
+import type { Channel } from "#server/channels/registry.ts";
 
 /** What a person has chosen, as stored on the recipient. A missing key means "has not said". */
 export interface Preferences {

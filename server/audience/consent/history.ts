@@ -1,9 +1,11 @@
 import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Actor } from "#server/workspace/access/permissions.ts";
-import { channelSchema, timestampSchema } from "#server/channels/messages/schemas.ts";
+import { timestampSchema } from "#server/platform/text/schemas.ts";
+import { channelSchema } from "#server/channels/schemas.ts";
 import { empty, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import type { CategoryKind, Channel, DeliveryReason } from "#server/channels/messages/vocabulary.ts";
+import type { CategoryKind } from "#server/channels/messages/category.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { type ConsentChange, type ConsentSource, consentSettings, consentSources } from "./consent.ts";
 import { describeChange, sourcePhrases } from "./wording.ts";
 
@@ -95,7 +97,8 @@ interface Refusal {
   recipientId: number;
   channel: Channel;
   category: { key: string; kind: CategoryKind };
-  reason: DeliveryReason;
+  /** The delivery's. */
+  reason: string;
   /** The keys of its campaign's lists. */
   lists?: string[];
   /** When the delivery was decided. */

@@ -1,7 +1,6 @@
 import { type DeliveryKey, parseDeliveryId } from "#server/channels/messages/ids.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { memberMay } from "#server/workspace/team/powers.ts";
-import type { Links } from "#server/channels/messages/content.ts";
 
 const purpose = "recipient link";
 
@@ -19,6 +18,11 @@ export type LinkOrigin =
   | { kind: "application" }
   | { kind: "member"; userId: number }
   | { kind: "request"; expiresAt: number; addressMark: string };
+
+export interface Links {
+  unsubscribe: string;
+  preferences: string;
+}
 
 type OwnLinks = Links & { oneClick: string };
 

@@ -1,5 +1,5 @@
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
-import { type Channel, channels } from "#server/channels/messages/vocabulary.ts";
+import { type Channel, channels } from "#server/channels/registry.ts";
 import type { CurrentPreferences } from "./preferences.ts";
 
 /** A channel is offered if it can reach the person, or if they have turned it off and may want it back. */

@@ -1,5 +1,5 @@
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { SuppressionReason } from "#server/channels/messages/vocabulary.ts";
+import type { SuppressionReason } from "./reasons.ts";
 import { restoreRefusals } from "./erased-addresses.ts";
 import type { ConsentChange, ConsentSource, NewSuppression } from "./consent.ts";
 import { type ConsentCtx, recordConsent } from "./history.ts";

@@ -1,5 +1,6 @@
 // Consent in English words, for the team. This file is pure, so the console may use it too.
-import { type Channel, channelWords, type SuppressionReason } from "#server/channels/messages/vocabulary.ts";
+import type { SuppressionReason } from "./reasons.ts";
+import { type Channel, channelWords } from "#server/channels/registry.ts";
 import type { ConsentChange, ConsentSource } from "./consent.ts";
 
 /** Each completes a sentence such as "She turned off SMS …". */

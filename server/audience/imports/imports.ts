@@ -3,7 +3,7 @@ import { BelfryError } from "#server/platform/base/errors.ts";
 import { listExport } from "#server/workspace/access/list-export.ts";
 import { type ActorCtx, operation, requirePermission } from "#server/workspace/access/operation.ts";
 import { pageOf } from "#server/platform/db/pagination.ts";
-import { noOutput, timestampSchema } from "#server/channels/messages/schemas.ts";
+import { noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { orders } from "#server/platform/db/sorting.ts";
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
 import { parseInput } from "#server/platform/base/validation.ts";

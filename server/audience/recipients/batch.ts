@@ -3,7 +3,7 @@ import { BelfryError } from "#server/platform/base/errors.ts";
 import { itemsSchema, mapValid, parseItems } from "#server/workspace/access/items.ts";
 import { transactOnce } from "#server/workspace/requests/once.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { errorSchema } from "#server/channels/messages/schemas.ts";
+import { errorSchema } from "#server/platform/text/schemas.ts";
 import { refuseItem } from "#server/workspace/requests/refused-item.ts";
 import { recipientFields } from "../people/fields.ts";
 import { publicRecipientId, recipientIdSchema } from "../people/identity.ts";

@@ -4,7 +4,7 @@ import { invalidField, notFound } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageOf } from "#server/platform/db/pagination.ts";
 import { namesPrivateNetwork, privateNetworkRefusal } from "#server/platform/network/private-network.ts";
-import { noOutput, timestampSchema } from "#server/channels/messages/schemas.ts";
+import { noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
 import {
   fromToken,

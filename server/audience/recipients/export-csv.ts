@@ -3,7 +3,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type CsvCell, csvResponse } from "#server/platform/text/csv.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { type Direction, directionOf } from "#server/platform/db/sorting.ts";
-import type { SuppressionReason } from "#server/channels/messages/vocabulary.ts";
+import type { SuppressionReason } from "../consent/reasons.ts";
 import { filterDetails } from "../people/audit.ts";
 import { type Filter, filterFields, findRecipients, type FoundRow, recipientSort } from "./search.ts";
 

@@ -5,7 +5,7 @@ import { listExport } from "#server/workspace/access/list-export.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageOf } from "#server/platform/db/pagination.ts";
 import { revisionOf } from "#server/workspace/access/revision.ts";
-import { createOnlySchema, keySchema, noOutput, timestampSchema } from "#server/channels/messages/schemas.ts";
+import { createOnlySchema, keySchema, noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { orders } from "#server/platform/db/sorting.ts";
 import { empty, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { requireUnused } from "../segments/in-use.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { timestampSchema } from "#server/channels/messages/schemas.ts";
+import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
 import { type ConsentChange, type ConsentSource, consentSources } from "../consent/consent.ts";
 import { type ConsentCtx, recordConsent } from "../consent/history.ts";

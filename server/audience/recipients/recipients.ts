@@ -3,7 +3,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError, notFound } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { revisionOf } from "#server/workspace/access/revision.ts";
-import { createOnlySchema, timestampSchema } from "#server/channels/messages/schemas.ts";
+import { createOnlySchema, timestampSchema } from "#server/platform/text/schemas.ts";
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
 import { findPerson, recipientAudit } from "../people/audit.ts";
 import { deviceSchema, readDevices } from "./devices.ts";

@@ -3,14 +3,12 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { invalidField } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
-import { channelSchema, keySchema } from "#server/channels/messages/schemas.ts";
+import { keySchema } from "#server/platform/text/schemas.ts";
+import { channelSchema } from "#server/channels/schemas.ts";
 import { descending, directionOf, sortField } from "#server/platform/db/sorting.ts";
 import { empty, only, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import {
-  type Channel,
-  type SuppressionReason,
-  suppressionReasons,
-} from "#server/channels/messages/vocabulary.ts";
+import { type SuppressionReason, suppressionReasons } from "../consent/reasons.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { hasLeftMarketing } from "../consent/leave.ts";
 import { audienceCondition } from "../segments/audience.ts";
 import { normalizePhone } from "#server/channels/messages/addresses.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { notFound } from "#server/platform/base/errors.ts";
-import { keySchema } from "#server/channels/messages/schemas.ts";
+import { keySchema } from "#server/platform/text/schemas.ts";
 import { join, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { compileFilter, compileOpposite, readSurroundings } from "./compile.ts";
 import type { Filter } from "./filter.ts";

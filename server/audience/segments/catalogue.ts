@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isRecord } from "#server/platform/base/merge.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { noInput } from "#server/channels/messages/schemas.ts";
+import { noInput } from "#server/platform/text/schemas.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { sampleOfRecipients } from "./sample.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
-import { keySchema } from "#server/channels/messages/schemas.ts";
+import { keySchema } from "#server/platform/text/schemas.ts";
 import { only, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { publicRecipientId, recipientIdSchema, requireRecipientId } from "../people/identity.ts";
 import { countEveryone } from "../people/locale-counts.ts";

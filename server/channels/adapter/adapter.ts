@@ -1,7 +1,6 @@
 import type { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import type { Channel } from "../messages/vocabulary.ts";
-import type { Content } from "../messages/content.ts";
+import type { AnyContent } from "../messages/channel.ts";
 
 export interface Attachment {
   filename: string;
@@ -21,14 +20,14 @@ export interface Envelope {
 }
 
 /** One delivery, rendered and ready for a provider. */
-export interface Message<C extends Channel = Channel> {
+export interface Message<Content = AnyContent> {
   /** The same on every attempt: the Message-ID, tag or collapse id is made from it. Letters, digits, `_` and `-`. */
   deliveryId: string;
   recipientId: number;
   traceId: string;
   /** An email address, an E.164 number, a device token, or for in-app the recipient's public id. */
   to: string;
-  content: Content[C];
+  content: Content;
   /** Email only. */
   envelope?: Envelope;
   /** Push only: the address at which the app reports it delivered or opened. It goes in the payload's data. */
@@ -81,14 +80,14 @@ export interface SendResult {
 }
 
 /** A provider's client and sockets. Each lane opens its own. */
-export interface Connection<C extends Channel = Channel> {
+export interface Connection<Content = AnyContent> {
   /** Told how many calls at once would keep the provider busy. Returns how many to make, if that is another number. */
   resize?(wanted: number): number;
   /**
    * Makes exactly one request, within a deadline, and never throws. `requestKey` is given to an adapter
    * that `deduplicates`: the same messages under the same key must give the same request, byte for byte.
    */
-  send(messages: Message<C>[], requestKey?: string): Promise<SendResult>;
+  send(messages: Message<Content>[], requestKey?: string): Promise<SendResult>;
   close(): Promise<void>;
 }
 
@@ -179,12 +178,10 @@ export interface Rate {
   unit: "messages" | "requests";
 }
 
-export interface Adapter<Config = unknown, C extends Channel = Channel> {
+export interface Adapter<Config = unknown, Content = AnyContent> {
   name: string;
   /** One line for the console's list of types. */
   summary: string;
-  /** Left out when the config names it. */
-  channel?: C;
   /** An object whose fields are declared with `field`. The console's form is made from it. */
   configSchema: z.ZodType<Config> & { shape: Record<string, z.ZodType> };
   /** The provider's documented limit, if it has one. */
@@ -194,11 +191,11 @@ export interface Adapter<Config = unknown, C extends Channel = Channel> {
   /** The most messages in one request. One with attachments always goes alone. */
   batchSize: number;
   /** Sorts a batch into the groups that can share a request, if not every two messages can. */
-  split?(messages: Message<C>[]): Message<C>[][];
+  split?(messages: Message<Content>[]): Message<Content>[][];
   /** How long the provider remembers a `requestKey`, if it does. */
   deduplicates?: { forMs: number };
   /** Imports the SDK on first use, so that a process pays only for the providers it calls. */
-  connect(config: Config, host: Host): Promise<Connection<C>>;
+  connect(config: Config, host: Host): Promise<Connection<Content>>;
   /** What the provider will tell us, as it is configured. Analytics says "not reported" of the rest. */
   reports?(config: Config): ProviderEvent["type"][];
   /** Its reports can hold a `refusal`. */

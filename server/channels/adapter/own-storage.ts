@@ -1,12 +1,12 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import type { Channel } from "../messages/vocabulary.ts";
+import type { AnyContent } from "../messages/channel.ts";
 import type { Connection, Message, Outcome } from "./adapter.ts";
 
 /** A connection to a table of our own. `store` must ignore a delivery it already has, so a retry is safe. */
-export function storingConnection<C extends Channel>(
+export function storingConnection<Content = AnyContent>(
   ctx: Ctx,
-  store: (messages: Message<C>[]) => Promise<unknown>,
-): Connection<C> {
+  store: (messages: Message<Content>[]) => Promise<unknown>,
+): Connection<Content> {
   return {
     resize: () => 2,
     async send(messages) {

@@ -1,5 +1,6 @@
 import type { Message } from "../adapter/adapter.ts";
 import { type Mailbox, parseMailbox, parseMailboxes } from "../messages/mailbox.ts";
+import type { EmailContent } from "./definition.ts";
 
 export const oneLine = (text: string): string => text.replaceAll(/[\r\n]+/g, " ");
 
@@ -7,7 +8,7 @@ export const oneLine = (text: string): string => text.replaceAll(/[\r\n]+/g, " "
 const mailboxOf = (text: string): Mailbox => parseMailbox(text) ?? { name: "", address: oneLine(text) };
 
 export function sendersOf(
-  { content, envelope }: Message<"email">,
+  { content, envelope }: Message<EmailContent>,
   defaultFrom: string,
 ): { from: Mailbox; replies?: Mailbox[] } {
   const replyTo = envelope?.replyTo ?? content.replyTo;
@@ -18,7 +19,7 @@ export function sendersOf(
 }
 
 /** Each address once, in the most visible place where it was given. An empty list is left out. */
-export function copiesOf({ to, envelope }: Message<"email">): { cc?: string[]; bcc?: string[] } {
+export function copiesOf({ to, envelope }: Message<EmailContent>): { cc?: string[]; bcc?: string[] } {
   const seen = new Set([to]);
   const unseen = (addresses: string[] = []): string[] | undefined => {
     const fresh = addresses.filter((address) => !seen.has(address) && seen.add(address));

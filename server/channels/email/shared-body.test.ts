@@ -7,6 +7,7 @@ import { runFor } from "#worker/testing.ts";
 import type { Message } from "../adapter/adapter.ts";
 import { adapterFor } from "../adapters.ts";
 import { connectTo, sampleMessage, started } from "../testing.ts";
+import type { EmailContent } from "./definition.ts";
 
 const awkward = [
   '"',
@@ -29,7 +30,7 @@ const words = fc
   .array(fc.constantFrom(...awkward, "a", "b", " "), { maxLength: 3 })
   .map((parts) => parts.join(""));
 
-function email(n: number, name: string, changes?: Partial<Message<"email">>): Message<"email"> {
+function email(n: number, name: string, changes?: Partial<Message<EmailContent>>): Message<EmailContent> {
   const content = {
     subject: `For ${name.replaceAll("\n", " ")}`,
     html: `<a href="https://shop.example/${n}">${name}</a><p class="${name}">Same for all</p>`,
@@ -45,7 +46,7 @@ describe.each([
 ] as const)("%s", (type, start) => {
   const split = (messages: Message[]): Message[][] => adapterFor(type).split!(messages);
 
-  async function setUp(): Promise<(messages: Message<"email">[]) => Promise<number[]>> {
+  async function setUp(): Promise<(messages: Message<EmailContent>[]) => Promise<number[]>> {
     const emulator = await started<Awaited<ReturnType<typeof start>>>(start());
     const connection = await connectTo(emulator.providerBody());
     return async (messages) => {
@@ -77,7 +78,8 @@ describe.each([
 
   it("shares a request only where it can", async () => {
     const send = await setUp();
-    const odd = (n: number, changes: Partial<Message<"email">>): Message<"email"> => email(n, "Odd", changes);
+    const odd = (n: number, changes: Partial<Message<EmailContent>>): Message<EmailContent> =>
+      email(n, "Odd", changes);
     const sizes = await send([
       ...range(44).map((n) => email(n, `Person ${n}`)),
       odd(44, { to: email(0, "").to }),

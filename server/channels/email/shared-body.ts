@@ -1,11 +1,12 @@
 import { groupBy } from "#server/platform/base/collections.ts";
 import type { Message } from "../adapter/adapter.ts";
+import type { EmailContent } from "./definition.ts";
 
 // SendGrid and SES take one body for a whole batch, with tags that they replace for each person. Belfry has already
 // rendered everyone's body, so it cuts them into pieces, keeps those that all have in common, and sends the
 // others as the tags' values. Put together again, each body is exactly what was rendered.
 
-type Email = Message<"email">;
+type Email = Message<EmailContent>;
 
 /** A provider's way of replacing tags. */
 export interface Substitution {

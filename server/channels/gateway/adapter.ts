@@ -2,8 +2,10 @@ import type { Adapter } from "../adapter/adapter.ts";
 import { configSchema, type GatewayConfig } from "./config.ts";
 import { connectGateway } from "./connection.ts";
 import { readGatewayWebhook } from "./webhook.ts";
+import type { Notice } from "../messages/channel.ts";
+import type { SmsContent } from "../sms/definition.ts";
 
-export const gatewayAdapter: Adapter<GatewayConfig, "sms" | "push"> = {
+export const gatewayAdapter: Adapter<GatewayConfig, SmsContent | Notice> = {
   name: "HTTP gateway",
   summary: "Any other SMS or push service, from an address, headers and a body template.",
   configSchema,

@@ -1,4 +1,3 @@
-import type { Content } from "../messages/content.ts";
 import type { Connection, Host, Message, Outcome } from "../adapter/adapter.ts";
 import { toDetail, withSafeDetail } from "../adapter/detail.ts";
 import { type Answer, createHttpClient, isAnswer, outcomeOfStatus, traceparent } from "../adapter/http.ts";
@@ -10,6 +9,8 @@ import { holds, readAnswer } from "./rules.ts";
 import { secretsOf } from "./secrets.ts";
 import { formTemplate, headerTemplate, jsonTemplate, namesIn, urlTemplate, type Values } from "./template.ts";
 import { proofOf } from "./webhook.ts";
+import type { Notice } from "../messages/channel.ts";
+import type { SmsContent } from "../sms/definition.ts";
 
 const formats = {
   json: { compile: jsonTemplate, type: "application/json" },
@@ -19,7 +20,7 @@ const formats = {
 function refusalOf(
   answer: Answer,
   config: GatewayConfig,
-  message: Message<"sms" | "push">,
+  message: Message<SmsContent | Notice>,
 ): Outcome | undefined {
   const { status } = answer;
   // An error may quote the message, and with it a code that must not be kept.
@@ -40,7 +41,7 @@ const hasDotSegment = (url: string): boolean => /^[^?]*\/(?:\.|%2e){1,2}(?:[/?]|
 export function connectGateway(
   config: GatewayConfig,
   { ctx, providerKey }: Host,
-): Connection<"sms" | "push"> {
+): Connection<SmsContent | Notice> {
   const { secret, webhookSecret = "", messageIdPath } = config;
   const http = createHttpClient(config.url, config.timeoutSeconds);
   const secrets = secretsOf(config);
@@ -49,16 +50,16 @@ export function connectGateway(
   const given = headersIn(config.headers).map(([name, value]) => [name, headerTemplate(value)] as const);
   const callsBack = namesIn(`${config.url} ${config.body}`).includes("callbackUrl");
 
-  function valuesOf(message: Message<"sms" | "push">, proof: string | undefined): Values {
+  function valuesOf(message: Message<SmsContent | Notice>, proof: string | undefined): Values {
     const { to, deliveryId, traceId, receiptUrl, urgent } = message;
-    const { body, title, url } = message.content as Partial<Content["push"]>;
+    const { body, title, url } = message.content as Partial<Notice>;
     const ttl = timeToLive(message.expiresAt, ctx.clock.now());
     const callbackUrl =
       proof && `${ctx.config.url}/hooks/${providerKey}?delivery=${deliveryId}&proof=${proof}`;
     return { to, body, title, url, receiptUrl, deliveryId, traceId, ttl, urgent, callbackUrl, secret };
   }
 
-  async function sendOne(message: Message<"sms" | "push">): Promise<Outcome> {
+  async function sendOne(message: Message<SmsContent | Notice>): Promise<Outcome> {
     const proof = callsBack ? proofOf(webhookSecret, message.deliveryId) : undefined;
     const values = valuesOf(message, proof);
     const url = urlOf(values);

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { DomUtils, parseDocument } from "htmlparser2";
 import { describe, expect, it } from "vitest";
 import { contrast, light, themeFor } from "#emails/theme.ts";
-import type { Content } from "#server/channels/messages/content.ts";
+import type { Content } from "#server/channels/registry.ts";
 import { brandSchema, type EmailDefinition } from "../definition/definition.ts";
 import { compile, links, render, type Values } from "../templates/testing.ts";
 

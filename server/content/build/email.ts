@@ -1,6 +1,6 @@
 import type { Block } from "#emails/schema.ts";
 import { footerWords } from "#emails/words.ts";
-import type { Content } from "#server/channels/messages/content.ts";
+import type { Content } from "#server/channels/registry.ts";
 import type { Brand, EmailDefinition } from "../definition/definition.ts";
 import { mapLiquid } from "../definition/fields.ts";
 import { escapeHtml } from "../links/writer.ts";

@@ -1,8 +1,8 @@
-import { channelWords } from "#server/channels/messages/vocabulary.ts";
+import { channelWords } from "#server/channels/registry.ts";
 import type { Definition, Problem } from "../definition/definition.ts";
 import { channelsOf, fieldsOf } from "../definition/fields.ts";
 import { tagsIn } from "../liquid/placeholders.ts";
-import { pathOfKey } from "#server/channels/messages/timing.ts";
+import { pathOfKey } from "../definition/timing.ts";
 
 const error = (field: string, message: string): Problem => ({ severity: "error", field, message });
 

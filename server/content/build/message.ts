@@ -1,5 +1,5 @@
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
-import { type Content, secretMask } from "#server/channels/messages/content.ts";
+import type { Channel, Content } from "#server/channels/registry.ts";
+import { secretMask } from "#server/platform/text/mask.ts";
 import { isUnsafeLink } from "../links/places.ts";
 import type { Format } from "../links/writer.ts";
 import type { Run } from "../liquid/context.ts";

@@ -1,7 +1,7 @@
 import { convert, type FormatCallback } from "html-to-text";
 import { DomUtils } from "htmlparser2";
 import { footerWords } from "#emails/words.ts";
-import type { Content } from "#server/channels/messages/content.ts";
+import type { Content } from "#server/channels/registry.ts";
 import { withoutHidden, withoutPadding } from "../liquid/hidden-html.ts";
 import { opensBlock, Placeholders } from "../liquid/placeholders.ts";
 import { lineBreaks, printsUnsubscribeLink, unconditional, unsubscribeTag } from "./html.ts";

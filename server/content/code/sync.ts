@@ -4,7 +4,7 @@ import { basename, dirname, extname, join, resolve } from "node:path";
 import { z } from "zod";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { localeSchema } from "#server/platform/text/locale.ts";
-import { keySchema } from "#server/channels/messages/schemas.ts";
+import { keySchema } from "#server/platform/text/schemas.ts";
 import { parseInput } from "#server/platform/base/validation.ts";
 import type { Definition } from "../definition/definition.ts";
 import { renderComponent } from "./component.ts";

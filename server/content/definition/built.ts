@@ -1,6 +1,6 @@
-import type { DigestRule, Step } from "#server/channels/messages/timing.ts";
-import type { Lane } from "#server/channels/messages/vocabulary.ts";
-import type { Content } from "#server/channels/messages/content.ts";
+import type { DigestRule, Step } from "./timing.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Content } from "#server/channels/registry.ts";
 
 /** A message's shape, with Liquid in its fields. */
 export type Sources = Partial<Content>;

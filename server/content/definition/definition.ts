@@ -1,48 +1,43 @@
 // What an author writes. This file is pure, so the console may use it too.
 import { z } from "zod";
 import { blockSchema, layouts, lookSchema } from "#emails/schema.ts";
-import { digestSchema, escalationSchema } from "#server/channels/messages/timing.ts";
+import { digestSchema, escalationSchema } from "./timing.ts";
 import { localeSchema, normalizeLocale } from "#server/platform/text/locale.ts";
-import { keySchema, laneSchema } from "#server/channels/messages/schemas.ts";
+import { keySchema } from "#server/platform/text/schemas.ts";
+import { laneSchema, writtenContentShape } from "#server/channels/schemas.ts";
+import { email } from "#server/channels/email/definition.ts";
 
 const maxLocales = 100;
-const line = z.string().max(2000);
-const paragraph = z.string().max(10_000);
+const { subject, html, text, from, replyTo } = email.fields;
+const line = z.string().max(subject.maxLength);
 
 /** One address, with or without a name. */
-const mailboxSchema = z.string().trim().max(320);
+const mailboxSchema = z.string().trim().max(from.maxLength);
 /** One or several, with commas between them. */
-const mailboxesSchema = z.string().trim().max(2000);
+const mailboxesSchema = z.string().trim().max(replyTo.maxLength);
 
 const emailSchema = z
   .strictObject({
     subject: line,
     preheader: line.optional(),
-    html: z.string().max(500_000).optional(),
+    html: z.string().max(html.maxLength).optional(),
     markdown: z.string().max(200_000).optional(),
     blocks: z.array(blockSchema).max(200).optional(),
     /** For `markdown` and `blocks`; `card` unless given. */
     layout: z.enum(layouts).optional(),
     /** Left out, it is made from the body. */
-    text: z.string().max(200_000).optional(),
+    text: z.string().max(text.maxLength).optional(),
     from: mailboxSchema.optional(),
     replyTo: mailboxesSchema.optional(),
   })
   .refine(
-    ({ html, markdown, blocks }) =>
-      [html, markdown, blocks].filter((body) => body !== undefined).length === 1,
+    (given) => [given.html, given.markdown, given.blocks].filter((body) => body !== undefined).length === 1,
     "Give exactly one of html, markdown and blocks.",
   );
 export type EmailDefinition = z.output<typeof emailSchema>;
 
-const noticeSchema = z.strictObject({ title: line, body: paragraph, url: line.optional() });
-
-const localeContentSchema = z.strictObject({
-  email: emailSchema.optional(),
-  sms: z.strictObject({ body: paragraph }).optional(),
-  push: noticeSchema.optional(),
-  inApp: noticeSchema.optional(),
-});
+/** An email is built from what its author writes. The other channels are written as they are sent. */
+const localeContentSchema = z.strictObject({ ...writtenContentShape, email: emailSchema.optional() });
 export type LocaleContent = z.output<typeof localeContentSchema>;
 
 const contentSchema = z.record(z.string(), localeContentSchema).transform((given, check) => {

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { normalizeLocale } from "#server/platform/text/locale.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import type { Definition, LocaleContent } from "./definition.ts";
 
 const lineages = new LRUCache<string, string[]>({

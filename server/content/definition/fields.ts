@@ -1,5 +1,5 @@
 import type { Block } from "#emails/schema.ts";
-import { type Channel, channels } from "#server/channels/messages/vocabulary.ts";
+import { type Channel, channels } from "#server/channels/registry.ts";
 import type { Definition } from "./definition.ts";
 
 /** One piece of text in a definition's content. */

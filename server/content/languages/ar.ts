@@ -9,7 +9,6 @@ export const ar: Words = {
   save: "حفظ التغييرات",
   saved: "تم الحفظ. تسري اختياراتك من الآن.",
   notSaved: "لم يُحفظ شيء. يُرجى مراجعة الحقل المحدد.",
-  channels: { email: "البريد", sms: "رسالة نصية", push: "إشعار", inApp: "في التطبيق" },
   categories: { security: "الأمان", transactional: "الطلبات والحساب", marketing: "الأخبار والعروض" },
   topics: {
     title: "ما يصلك",

@@ -9,7 +9,6 @@ export const de: Words = {
   save: "Änderungen speichern",
   saved: "Gespeichert. Ihre Auswahl gilt ab sofort.",
   notSaved: "Es wurde nichts gespeichert. Bitte prüfen Sie das markierte Feld.",
-  channels: { email: "E-Mail", sms: "SMS", push: "Push", inApp: "In der App" },
   categories: {
     security: "Sicherheit",
     transactional: "Bestellungen und Konto",

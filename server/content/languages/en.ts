@@ -6,7 +6,6 @@ export const en = {
   save: "Save changes",
   saved: "Saved. Your choices apply from now on.",
   notSaved: "Nothing was saved. Please check the marked field.",
-  channels: { email: "Email", sms: "SMS", push: "Push", inApp: "In app" },
   /** The built-in categories, for as long as they have their first names. */
   categories: { security: "Security", transactional: "Orders and account", marketing: "News and offers" },
   topics: {

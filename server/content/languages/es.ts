@@ -9,7 +9,6 @@ export const es: Words = {
   save: "Guardar cambios",
   saved: "Guardado. Tus preferencias se aplican desde ahora.",
   notSaved: "No se ha guardado nada. Revisa el campo marcado.",
-  channels: { email: "Correo", sms: "SMS", push: "Push", inApp: "En la app" },
   categories: { security: "Seguridad", transactional: "Pedidos y cuenta", marketing: "Novedades y ofertas" },
   topics: {
     title: "Qué recibes",

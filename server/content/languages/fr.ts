@@ -9,7 +9,6 @@ export const fr: Words = {
   save: "Enregistrer",
   saved: "Enregistré. Vos choix s’appliquent dès maintenant.",
   notSaved: "Rien n’a été enregistré. Vérifiez le champ signalé.",
-  channels: { email: "E-mail", sms: "SMS", push: "Push", inApp: "Dans l’appli" },
   categories: {
     security: "Sécurité",
     transactional: "Commandes et compte",

@@ -9,7 +9,6 @@ export const ja: Words = {
   save: "変更を保存",
   saved: "保存しました。設定はただちに適用されます。",
   notSaved: "保存されませんでした。表示された項目をご確認ください。",
-  channels: { email: "メール", sms: "SMS", push: "プッシュ", inApp: "アプリ内" },
   categories: {
     security: "セキュリティ",
     transactional: "ご注文とアカウント",

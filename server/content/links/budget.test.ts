@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { type Rendering, secretMask } from "#server/channels/messages/content.ts";
+import type { Rendering } from "../definition/version.ts";
+import { secretMask } from "#server/platform/text/mask.ts";
 import { compile, links } from "../templates/testing.ts";
 
 const numbers = (count: number, from = 0): number[] => Array.from({ length: count }, (_, at) => from + at);

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { decodeHTML } from "entities";
 import { describe, expect, it } from "vitest";
 import { type CompiledContent, compileContent } from "../rendering/compiled.ts";
-import { secretMask } from "#server/channels/messages/content.ts";
+import { secretMask } from "#server/platform/text/mask.ts";
 import { compile, render } from "../templates/testing.ts";
 
 type Data = Record<string, unknown>;

@@ -1,5 +1,5 @@
 import { decodeHTMLAttribute } from "entities";
-import { secretMask } from "#server/channels/messages/content.ts";
+import { secretMask } from "#server/platform/text/mask.ts";
 import type { Budget } from "./budget.ts";
 import { inHtmlText, inPlainText, inUrlField, type Position, scan } from "./markup.ts";
 import {

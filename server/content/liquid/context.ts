@@ -1,6 +1,7 @@
 import { Context, type Liquid } from "liquidjs";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
-import { type Scope, secretMask } from "#server/channels/messages/content.ts";
+import type { Channel } from "#server/channels/registry.ts";
+import type { Scope } from "../definition/version.ts";
+import { secretMask } from "#server/platform/text/mask.ts";
 import type { Traced } from "../links/pieces.ts";
 import type { Format } from "../links/writer.ts";
 import { type Budget, tooSlowMessage } from "../links/budget.ts";

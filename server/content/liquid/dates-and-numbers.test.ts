@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { Liquid } from "liquidjs";
 import { SegmentedMessage } from "sms-segments-calculator";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import type { RecipientValues } from "#server/channels/messages/content.ts";
+import type { RecipientValues } from "../definition/version.ts";
 import { compile, render } from "../templates/testing.ts";
 
 type Say = (data: Record<string, unknown>, recipient?: RecipientValues) => string;

@@ -8,7 +8,8 @@ import {
   toValueSync,
   TypeGuards,
 } from "liquidjs";
-import { type Scope, secretMask } from "#server/channels/messages/content.ts";
+import type { Scope } from "../definition/version.ts";
+import { secretMask } from "#server/platform/text/mask.ts";
 import type { Format } from "../links/writer.ts";
 import { Budget } from "../links/budget.ts";
 import { limits, MessageContext, type Run } from "./context.ts";

@@ -1,6 +1,6 @@
 import { decodeHTML } from "entities";
 import { evalToken, type Filter, type Token, toValueSync, TypeGuards, type Value } from "liquidjs";
-import { secretMask } from "#server/channels/messages/content.ts";
+import { secretMask } from "#server/platform/text/mask.ts";
 import {
   groupOf,
   mapPieces,

@@ -1,7 +1,7 @@
 import { decodeHTML } from "entities";
 import { filters, type Liquid } from "liquidjs";
 import { isRecord } from "#server/platform/base/merge.ts";
-import { secretMask } from "#server/channels/messages/content.ts";
+import { secretMask } from "#server/platform/text/mask.ts";
 import { withoutHidden, withoutPadding } from "./hidden-html.ts";
 import { arithmeticFilters } from "./arithmetic.ts";
 import { budgeted } from "./costs.ts";

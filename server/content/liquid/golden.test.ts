@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Liquid } from "liquidjs";
 import { expect, it } from "vitest";
 import { packageRoot } from "#server/platform/base/package-root.ts";
-import type { Scope } from "#server/channels/messages/content.ts";
+import type { Scope } from "../definition/version.ts";
 import { Budget } from "../links/budget.ts";
 import { compileLiquid } from "./engine.ts";
 

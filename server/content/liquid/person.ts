@@ -1,5 +1,5 @@
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
-import type { RecipientValues, WorkspaceDefaults } from "#server/channels/messages/content.ts";
+import type { Channel } from "#server/channels/registry.ts";
+import type { RecipientValues, WorkspaceDefaults } from "../definition/version.ts";
 import { dateFilters, numberFilters } from "./locale-filters.ts";
 import type { Path } from "./uses.ts";
 

@@ -11,7 +11,7 @@ import {
   type Token,
   type Value,
 } from "liquidjs";
-import { secretMask } from "#server/channels/messages/content.ts";
+import { secretMask } from "#server/platform/text/mask.ts";
 import { groupOf, type Piece, Traced } from "../links/pieces.ts";
 import type { Spot } from "../links/writer.ts";
 import type { MessageContext } from "./context.ts";

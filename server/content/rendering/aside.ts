@@ -1,9 +1,9 @@
 // The web process also accepts codes. So it works on a template only for a moment, and hands longer work to another process.
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
 import { Subprocess } from "#server/platform/base/subprocess.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import type { CompiledContent } from "./compiled.ts";
-import type { Rendering, Scope } from "#server/channels/messages/content.ts";
+import type { Rendering, Scope } from "../definition/version.ts";
 import { Budget } from "../links/budget.ts";
 import {
   type Input,

@@ -1,5 +1,5 @@
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
-import type { CompiledVersion, Rendering, Scope } from "#server/channels/messages/content.ts";
+import type { Channel } from "#server/channels/registry.ts";
+import type { CompiledVersion, Rendering, Scope } from "../definition/version.ts";
 
 /** Everything that one message is rendered from. */
 export interface RenderJob {

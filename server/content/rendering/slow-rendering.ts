@@ -1,6 +1,6 @@
 import { Subprocess } from "#server/platform/base/subprocess.ts";
 import { type Outcome, renderInput } from "./tasks.ts";
-import type { Rendering } from "#server/channels/messages/content.ts";
+import type { Rendering } from "../definition/version.ts";
 import { tooSlowMessage } from "../links/budget.ts";
 import type { RenderJob } from "./quick-rendering.ts";
 

@@ -1,10 +1,11 @@
 import { BelfryError } from "#server/platform/base/errors.ts";
-import type { CategoryKind, Channel } from "#server/channels/messages/vocabulary.ts";
+import type { CategoryKind } from "#server/channels/messages/category.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { build } from "../build/build.ts";
 import type { Built } from "../definition/built.ts";
 import { checkDefinition, checkSyntax, usesIn } from "../build/checks.ts";
 import { builtOf, compileContent, type CompiledContent } from "./compiled.ts";
-import type { Rendering, Scope } from "#server/channels/messages/content.ts";
+import type { Rendering, Scope } from "../definition/version.ts";
 import type { Brand, Definition } from "../definition/definition.ts";
 import { exampleData } from "../build/example-data.ts";
 import type { Step } from "../links/budget.ts";

@@ -3,7 +3,7 @@ import { invalidField } from "#server/platform/base/errors.ts";
 import { mergePatch } from "#server/platform/base/merge.ts";
 import { operation, requirePermission } from "#server/workspace/access/operation.ts";
 import { revisionOf } from "#server/workspace/access/revision.ts";
-import { noInput } from "#server/channels/messages/schemas.ts";
+import { noInput } from "#server/platform/text/schemas.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { parseInput } from "#server/platform/base/validation.ts";
 import { checkSenders } from "../build/checks.ts";

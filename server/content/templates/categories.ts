@@ -4,11 +4,10 @@ import { BelfryError, invalidField, keyTaken, notFound } from "#server/platform/
 import { operation, requirePermission } from "#server/workspace/access/operation.ts";
 import { pageOf } from "#server/platform/db/pagination.ts";
 import { revisionOf } from "#server/workspace/access/revision.ts";
-import { createOnlySchema, keySchema, noOutput } from "#server/channels/messages/schemas.ts";
+import { createOnlySchema, keySchema, noOutput } from "#server/platform/text/schemas.ts";
 import { orders } from "#server/platform/db/sorting.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import { categoryKinds } from "#server/channels/messages/vocabulary.ts";
-import type { Category } from "#server/channels/messages/content.ts";
+import { type Category, categoryKinds } from "#server/channels/messages/category.ts";
 import { changeSurroundings } from "./rebuild.ts";
 import { lockAuthoring } from "./store.ts";
 

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { operation } from "#server/workspace/access/operation.ts";
-import { channelSchema, keySchema } from "#server/channels/messages/schemas.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import { keySchema } from "#server/platform/text/schemas.ts";
+import { channelSchema } from "#server/channels/schemas.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { countByLocale, countMarketableByLocale } from "#server/audience/people/locale-counts.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { readCategories } from "./categories.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { pathOfKey } from "#server/channels/messages/timing.ts";
+import { pathOfKey } from "../definition/timing.ts";
 import type { Schema } from "#server/platform/text/openapi.ts";
 import { groupBy } from "#server/platform/base/collections.ts";
 import { isRecord } from "#server/platform/base/merge.ts";

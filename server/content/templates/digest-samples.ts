@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { invalidField } from "#server/platform/base/errors.ts";
 import { dataSchema, type Definition } from "../definition/definition.ts";
-import { maxDigestItems, sampleDigestSize } from "#server/channels/messages/timing.ts";
+import { maxDigestItems, sampleDigestSize } from "../definition/timing.ts";
 
 type Data = z.output<typeof dataSchema>;
 

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { ActorCtx } from "#server/workspace/access/operation.ts";
 import { type Revision, revisionOf } from "#server/workspace/access/revision.ts";
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
-import { type Channel, channels } from "#server/channels/messages/vocabulary.ts";
+import { type Channel, channels } from "#server/channels/registry.ts";
 import type { Definition } from "../definition/definition.ts";
 import { findTemplate, type LocaleRevisions, lockAuthoring, type StoredTemplate } from "./store.ts";
 

@@ -1,7 +1,7 @@
 // Digests and escalations in plain words. This file is pure, so the console may use it too.
 import { groupBy } from "#server/platform/base/collections.ts";
-import { channelWords } from "#server/channels/messages/vocabulary.ts";
-import { type DigestRule, pathOfKey, type Step } from "#server/channels/messages/timing.ts";
+import { channelWords } from "#server/channels/registry.ts";
+import { type DigestRule, pathOfKey, type Step } from "../definition/timing.ts";
 
 const inWords = new Intl.ListFormat("en-GB");
 const units = { day: 86_400, hour: 3600, minute: 60 };

@@ -2,7 +2,7 @@ import { dayMs } from "#server/platform/time/durations.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import type { ActorCtx } from "#server/workspace/access/operation.ts";
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
-import { type Channel, channels } from "#server/channels/messages/vocabulary.ts";
+import { type Channel, channels } from "#server/channels/registry.ts";
 import type { Built } from "../definition/built.ts";
 import { someoneMayLack } from "../liquid/person.ts";
 import { pathText, type Use } from "../liquid/uses.ts";

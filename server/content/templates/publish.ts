@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { keySchema } from "#server/channels/messages/schemas.ts";
+import { keySchema } from "#server/platform/text/schemas.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { aside } from "../rendering/aside.ts";
 import { inTurn } from "../rendering/turns.ts";

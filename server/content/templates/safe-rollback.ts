@@ -1,6 +1,6 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import type { Built } from "../definition/built.ts";
 import { loadVersion } from "../rendering/compiled.ts";
 import { changesOfUrgency, newNeeds } from "./production.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { operation } from "#server/workspace/access/operation.ts";
-import { noInput } from "#server/channels/messages/schemas.ts";
+import { noInput } from "#server/platform/text/schemas.ts";
 import { countByLocale } from "#server/audience/people/locale-counts.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { definitionSchema } from "../definition/definition.ts";

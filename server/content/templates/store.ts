@@ -1,7 +1,8 @@
 import { BelfryError, invalidField, notFound } from "#server/platform/base/errors.ts";
 import type { ActorCtx } from "#server/workspace/access/operation.ts";
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { CategoryKind, Channel } from "#server/channels/messages/vocabulary.ts";
+import type { CategoryKind } from "#server/channels/messages/category.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import type { Built } from "../definition/built.ts";
 import { type Brand, brandSchema, type Definition } from "../definition/definition.ts";
 

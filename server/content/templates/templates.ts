@@ -2,7 +2,7 @@ import { z } from "zod";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { localeSchema } from "#server/platform/text/locale.ts";
 import { type ActorCtx, operation } from "#server/workspace/access/operation.ts";
-import { keySchema } from "#server/channels/messages/schemas.ts";
+import { keySchema } from "#server/platform/text/schemas.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { templateAudit } from "./audit.ts";
 import { definitionSchema } from "../definition/definition.ts";

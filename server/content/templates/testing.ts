@@ -1,7 +1,7 @@
 import type { z } from "zod";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel, Content } from "#server/channels/registry.ts";
 import { type CompiledContent, compileContent } from "../rendering/compiled.ts";
-import type { Content, RecipientValues } from "#server/channels/messages/content.ts";
+import type { RecipientValues } from "../definition/version.ts";
 import { brandSchema, definitionSchema } from "../definition/definition.ts";
 import { checkAndBuild } from "./release.ts";
 

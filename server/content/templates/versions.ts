@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { DigestRule, Step } from "#server/channels/messages/timing.ts";
+import type { DigestRule, Step } from "../definition/timing.ts";
 import { describeDigest, describeSteps } from "./flow-words.ts";
 import { BelfryError, notFound } from "#server/platform/base/errors.ts";
 import { isRecord } from "#server/platform/base/merge.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
-import { keySchema, timestampSchema } from "#server/channels/messages/schemas.ts";
+import { keySchema, timestampSchema } from "#server/platform/text/schemas.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { templateAudit } from "./audit.ts";
 import type { Definition } from "../definition/definition.ts";

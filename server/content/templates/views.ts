@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { ActorCtx } from "#server/workspace/access/operation.ts";
-import { channelSchema, documentedAs, timestampSchema } from "#server/channels/messages/schemas.ts";
+import { documentedAs, timestampSchema } from "#server/platform/text/schemas.ts";
+import { channelSchema } from "#server/channels/schemas.ts";
 import type { Definition } from "../definition/definition.ts";
 import { channelsOf } from "../definition/fields.ts";
 import { readOnlyReason, type StoredTemplate } from "./store.ts";

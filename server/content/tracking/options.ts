@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { timetableOf } from "#server/channels/messages/timing.ts";
-import type { CategoryKind } from "#server/channels/messages/vocabulary.ts";
-import type { CompiledVersion } from "#server/channels/messages/content.ts";
+import { timetableOf } from "../definition/timing.ts";
+import type { CategoryKind } from "#server/channels/messages/category.ts";
+import type { CompiledVersion } from "../definition/version.ts";
 import type { Settings } from "#server/workspace/settings/schema.ts";
 
 const tag = z.string().trim().min(1).max(200);

@@ -1,7 +1,8 @@
 import { decodeHTML, decodeHTMLAttribute, escapeUTF8 } from "entities";
 import { LRUCache } from "lru-cache";
 import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
-import type { Content, Links } from "#server/channels/messages/content.ts";
+import type { Links } from "#server/audience/consent/links.ts";
+import type { Content } from "#server/channels/registry.ts";
 import type { TrackingOptions } from "./options.ts";
 import { deliveryToken, destinationToken } from "./tokens.ts";
 

@@ -1,5 +1,6 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { type CompiledVersion, type Scope, secretMask } from "#server/channels/messages/content.ts";
+import type { CompiledVersion, Scope } from "../definition/version.ts";
+import { secretMask } from "#server/platform/text/mask.ts";
 import { addressesIn } from "./rewrite.ts";
 
 /** A message that takes longer than this to render again goes untracked. */

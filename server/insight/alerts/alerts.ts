@@ -3,7 +3,7 @@ import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
 import { minuteMs } from "#server/platform/time/durations.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
-import { timestampSchema } from "#server/channels/messages/schemas.ts";
+import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { empty, sql } from "#server/platform/db/sql.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { findTroubles } from "./troubles.ts";

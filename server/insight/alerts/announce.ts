@@ -4,7 +4,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { dayMs } from "#server/platform/time/durations.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { noInput } from "#server/channels/messages/schemas.ts";
+import { noInput } from "#server/platform/text/schemas.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { type Mailers, mailThrough, readMailers } from "#server/providers/mail/direct-mail.ts";
 import { createGuardedClient, failureOf } from "#server/channels/adapter/guarded-http.ts";

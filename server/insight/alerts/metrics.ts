@@ -2,7 +2,9 @@ import { collectDefaultMetrics, Gauge, Registry } from "prom-client";
 import { hourMs } from "#server/platform/time/durations.ts";
 import { type ActorCtx, requirePermission } from "#server/workspace/access/operation.ts";
 import { only, sql } from "#server/platform/db/sql.ts";
-import { channels, deliveryStates, lanes } from "#server/channels/messages/vocabulary.ts";
+import { deliveryStates } from "#server/ledger/deliveries/states.ts";
+import { lanes } from "#server/channels/messages/lanes.ts";
+import { channels } from "#server/channels/registry.ts";
 import { getStatus } from "./status.ts";
 import { alertKinds } from "./vocabulary.ts";
 

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { type CsvCell, csvResponse } from "#server/platform/text/csv.ts";
 import { inWords } from "#server/platform/text/field-words.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { deliveryStates } from "#server/channels/messages/vocabulary.ts";
+import { deliveryStates } from "#server/ledger/deliveries/states.ts";
 import type { Rate } from "./figures.ts";
 import { getSplit } from "./report.ts";
 import { deliveriesIn, rateNames } from "./vocabulary.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { stateCountsSchema } from "#server/channels/messages/schemas.ts";
-import { type DeliveryState, deliveryStates } from "#server/channels/messages/vocabulary.ts";
+import { stateCountsSchema } from "#server/ledger/deliveries/schemas.ts";
+import { type DeliveryState, deliveryStates } from "#server/ledger/deliveries/states.ts";
 import { binsOf, percentiles, percentilesSchema } from "./latency.ts";
 import type { Cell } from "./read.ts";
 import { type Signal, signalBits } from "#server/providers/accounts/signals.ts";

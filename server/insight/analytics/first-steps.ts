@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { operation } from "#server/workspace/access/operation.ts";
-import { noInput } from "#server/channels/messages/schemas.ts";
+import { noInput } from "#server/platform/text/schemas.ts";
 import { only, sql } from "#server/platform/db/sql.ts";
 
 const stepsSchema = z.object({

@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { dayMs } from "#server/platform/time/durations.ts";
 import { invalidField } from "#server/platform/base/errors.ts";
-import { instantSchema } from "#server/channels/messages/schemas.ts";
+import { instantSchema } from "#server/platform/text/schemas.ts";
 import { nextStart, type Period, startOf, widened } from "./calendar.ts";
 import { type Range, ranges, type Step } from "./vocabulary.ts";
 

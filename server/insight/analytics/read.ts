@@ -1,6 +1,7 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { empty, join, type Queryable, raw, type Sql, sql } from "#server/platform/db/sql.ts";
-import type { Channel, Lane } from "#server/channels/messages/vocabulary.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { type Period, spansOf, widened } from "./calendar.ts";
 import { measured } from "./fold.ts";
 import { binsOf, type LatencyBin } from "./latency.ts";

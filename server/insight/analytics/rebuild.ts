@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { dayMs } from "#server/platform/time/durations.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { noInput, timestampSchema } from "#server/channels/messages/schemas.ts";
+import { noInput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { empty, only, sql } from "#server/platform/db/sql.ts";
 import { ledgerDays, retentionLock } from "#server/ledger/deliveries/ledger-days.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";

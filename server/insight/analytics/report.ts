@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { laneTargetsMs } from "#server/ledger/backlog/streams.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { laneSchema, timestampSchema } from "#server/channels/messages/schemas.ts";
+import { timestampSchema } from "#server/platform/text/schemas.ts";
+import { laneSchema } from "#server/channels/schemas.ts";
 import { orders } from "#server/platform/db/sorting.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";

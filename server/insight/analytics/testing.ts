@@ -1,7 +1,9 @@
 import type { DeliveryKey } from "#server/channels/messages/ids.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import type { TestCtx } from "#server/platform/runtime/testing.ts";
-import type { Channel, DeliveryState, Lane } from "#server/channels/messages/vocabulary.ts";
+import type { DeliveryState } from "#server/ledger/deliveries/states.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { foldCounts } from "./fold.ts";
 import { rollUpTallies } from "./roll-up.ts";
 

@@ -3,7 +3,7 @@ import { groupBy } from "#server/platform/base/collections.ts";
 import { hourMs } from "#server/platform/time/durations.ts";
 import { invalidField } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { timestampSchema } from "#server/channels/messages/schemas.ts";
+import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { boundsOf } from "./calendar.ts";
 import { countsFields, figuresAmong } from "./figures.ts";

@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import { changesBetween, Secret } from "#server/workspace/access/audit-changes.ts";
 import { recordAbandoned } from "#server/workspace/access/audit-log.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { noInput, noOutput } from "#server/channels/messages/schemas.ts";
+import { noInput, noOutput } from "#server/platform/text/schemas.ts";
 import { raw, sql } from "#server/platform/db/sql.ts";
 import { testContext } from "#server/platform/runtime/testing.ts";
 import { addSuppression } from "#server/audience/consent/suppression-list.ts";

@@ -3,7 +3,7 @@ import { type CsvCell, csvResponse } from "#server/platform/text/csv.ts";
 import { inWords } from "#server/platform/text/field-words.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toCursor } from "#server/platform/db/pagination.ts";
-import { instantSchema, noInput, timestampSchema } from "#server/channels/messages/schemas.ts";
+import { instantSchema, noInput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { directionOf, sortField } from "#server/platform/db/sorting.ts";
 import { containing, join, only, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { findRecipientId, recipientIdSchema } from "#server/audience/people/identity.ts";

@@ -7,7 +7,8 @@ import { requireKept } from "#server/ledger/deliveries/ledger-days.ts";
 import { readCategories } from "#server/content/templates/categories.ts";
 import { withRenderingAside } from "#server/content/rendering/aside.ts";
 import { loadVersion } from "#server/content/rendering/compiled.ts";
-import type { Category, CompiledVersion } from "#server/channels/messages/content.ts";
+import type { CompiledVersion } from "#server/content/definition/version.ts";
+import type { Category } from "#server/channels/messages/category.ts";
 import { compose } from "#server/ledger/rules/compose.ts";
 import { copyAddresses } from "#server/ledger/deliveries/copies.ts";
 import { explain, readTimeWords } from "./explain.ts";
@@ -22,6 +23,7 @@ import {
   selectDeliveries,
 } from "#server/ledger/deliveries/views.ts";
 import { accountSchema } from "#server/ledger/deliveries/words.ts";
+import type { Channel, Content } from "#server/channels/registry.ts";
 
 export const deliveryIdInput = z.strictObject({ id: z.string().max(40) });
 
@@ -82,10 +84,10 @@ async function contentOf(
   };
   const composed = await withRenderingAside((render) => compose(ctx, draft, { render }));
   if ("error" in composed) return null;
-  if (!composed.envelope) return composed.content;
+  if (!composed.envelope) return composed.content as Content[Channel];
   const { from, replyTo, cc, bcc, attachments } = composed.envelope;
   return {
-    ...composed.content,
+    ...(composed.content as Content["email"]),
     from,
     replyTo,
     cc,

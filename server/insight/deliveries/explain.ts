@@ -5,7 +5,7 @@ import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
 import { consentBehind } from "#server/audience/consent/history.ts";
 import { adapterFor } from "#server/channels/adapters.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
-import type { Category } from "#server/channels/messages/content.ts";
+import type { Category } from "#server/channels/messages/category.ts";
 import { findObstacle } from "./obstacle.ts";
 import { type ReplayFacts, replayRefusal } from "./replay-refusal.ts";
 import { readResends } from "./resends.ts";

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { formatNotificationId } from "#server/channels/messages/ids.ts";
-import { laneSchema, timestampSchema } from "#server/channels/messages/schemas.ts";
+import { timestampSchema } from "#server/platform/text/schemas.ts";
+import { laneSchema } from "#server/channels/schemas.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
 

@@ -1,4 +1,4 @@
-import type { DeliveryState } from "#server/channels/messages/vocabulary.ts";
+import type { DeliveryState } from "#server/ledger/deliveries/states.ts";
 import type { Intent } from "#server/ledger/deliveries/intents.ts";
 
 export const secretsGoneMessage =

@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
-import { channels, deliveryReasons, deliveryStates } from "#server/channels/messages/vocabulary.ts";
+import { deliveryReasons, deliveryStates } from "#server/ledger/deliveries/states.ts";
+import { channels } from "#server/channels/registry.ts";
 import { describeDelivery, type Facts, sentences } from "./sentences.ts";
 import type { DeliveryRow } from "#server/ledger/deliveries/views.ts";
 import { timeWords } from "#server/ledger/deliveries/words.ts";

@@ -1,4 +1,4 @@
-import type { DeliveryReason, DeliveryState } from "#server/channels/messages/vocabulary.ts";
+import type { DeliveryReason, DeliveryState } from "#server/ledger/deliveries/states.ts";
 import {
   again,
   type Cause,

@@ -5,7 +5,7 @@ import { BelfryError } from "#server/platform/base/errors.ts";
 import { type ActorCtx, operation } from "#server/workspace/access/operation.ts";
 import type { Actor } from "#server/workspace/access/permissions.ts";
 import { addJob } from "#server/platform/runtime/queue.ts";
-import { keySchema } from "#server/channels/messages/schemas.ts";
+import { keySchema } from "#server/platform/text/schemas.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { sourceOf } from "#server/audience/consent/history.ts";
 import { leaveMarketing } from "#server/audience/consent/leave.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { operation } from "#server/workspace/access/operation.ts";
-import { noOutput } from "#server/channels/messages/schemas.ts";
+import { noOutput } from "#server/platform/text/schemas.ts";
 import { erasePeople } from "./erase.ts";
 import { findPerson } from "#server/audience/people/audit.ts";
 import { recipientIdSchema, requireRecipientId } from "#server/audience/people/identity.ts";

@@ -4,7 +4,7 @@ import type { IntentOptions } from "#server/ledger/deliveries/intents.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import type { Envelope } from "#server/channels/adapter/adapter.ts";
-import type { SealedMessage } from "#server/channels/sandbox/adapter.ts";
+import type { SealedMessage } from "#server/channels/adapter/sandbox-messages.ts";
 import { findAllCopiedTo } from "#server/ledger/deliveries/copy-hashes.ts";
 
 function replaceCopies(envelope: Envelope | undefined, erased: Set<string>): void {

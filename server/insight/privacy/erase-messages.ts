@@ -3,7 +3,7 @@ import type { DeliveryKey } from "#server/channels/messages/ids.ts";
 import { transition } from "#server/ledger/deliveries/transitions.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import type { DeliveryState } from "#server/channels/messages/vocabulary.ts";
+import type { DeliveryState } from "#server/ledger/deliveries/states.ts";
 import { isSendTo } from "./holdings.ts";
 import { asSteps, erasing, together } from "./statements.ts";
 

@@ -5,7 +5,7 @@ import { getPreferences, readPreferences } from "#server/audience/consent/prefer
 import { listSuppressions } from "#server/audience/consent/suppression-list.ts";
 import { profileSchema, readProfile } from "#server/audience/recipients/recipients.ts";
 import { type DeliveryKey, formatDeliveryId } from "#server/channels/messages/ids.ts";
-import { timestampSchema } from "#server/channels/messages/schemas.ts";
+import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { exportItems } from "#server/ledger/inbox/feed.ts";
 import { itemSchema } from "#server/ledger/inbox/items.ts";
 import { only, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";

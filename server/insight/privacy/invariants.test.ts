@@ -11,7 +11,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { dayMs } from "#server/platform/time/durations.ts";
 import { only, sql } from "#server/platform/db/sql.ts";
 import { testContext } from "#server/platform/runtime/testing.ts";
-import { deliveryStates } from "#server/channels/messages/vocabulary.ts";
+import { deliveryStates } from "#server/ledger/deliveries/states.ts";
 import { findRecipientId } from "#server/audience/people/identity.ts";
 import { updateSettings } from "#server/workspace/settings/settings.ts";
 import { backfillCopyHashes } from "#server/ledger/deliveries/copy-hashes.ts";

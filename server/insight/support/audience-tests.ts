@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { isRecord } from "#server/platform/base/merge.ts";
-import { timestampSchema } from "#server/channels/messages/schemas.ts";
+import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { membershipStateSchema } from "#server/audience/recipients/memberships.ts";
 import type { Recipient } from "#server/audience/recipients/recipients.ts";

@@ -16,14 +16,17 @@ import {
   timeWords,
 } from "#server/ledger/deliveries/words.ts";
 import { describeWait } from "#server/content/templates/flow-words.ts";
-import { type Step, timetableOf } from "#server/channels/messages/timing.ts";
+import { type Step, timetableOf } from "#server/content/definition/timing.ts";
 import { watchProviders } from "#server/providers/health/health.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { channelSchema, laneSchema, timestampSchema } from "#server/channels/messages/schemas.ts";
+import { timestampSchema } from "#server/platform/text/schemas.ts";
+import { channelSchema, laneSchema } from "#server/channels/schemas.ts";
 import { only, sql } from "#server/platform/db/sql.ts";
-import type { Channel, DeliveryReason, Lane } from "#server/channels/messages/vocabulary.ts";
+import type { DeliveryReason } from "#server/ledger/deliveries/states.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { consentBehind } from "#server/audience/consent/history.ts";
 import { isUnreachable } from "#server/providers/accounts/traffic.ts";
 import { publicRecipientId, requireRecipientId } from "#server/audience/people/identity.ts";
@@ -36,7 +39,8 @@ import { readAllowList } from "#server/providers/staging/store.ts";
 import { readCategories } from "#server/content/templates/categories.ts";
 import { withRenderingAside } from "#server/content/rendering/aside.ts";
 import { loadVersion } from "#server/content/rendering/compiled.ts";
-import type { Category, CompiledVersion } from "#server/channels/messages/content.ts";
+import type { CompiledVersion } from "#server/content/definition/version.ts";
+import type { Category } from "#server/channels/messages/category.ts";
 import { findTemplate, questionSchema, readLatestRun } from "./question.ts";
 
 const outcomeSchema = z.object({

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { campaignIdSchema } from "#server/sending/campaigns/plan/plan.ts";
 import { type Campaign, findCampaigns, readCampaign } from "#server/sending/campaigns/plan/store.ts";
 import { notFound } from "#server/platform/base/errors.ts";
-import { keySchema } from "#server/channels/messages/schemas.ts";
+import { keySchema } from "#server/platform/text/schemas.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { recipientIdSchema } from "#server/audience/people/identity.ts";
 

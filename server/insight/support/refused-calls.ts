@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
-import { timestampSchema } from "#server/channels/messages/schemas.ts";
+import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { descending, directionOf, sortField } from "#server/platform/db/sorting.ts";
 import { containing, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { allOf } from "../deliveries/filter.ts";

@@ -4,8 +4,8 @@ import { type DeliveryRow, deliverySchema, presentDelivery } from "#server/ledge
 import { type Account, accountSchema, capitalised, type TimeWords } from "#server/ledger/deliveries/words.ts";
 import { explainedNotificationSchema } from "../deliveries/notifications.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { timestampSchema } from "#server/channels/messages/schemas.ts";
-import { channels, channelWords } from "#server/channels/messages/vocabulary.ts";
+import { timestampSchema } from "#server/platform/text/schemas.ts";
+import { channels, channelWords } from "#server/channels/registry.ts";
 import { audienceTestSchema } from "./audience-tests.ts";
 import { refusedCallSchema } from "./refused-calls.ts";
 

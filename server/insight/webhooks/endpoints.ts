@@ -10,7 +10,7 @@ import { operation } from "#server/workspace/access/operation.ts";
 import { pageOf } from "#server/platform/db/pagination.ts";
 import { namesPrivateNetwork, privateNetworkRefusal } from "#server/platform/network/private-network.ts";
 import { revisionOf } from "#server/workspace/access/revision.ts";
-import { createOnlySchema, keySchema, noOutput, timestampSchema } from "#server/channels/messages/schemas.ts";
+import { createOnlySchema, keySchema, noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { orders } from "#server/platform/db/sorting.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { healthy, recordHealth } from "./dispatch.ts";

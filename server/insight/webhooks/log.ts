@@ -2,7 +2,7 @@ import { z } from "zod";
 import { invalidField, notFound } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
-import { timestampSchema } from "#server/channels/messages/schemas.ts";
+import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { directionOf, sortField } from "#server/platform/db/sorting.ts";
 import { empty, only, type Sql, sql } from "#server/platform/db/sql.ts";
 import { byKey, permission, requireEndpoint } from "./endpoints.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type DeliveryKey, formatDeliveryId, formatNotificationId } from "#server/channels/messages/ids.ts";
 import { deliverySchema } from "#server/ledger/deliveries/views.ts";
-import { timestampSchema } from "#server/channels/messages/schemas.ts";
+import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { descending } from "#server/platform/db/sorting.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { consentEntrySchema } from "#server/audience/consent/history.ts";

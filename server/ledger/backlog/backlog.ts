@@ -2,7 +2,8 @@ import { groupBy } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { jobTimes } from "#server/platform/runtime/queue.ts";
 import { only, prepared, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import type { Channel, Lane } from "#server/channels/messages/vocabulary.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { type DeliveryKey, idsOf } from "#server/channels/messages/ids.ts";
 
 export type Step = "fan-out" | Channel | `${Channel}:slow`;

@@ -1,6 +1,7 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { Channel, Lane } from "#server/channels/messages/vocabulary.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { channelOfRow, hurry, type Stream, wake } from "./backlog.ts";
 import { countsByCampaign } from "../deliveries/counts.ts";

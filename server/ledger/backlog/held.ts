@@ -1,6 +1,6 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import type { DeliveryReason } from "#server/channels/messages/vocabulary.ts";
+import type { DeliveryReason } from "../deliveries/states.ts";
 import { type Stream, wake } from "./backlog.ts";
 
 // A message that a rule holds is not looked at before its time. So whatever changes such a rule adds a row to

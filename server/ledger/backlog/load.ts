@@ -1,6 +1,8 @@
 import { prepared, type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { Channel, DeliveryReason, DeliveryState, Lane } from "#server/channels/messages/vocabulary.ts";
-import type { RecipientValues } from "#server/channels/messages/content.ts";
+import type { DeliveryReason, DeliveryState } from "../deliveries/states.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Channel } from "#server/channels/registry.ts";
+import type { RecipientValues } from "#server/content/definition/version.ts";
 import { type DeliveryKey, idsOf } from "#server/channels/messages/ids.ts";
 import { fromPartitionOf } from "../deliveries/partitions.ts";
 

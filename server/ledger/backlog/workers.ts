@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { laneSchema, timestampSchema } from "#server/channels/messages/schemas.ts";
+import { timestampSchema } from "#server/platform/text/schemas.ts";
+import { laneSchema } from "#server/channels/schemas.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 
 /** A worker that has not renewed its lease for this long is taken for dead. */

@@ -1,5 +1,6 @@
 // Why a rule stops or holds a message. The same words explain a delivery and answer "what if we sent it now?".
-import { type Channel, channelWords, type DeliveryReason } from "#server/channels/messages/vocabulary.ts";
+import type { DeliveryReason } from "./states.ts";
+import { type Channel, channelWords } from "#server/channels/registry.ts";
 import type { ConsentEntry } from "#server/audience/consent/history.ts";
 import { addressWords, inBrackets, type TimeWords } from "./words.ts";
 

@@ -1,11 +1,11 @@
 import { groupBy } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { SuppressionReason } from "#server/channels/messages/vocabulary.ts";
+import type { SuppressionReason } from "#server/audience/consent/reasons.ts";
 import { suppress } from "#server/audience/consent/suppressions.ts";
 import { readErasedRefusals } from "#server/audience/consent/erased-addresses.ts";
 import type { Envelope, LostCopy } from "#server/channels/adapter/adapter.ts";
-import type { Category } from "#server/channels/messages/content.ts";
+import type { Category } from "#server/channels/messages/category.ts";
 import { addEvents } from "./events.ts";
 import type { DeliveryKey } from "#server/channels/messages/ids.ts";
 

@@ -1,5 +1,5 @@
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import { type DeliveryState, deliveryStates } from "#server/channels/messages/vocabulary.ts";
+import { type DeliveryState, deliveryStates } from "./states.ts";
 
 export type StateCounts = Record<DeliveryState, number>;
 

@@ -1,5 +1,5 @@
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { DeliveryReason } from "#server/channels/messages/vocabulary.ts";
+import type { DeliveryReason } from "./states.ts";
 import type { Outcome, ProviderEvent } from "#server/channels/adapter/adapter.ts";
 import type { DeliveryKey } from "#server/channels/messages/ids.ts";
 

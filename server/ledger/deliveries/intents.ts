@@ -3,7 +3,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { prepared, only, type Queryable, sql } from "#server/platform/db/sql.ts";
 import type { Envelope } from "#server/channels/adapter/adapter.ts";
 import { loadVersion } from "#server/content/rendering/compiled.ts";
-import type { Digest } from "#server/channels/messages/content.ts";
+import type { Digest } from "#server/content/definition/version.ts";
 import type { TrackingChoice } from "#server/content/tracking/options.ts";
 import type { CopySuppressions } from "./copies.ts";
 

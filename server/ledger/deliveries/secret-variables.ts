@@ -2,7 +2,8 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { minuteMs } from "#server/platform/time/durations.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { adapterFor, providerTypes } from "#server/channels/adapters.ts";
-import { type CompiledVersion, secretMask } from "#server/channels/messages/content.ts";
+import type { CompiledVersion } from "#server/content/definition/version.ts";
+import { secretMask } from "#server/platform/text/mask.ts";
 
 type Data = Record<string, unknown>;
 

@@ -1,5 +1,5 @@
 import { empty, join, prepared, type Queryable, raw, type Sql, sql } from "#server/platform/db/sql.ts";
-import type { DeliveryReason, DeliveryState } from "#server/channels/messages/vocabulary.ts";
+import type { DeliveryReason, DeliveryState } from "./states.ts";
 import { compareKeys, type DeliveryKey } from "#server/channels/messages/ids.ts";
 import { fromPartitionOf } from "./partitions.ts";
 

@@ -1,20 +1,13 @@
 import { z } from "zod";
-import {
-  channelSchema,
-  deliveryStateSchema,
-  laneSchema,
-  timestampSchema,
-} from "#server/channels/messages/schemas.ts";
+import { timestampSchema } from "#server/platform/text/schemas.ts";
+import { deliveryStateSchema } from "./schemas.ts";
+import { channelSchema, laneSchema } from "#server/channels/schemas.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import {
-  type Channel,
-  type DeliveryReason,
-  deliveryReasons,
-  type DeliveryState,
-  type Lane,
-} from "#server/channels/messages/vocabulary.ts";
+import { type DeliveryReason, deliveryReasons, type DeliveryState } from "./states.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
-import type { RecipientValues } from "#server/channels/messages/content.ts";
+import type { RecipientValues } from "#server/content/definition/version.ts";
 import {
   type DeliveryKey,
   formatDeliveryId,

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { timestampSchema } from "#server/channels/messages/schemas.ts";
-import type { Content } from "#server/channels/messages/content.ts";
+import { timestampSchema } from "#server/platform/text/schemas.ts";
+import type { Content } from "#server/channels/registry.ts";
 
 /** Whose inbox is being read. */
 export interface Reader {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type ActorCtx, operation } from "#server/workspace/access/operation.ts";
-import { timestampSchema } from "#server/channels/messages/schemas.ts";
+import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { recipientAudit } from "#server/audience/people/audit.ts";
 import { recipientIdSchema, requireRecipientId } from "#server/audience/people/identity.ts";
 import { feedQuerySchema, feedSchema, readFeed } from "./feed.ts";

@@ -1,7 +1,8 @@
 import type { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { nobody } from "#server/workspace/access/permissions.ts";
-import type { CategoryKind, Channel } from "#server/channels/messages/vocabulary.ts";
+import type { CategoryKind } from "#server/channels/messages/category.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { changePreferences, preferencesPatchSchema } from "#server/audience/consent/change.ts";
 import { isChosen } from "#server/audience/consent/choices.ts";
 import { offeredChannels } from "#server/audience/consent/offered-channels.ts";

@@ -5,15 +5,16 @@ import type { Message } from "#server/channels/adapter/adapter.ts";
 import { sampleMessage } from "#server/channels/testing.ts";
 import { requireRecipientId } from "#server/audience/people/identity.ts";
 import { apiWithTestKey, type TestResponse, testApi } from "#server/testing.ts";
-import { inboxAdapter } from "#server/channels/in-app/adapter.ts";
+import { adapter } from "#server/channels/in-app/inbox/adapter.ts";
+import type { Notice } from "#server/channels/messages/channel.ts";
 
 type Body = TestResponse["body"];
 
 /** Stores messages as a worker would. A number stands for the sample message with that number. */
-export async function deliver(ctx: Ctx, id: string, given: (number | Message<"inApp">)[]): Promise<void> {
+export async function deliver(ctx: Ctx, id: string, given: (number | Message<Notice>)[]): Promise<void> {
   const recipientId = await requireRecipientId(ctx.db, id);
   const messages = given.map((one) => (typeof one === "number" ? sampleMessage("inApp", one) : one));
-  const connection = await inboxAdapter.connect({}, { ctx, providerKey: "inbox" });
+  const connection = await adapter.connect({}, { ctx, providerKey: "inbox" });
   const { outcomes } = await connection.send(messages.map((message) => ({ ...message, recipientId })));
   expect(outcomes).toEqual(messages.map(() => ({ kind: "accepted" })));
 }

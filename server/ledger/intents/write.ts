@@ -1,7 +1,8 @@
 import { groupBy } from "#server/platform/base/collections.ts";
 import { only, prepared, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import type { Channel, Lane } from "#server/channels/messages/vocabulary.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { type BacklogRow, enqueue } from "../backlog/backlog.ts";
 import { copyAddresses } from "../deliveries/copies.ts";
 import { keepCopyHashes } from "../deliveries/copy-hashes.ts";

@@ -1,17 +1,12 @@
 import { unexpired } from "./expiry.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel, Content } from "#server/channels/registry.ts";
 import { linksFor } from "#server/audience/consent/links.ts";
 import type { Envelope, Message } from "#server/channels/adapter/adapter.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
 import type { Settings } from "#server/workspace/settings/schema.ts";
-import type {
-  Category,
-  CompiledVersion,
-  Content,
-  RecipientValues,
-  Rendering,
-} from "#server/channels/messages/content.ts";
+import type { CompiledVersion, RecipientValues, Rendering } from "#server/content/definition/version.ts";
+import type { Category } from "#server/channels/messages/category.ts";
 import type { RenderJob } from "#server/content/rendering/quick-rendering.ts";
 import { trackingOptions } from "#server/content/tracking/options.ts";
 import { addTracking, linkAddresses, trackText } from "#server/content/tracking/rewrite.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import type { CategoryKind } from "#server/channels/messages/vocabulary.ts";
+import type { CategoryKind } from "#server/channels/messages/category.ts";
 import { settingsSchema } from "#server/workspace/settings/schema.ts";
 import type { Person } from "./candidates.ts";
 import { decide, type Question } from "./decide.ts";

@@ -1,8 +1,10 @@
-import type { Channel, DeliveryReason, Lane } from "#server/channels/messages/vocabulary.ts";
+import type { DeliveryReason } from "../deliveries/states.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { needsOptIn } from "#server/audience/consent/choices.ts";
 import type { Settings } from "#server/workspace/settings/schema.ts";
 import { isInAllowedCountry } from "#server/channels/sms/countries.ts";
-import type { Category } from "#server/channels/messages/content.ts";
+import type { Category } from "#server/channels/messages/category.ts";
 import type { Person } from "./candidates.ts";
 import { overLimit } from "./frequency.ts";
 import { quietUntil } from "./quiet-hours.ts";

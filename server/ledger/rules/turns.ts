@@ -1,5 +1,5 @@
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import type { Stream } from "../backlog/backlog.ts";
 import { capsOn } from "./frequency.ts";
 import type { Delivery } from "../backlog/load.ts";

@@ -3,7 +3,8 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { adapterFor } from "#server/channels/adapters.ts";
 import { type Provider, readableConfig } from "./store.ts";
 import type { Settings } from "#server/workspace/settings/schema.ts";
-import type { Category, CompiledVersion } from "#server/channels/messages/content.ts";
+import type { CompiledVersion } from "#server/content/definition/version.ts";
+import type { Category } from "#server/channels/messages/category.ts";
 import { trackingOptions } from "#server/content/tracking/options.ts";
 
 /** What we may hear of a delivery once it has gone. `deliveries.signals` stores these bits. */

@@ -1,4 +1,5 @@
-import { type Channel, channelWords, type Lane } from "#server/channels/messages/vocabulary.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
+import { type Channel, channelWords } from "#server/channels/registry.ts";
 import { adapterFor, reachesPlatform } from "#server/channels/adapters.ts";
 import type { Provider } from "./store.ts";
 

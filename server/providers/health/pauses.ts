@@ -3,9 +3,10 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { operation, requireLane } from "#server/workspace/access/operation.ts";
 import { notFound } from "#server/platform/base/errors.ts";
 import type { Actor } from "#server/workspace/access/permissions.ts";
-import { keySchema, laneSchema, noInput, noOutput } from "#server/channels/messages/schemas.ts";
+import { keySchema, noInput, noOutput } from "#server/platform/text/schemas.ts";
+import { laneSchema } from "#server/channels/schemas.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import { type Lane, lanes } from "#server/channels/messages/vocabulary.ts";
+import { type Lane, lanes } from "#server/channels/messages/lanes.ts";
 import { activeProviders } from "../accounts/store.ts";
 
 const pauseInput = z

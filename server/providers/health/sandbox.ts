@@ -1,7 +1,7 @@
 import { type WatchedProvider, watched } from "./health.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import type { Provider } from "../accounts/store.ts";
 
 /** Takes the deliveries that BELFRY_ALLOW_TO keeps in. It is the built-in sandbox, retired or not, with no limits. */

@@ -6,16 +6,15 @@ import { type ActorCtx, operation } from "#server/workspace/access/operation.ts"
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
 import { revisionOf } from "#server/workspace/access/revision.ts";
 import {
-  channelSchema,
   createOnlySchema,
   keySchema,
-  laneSchema,
   noInput,
   noOutput,
   timestampSchema,
-} from "#server/channels/messages/schemas.ts";
+} from "#server/platform/text/schemas.ts";
+import { channelSchema, laneSchema } from "#server/channels/schemas.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { providerAudit } from "./audit.ts";
 import { configProblems, parseConfig, withoutSecrets } from "#server/channels/adapter/config.ts";
 import { lastEventTimes } from "../reports/events.ts";

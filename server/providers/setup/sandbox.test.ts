@@ -2,14 +2,14 @@ import { expect, it } from "vitest";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { rolePermissions } from "#server/workspace/access/permissions.ts";
 import { testContext } from "#server/platform/runtime/testing.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { linksFor } from "#server/audience/consent/links.ts";
 import { testApi } from "#server/testing.ts";
 import type { Message } from "#server/channels/adapter/adapter.ts";
 import { findProvider } from "./providers.ts";
 import { connectProvider } from "../accounts/store.ts";
 import { sampleMessage } from "#server/channels/testing.ts";
-import { maxSandboxMessages } from "#server/channels/sandbox/adapter.ts";
+import { maxSandboxMessages } from "#server/channels/adapter/sandbox-messages.ts";
 import { listSandboxHeadlines, listSandboxMessages } from "./sandbox.ts";
 import { deleteExpiredRows } from "#server/insight/privacy/retention.ts";
 

@@ -4,14 +4,15 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { notFound } from "#server/platform/base/errors.ts";
 import { type ActorCtx, operation } from "#server/workspace/access/operation.ts";
 import { type Page, pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
-import { channelSchema, noOutput, timestampSchema } from "#server/channels/messages/schemas.ts";
+import { noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
+import { channelSchema } from "#server/channels/schemas.ts";
 import { containing, empty, type Sql, sql } from "#server/platform/db/sql.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { defuseLinks } from "#server/audience/consent/links.ts";
 import { normalizeEmail, normalizePhone } from "#server/channels/messages/addresses.ts";
 import { rowOfOwnId } from "#server/audience/people/identity.ts";
 import { withoutEndpoint } from "#server/channels/push/webpush/subscription.ts";
-import type { SealedMessage } from "#server/channels/sandbox/adapter.ts";
+import type { SealedMessage } from "#server/channels/adapter/sandbox-messages.ts";
 
 const pollMs = 100;
 

@@ -2,8 +2,9 @@ import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { dayMs } from "#server/platform/time/durations.ts";
 import { only, prepared, type Queryable, sql } from "#server/platform/db/sql.ts";
-import { type Lane, lanes } from "#server/channels/messages/vocabulary.ts";
-import { laneSchema, timestampSchema } from "#server/channels/messages/schemas.ts";
+import { type Lane, lanes } from "#server/channels/messages/lanes.ts";
+import { timestampSchema } from "#server/platform/text/schemas.ts";
+import { laneSchema } from "#server/channels/schemas.ts";
 import { smsLimitFor } from "./shares.ts";
 
 function dayOf(time: number): number {

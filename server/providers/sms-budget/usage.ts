@@ -1,5 +1,5 @@
 import { operation } from "#server/workspace/access/operation.ts";
-import { noInput } from "#server/channels/messages/schemas.ts";
+import { noInput } from "#server/platform/text/schemas.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { readSmsUsage, smsUsageSchema } from "./budget.ts";
 

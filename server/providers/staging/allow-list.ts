@@ -1,4 +1,4 @@
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { normalizeEmail, normalizePhone } from "#server/channels/messages/addresses.ts";
 
 /** Entries of BELFRY_ALLOW_TO in their one spelling: `ada@example.com`, `@example.com`, `+14155550123`, `push:u_92`. */

@@ -3,10 +3,10 @@ import { addEvents } from "#server/ledger/deliveries/events.ts";
 import { parseDeliveryId } from "#server/channels/messages/ids.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import type { Connection, Message, Outcome } from "#server/channels/adapter/adapter.ts";
 import { storingConnection } from "#server/channels/adapter/own-storage.ts";
-import { keepInSandbox } from "#server/channels/sandbox/adapter.ts";
+import { keepInSandbox } from "#server/channels/adapter/sandbox-messages.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
 import { type AllowList, isAllowed } from "./allow-list.ts";
 

@@ -11,7 +11,7 @@ import type { Settings } from "#server/workspace/settings/schema.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { renderQuickly } from "#server/content/rendering/quick-rendering.ts";
 import { type NewDigest, storeDigests } from "./digests.ts";
-import { maxDigestItems } from "#server/channels/messages/timing.ts";
+import { maxDigestItems } from "#server/content/definition/timing.ts";
 import { dispatchSends, lockSends, type Send } from "./sends.ts";
 
 type Sends = [Send, ...Send[]];

@@ -8,7 +8,7 @@ import { addPeople } from "../campaigns/testing.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { closeDigests } from "./close.ts";
-import { maxDigestItems } from "#server/channels/messages/timing.ts";
+import { maxDigestItems } from "#server/content/definition/timing.ts";
 
 const list = "{{ digest.count }}:{% for item in digest.items %} {{ item.n }}{% endfor %}";
 

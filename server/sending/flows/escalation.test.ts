@@ -8,9 +8,9 @@ import { runFor, runUntilIdle } from "#worker/testing.ts";
 import { addPeople, browser, trackedPaths } from "../campaigns/testing.ts";
 import type { DeliveryView } from "#server/ledger/deliveries/views.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { channels } from "#server/channels/messages/vocabulary.ts";
+import { channels } from "#server/channels/registry.ts";
 import type { TestResponse } from "#server/testing.ts";
-import { pathOfKey, stepsFor } from "#server/channels/messages/timing.ts";
+import { pathOfKey, stepsFor } from "#server/content/definition/timing.ts";
 
 const notice = { title: "Mention", body: "Ada mentioned you" };
 const content = { inApp: notice, email: { subject: "Mention", html: "<p>Ada</p>" }, sms: { body: "Ada" } };

@@ -2,7 +2,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { fingerprintOf } from "#server/platform/http/idempotency.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { dataReader } from "#server/content/liquid/engine.ts";
-import { pathOfKey } from "#server/channels/messages/timing.ts";
+import { pathOfKey } from "#server/content/definition/timing.ts";
 import type { Send } from "./sends.ts";
 
 /** What it takes to close a window and send its digest, with time to spare. */

@@ -4,10 +4,11 @@ import { addEvents } from "#server/ledger/deliveries/events.ts";
 import { type Intent, loadHollowIntents } from "#server/ledger/deliveries/intents.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { Channel, Lane } from "#server/channels/messages/vocabulary.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { loadVersion } from "#server/content/rendering/compiled.ts";
-import type { CompiledVersion } from "#server/channels/messages/content.ts";
-import { hasWaits, stepsFor } from "#server/channels/messages/timing.ts";
+import type { CompiledVersion } from "#server/content/definition/version.ts";
+import { hasWaits, stepsFor } from "#server/content/definition/timing.ts";
 
 /** An intent that has no deliveries yet. */
 export interface Send extends Intent {

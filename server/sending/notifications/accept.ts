@@ -12,9 +12,10 @@ import {
   releaseKeys,
 } from "#server/platform/http/idempotency.ts";
 import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
-import type { CompiledVersion } from "#server/channels/messages/content.ts";
+import type { CompiledVersion } from "#server/content/definition/version.ts";
 import { formatNotificationId } from "#server/channels/messages/ids.ts";
-import type { Channel, Lane } from "#server/channels/messages/vocabulary.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { type ActorCtx, laneRefusal, operation } from "#server/workspace/access/operation.ts";
 import { authorOf } from "#server/audience/recipients/address-changes.ts";
 import { findNamed, givenBy, resolveRecipients } from "#server/audience/recipients/resolve.ts";

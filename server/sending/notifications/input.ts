@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { megabyte } from "#server/platform/http/body-limit.ts";
-import { channelSchema, instantSchema, keySchema, laneSchema } from "#server/channels/messages/schemas.ts";
+import { instantSchema, keySchema } from "#server/platform/text/schemas.ts";
+import { channelSchema, laneSchema } from "#server/channels/schemas.ts";
 import { emailSchema, normalizePhone } from "#server/channels/messages/addresses.ts";
 import { recipientRefSchema } from "#server/audience/recipients/resolve.ts";
 import { normalizing } from "#server/platform/text/locale.ts";

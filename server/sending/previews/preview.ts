@@ -5,10 +5,11 @@ import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
 import { localeSchema } from "#server/platform/text/locale.ts";
 import { mergePatch } from "#server/platform/base/merge.ts";
 import { type ActorCtx, operation } from "#server/workspace/access/operation.ts";
-import { channelSchema, keySchema } from "#server/channels/messages/schemas.ts";
+import { keySchema } from "#server/platform/text/schemas.ts";
+import { channelSchema } from "#server/channels/schemas.ts";
 import { only, sql } from "#server/platform/db/sql.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
-import { linksFor } from "#server/audience/consent/links.ts";
+import type { Channel } from "#server/channels/registry.ts";
+import { type Links, linksFor } from "#server/audience/consent/links.ts";
 import { findRecipientId } from "#server/audience/people/identity.ts";
 import { type RecipientRef, recipientRefSchema } from "#server/audience/recipients/resolve.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
@@ -16,12 +17,7 @@ import { aside, renderAside } from "#server/content/rendering/aside.ts";
 import { inTurn } from "#server/content/rendering/turns.ts";
 import { brandPatchSchema, patchBrand } from "#server/content/templates/brand.ts";
 import { type CompiledContent, compileContent, loadVersion } from "#server/content/rendering/compiled.ts";
-import type {
-  Links,
-  RecipientValues,
-  Rendering,
-  WorkspaceDefaults,
-} from "#server/channels/messages/content.ts";
+import type { RecipientValues, Rendering, WorkspaceDefaults } from "#server/content/definition/version.ts";
 import {
   dataSchema,
   type Definition,

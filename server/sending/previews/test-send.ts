@@ -4,7 +4,8 @@ import { acceptedSchema } from "../notifications/input.ts";
 import { acceptOwnSends } from "../notifications/own-sends.ts";
 import { localeSchema } from "#server/platform/text/locale.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { channelSchema, keySchema } from "#server/channels/messages/schemas.ts";
+import { keySchema } from "#server/platform/text/schemas.ts";
+import { channelSchema } from "#server/channels/schemas.ts";
 import { recipientRefSchema } from "#server/audience/recipients/resolve.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import {

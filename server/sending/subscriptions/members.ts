@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { invalidField, notFound } from "#server/platform/base/errors.ts";
 import { type ActorCtx, operation } from "#server/workspace/access/operation.ts";
-import { keySchema, noOutput } from "#server/channels/messages/schemas.ts";
+import { keySchema, noOutput } from "#server/platform/text/schemas.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { sourceOf } from "#server/audience/consent/history.ts";
 import { recipientAudit } from "#server/audience/people/audit.ts";

@@ -6,7 +6,7 @@ import type { Invitation } from "#server/platform/generated/client.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
 import { type Role, roles } from "#server/workspace/access/permissions.ts";
-import { noOutput, timestampSchema } from "#server/channels/messages/schemas.ts";
+import { noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { mailLink } from "./mail.ts";
 import { oneMember } from "#server/workspace/team/members.ts";

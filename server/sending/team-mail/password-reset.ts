@@ -9,7 +9,7 @@ import type { User } from "#server/platform/generated/client.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { nobody, type Role } from "#server/workspace/access/permissions.ts";
 import { addJob } from "#server/platform/runtime/queue.ts";
-import { noOutput, timestampSchema } from "#server/channels/messages/schemas.ts";
+import { noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { setPassword } from "#server/workspace/team/account.ts";
 import { mailLink } from "./mail.ts";

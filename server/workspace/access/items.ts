@@ -1,7 +1,7 @@
 // Requests that hold many items, of which each is accepted or refused alone.
 import { z } from "zod";
 import { BelfryError } from "#server/platform/base/errors.ts";
-import { documentedAs } from "#server/channels/messages/schemas.ts";
+import { documentedAs } from "#server/platform/text/schemas.ts";
 import { checkedByItem, parseOrRefuse } from "#server/platform/base/validation.ts";
 
 const maxItems = 1000;

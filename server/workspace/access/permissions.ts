@@ -1,4 +1,4 @@
-import type { Lane } from "#server/channels/messages/vocabulary.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
 
 export const permissions = [
   "read",

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { expect, it } from "vitest";
 import { openShop, person } from "#worker/scenarios/testing.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { secretMask } from "#server/channels/messages/content.ts";
+import { secretMask } from "#server/platform/text/mask.ts";
 import { noteRefusal, shares, writeRefusals } from "./refusal-log.ts";
 import { deleteExpiredRows } from "#server/insight/privacy/retention.ts";
 

@@ -1,5 +1,5 @@
 import type { FieldProblem } from "#server/platform/base/errors.ts";
-import { secretMask } from "#server/channels/messages/content.ts";
+import { secretMask } from "#server/platform/text/mask.ts";
 
 const longestMessage = 5000;
 const mostValues = 10_000;

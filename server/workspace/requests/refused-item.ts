@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { z } from "zod";
 import type { BelfryError } from "#server/platform/base/errors.ts";
 import type { ActorCtx } from "../access/operation.ts";
-import type { errorSchema } from "#server/channels/messages/schemas.ts";
+import type { errorSchema } from "#server/platform/text/schemas.ts";
 import { noteRefusal } from "./refusal-log.ts";
 
 /** The result for the item at `index` of a POST to `route`. Support can look it up like any refused call. */

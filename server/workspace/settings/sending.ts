@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { channelSchema } from "#server/channels/messages/schemas.ts";
+import { channelSchema } from "#server/channels/schemas.ts";
 
 const day = 86_400;
 export const defaultExpiresAfterSeconds = 3 * day;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { mergePatch } from "#server/platform/base/merge.ts";
 import { operation, requirePermission } from "../access/operation.ts";
 import { revisionOf } from "../access/revision.ts";
-import { noInput } from "#server/channels/messages/schemas.ts";
+import { noInput } from "#server/platform/text/schemas.ts";
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
 import { parseInput } from "#server/platform/base/validation.ts";
 import { type Settings, settingsSchema } from "./schema.ts";

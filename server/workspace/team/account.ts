@@ -3,7 +3,7 @@ import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
 import type { User } from "#server/platform/generated/client.ts";
 import { type ActorCtx, operation } from "../access/operation.ts";
 import { permissions, type Role, roles } from "../access/permissions.ts";
-import { noInput, noOutput } from "#server/channels/messages/schemas.ts";
+import { noInput, noOutput } from "#server/platform/text/schemas.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { hashPassword, verifyPassword } from "./passwords.ts";
 import { nameSchema, passwordSchema } from "./schemas.ts";

@@ -4,7 +4,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { type ActorCtx, operation } from "../access/operation.ts";
 import { operator } from "../access/permissions.ts";
-import { noInput, noOutput } from "#server/channels/messages/schemas.ts";
+import { noInput, noOutput } from "#server/platform/text/schemas.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { parseInput } from "#server/platform/base/validation.ts";
 import { lockTeam } from "./members.ts";

@@ -6,7 +6,7 @@ import { type ActorCtx, operation } from "../access/operation.ts";
 import { pageOf } from "#server/platform/db/pagination.ts";
 import { type Permission, type Role, rolePermissions, roles } from "../access/permissions.ts";
 import { revisionOf } from "../access/revision.ts";
-import { noOutput, timestampSchema } from "#server/channels/messages/schemas.ts";
+import { noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { orders } from "#server/platform/db/sorting.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { memberBehind, requireAtLeast } from "./powers.ts";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { minuteMs } from "#server/platform/time/durations.ts";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
 import { operation } from "../access/operation.ts";
-import { noOutput } from "#server/channels/messages/schemas.ts";
+import { noOutput } from "#server/platform/text/schemas.ts";
 import { confirmPassword, signedInUser } from "./account.ts";
 import { newRecoveryCodes, stepOfCode } from "./codes.ts";
 

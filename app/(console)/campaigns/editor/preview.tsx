@@ -7,7 +7,7 @@ import { MessagePreview } from "#app/_ui/previews.tsx";
 import { Skeleton } from "#app/_ui/states.tsx";
 import { channelOptions, optionsOf } from "#app/_ui/vocabulary.tsx";
 import { variantNames } from "#server/sending/campaigns/plan/vocabulary.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { languageName } from "../../templates/languages.ts";
 import { TestSend } from "./test-send.tsx";
 import type { Values } from "./values.ts";

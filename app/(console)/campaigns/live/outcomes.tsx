@@ -5,7 +5,7 @@ import { Card } from "#app/_ui/card.tsx";
 import { formatNumber, humanize } from "#app/_ui/format.ts";
 import { ChannelLabel, reasonNames, StateBadge } from "#app/_ui/vocabulary.tsx";
 import { none } from "#server/insight/analytics/vocabulary.ts";
-import type { DeliveryReason } from "#server/channels/messages/vocabulary.ts";
+import type { DeliveryReason } from "#server/ledger/deliveries/states.ts";
 import { type Campaign, deliveriesHref } from "../campaign.tsx";
 import { Line, Lines } from "../people.tsx";
 

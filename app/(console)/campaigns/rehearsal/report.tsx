@@ -9,7 +9,7 @@ import { ProgressBar } from "#app/_ui/progress.tsx";
 import { RelativeTime } from "#app/_ui/relative-time.tsx";
 import { useCan } from "#app/_ui/viewer.ts";
 import { ChannelLabel, channelNames, reasonNames } from "#app/_ui/vocabulary.tsx";
-import type { DeliveryReason } from "#server/channels/messages/vocabulary.ts";
+import type { DeliveryReason } from "#server/ledger/deliveries/states.ts";
 import type { Campaign } from "../campaign.tsx";
 import { Count, Line, Lines, RehearsedPeople } from "../people.tsx";
 import { languageName } from "../../templates/languages.ts";

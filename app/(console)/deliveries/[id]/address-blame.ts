@@ -1,4 +1,4 @@
-import type { DeliveryReason } from "#server/channels/messages/vocabulary.ts";
+import type { DeliveryReason } from "#server/ledger/deliveries/states.ts";
 
 /** An outage, a broken template or a rule about when to send would have met any address alike. */
 const beyondTheAddress = new Set<DeliveryReason | null>([

@@ -10,7 +10,7 @@ import { Field, Form, SubmitButton } from "#app/_ui/form.tsx";
 import { Input } from "#app/_ui/inputs.tsx";
 import { Notice } from "#app/_ui/notice.tsx";
 import { useViewer } from "#app/_ui/viewer.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import type { ProviderView } from "#server/providers/setup/providers.ts";
 
 type Result = Outputs["providers"]["sendTest"];

@@ -10,7 +10,7 @@ import { Checkbox, Input, Radio } from "#app/_ui/inputs.tsx";
 import { slugOf } from "#app/_ui/slug.ts";
 import { useSave } from "#app/_ui/use-save.tsx";
 import { useCan } from "#app/_ui/viewer.ts";
-import { categoryKinds } from "#server/channels/messages/vocabulary.ts";
+import { categoryKinds } from "#server/channels/messages/category.ts";
 import { type Category, kindHints } from "../../templates/categories.ts";
 
 type Values = Pick<Category, "name" | "kind" | "optIn">;

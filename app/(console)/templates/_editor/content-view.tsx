@@ -8,7 +8,7 @@ import { cn } from "#app/_ui/cn.ts";
 import { Menu, MenuItem } from "#app/_ui/menu.tsx";
 import { Notice } from "#app/_ui/notice.tsx";
 import { channelIcons, channelNames } from "#app/_ui/vocabulary.tsx";
-import { type Channel, channels } from "#server/channels/messages/vocabulary.ts";
+import { type Channel, channels } from "#server/channels/registry.ts";
 import { channelsIn, withContent, withoutLocale } from "../content.ts";
 import { languageName } from "../languages.ts";
 import { ChannelForm } from "./channel-form.tsx";

@@ -1,6 +1,6 @@
 import { createContext, use, useEffect, useEffectEvent } from "react";
 import type { Outputs } from "#app/_ui/api.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import type { Problem } from "#server/content/definition/definition.ts";
 import type { Draft, Template } from "./use-draft.ts";
 

@@ -1,7 +1,7 @@
 import stringify from "safe-stable-stringify";
 import { plural } from "#app/_ui/format.ts";
 import { channelNames } from "#app/_ui/vocabulary.tsx";
-import { type Channel, channels } from "#server/channels/messages/vocabulary.ts";
+import { type Channel, channels } from "#server/channels/registry.ts";
 import { languageName } from "../languages.ts";
 import type { Editor } from "./context.ts";
 

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import type { Scope } from "#server/channels/messages/content.ts";
+import type { Scope } from "#server/content/definition/version.ts";
 import { Budget } from "#server/content/links/budget.ts";
 import { compileLiquid } from "#server/content/liquid/engine.ts";
 import { formats, liquidFor, plainPrinting, printingOf } from "./printing.ts";

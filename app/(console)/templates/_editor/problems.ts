@@ -1,7 +1,7 @@
 import { failureOf } from "#app/_ui/api.ts";
 import { humanize } from "#app/_ui/format.ts";
 import { channelNames } from "#app/_ui/vocabulary.tsx";
-import { channels } from "#server/channels/messages/vocabulary.ts";
+import { channels } from "#server/channels/registry.ts";
 import type { Problem } from "#server/content/definition/definition.ts";
 import { languageName } from "../languages.ts";
 import type { Place } from "./context.ts";

@@ -3,7 +3,7 @@
 import { type ReactNode, useCallback, useState } from "react";
 import { cn } from "#app/_ui/cn.ts";
 import { EmailFrame } from "#app/_ui/previews.tsx";
-import type { Content } from "#server/channels/messages/content.ts";
+import type { Content } from "#server/channels/registry.ts";
 
 export const deviceWidths = { desktop: 660, phone: 375 };
 

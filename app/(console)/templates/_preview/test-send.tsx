@@ -8,7 +8,7 @@ import { Field, Form, SubmitButton } from "#app/_ui/form.tsx";
 import { Input, Segmented, Select } from "#app/_ui/inputs.tsx";
 import { useViewer } from "#app/_ui/viewer.ts";
 import { channelNames, optionsOf } from "#app/_ui/vocabulary.tsx";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { useEditor } from "../_editor/context.ts";
 import { problemsOf, summarise } from "../_editor/problems.ts";
 import { channelsIn } from "../content.ts";

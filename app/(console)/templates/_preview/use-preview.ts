@@ -2,7 +2,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { api, failureOf, type Outputs } from "#app/_ui/api.ts";
 import { useSettled } from "#app/_ui/use-settled.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import type { Definition, Problem } from "#server/content/definition/definition.ts";
 import { problemsOf } from "../_editor/problems.ts";
 

@@ -8,7 +8,7 @@ import { Field } from "#app/_ui/form.tsx";
 import { Input, Switch } from "#app/_ui/inputs.tsx";
 import { Notice } from "#app/_ui/notice.tsx";
 import { useSettled } from "#app/_ui/use-settled.ts";
-import type { DigestRule } from "#server/channels/messages/timing.ts";
+import type { DigestRule } from "#server/content/definition/timing.ts";
 import { describeDigest } from "#server/content/templates/flow-words.ts";
 import { useEditor } from "../_editor/context.ts";
 import { isError } from "../_editor/problems.ts";

@@ -10,9 +10,9 @@ import { Field } from "#app/_ui/form.tsx";
 import { Switch } from "#app/_ui/inputs.tsx";
 import { Notice } from "#app/_ui/notice.tsx";
 import { ChannelLabel, channelNames } from "#app/_ui/vocabulary.tsx";
-import { hasWaits, type Step, timetableOf } from "#server/channels/messages/timing.ts";
+import { hasWaits, type Step, timetableOf } from "#server/content/definition/timing.ts";
 import { describeSteps } from "#server/content/templates/flow-words.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { useEditor } from "../_editor/context.ts";
 import { channelsIn } from "../content.ts";
 

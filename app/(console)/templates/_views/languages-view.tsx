@@ -8,7 +8,7 @@ import { Section } from "#app/_ui/card.tsx";
 import { type Column, DataTable } from "#app/_ui/data-table.tsx";
 import { formatNumber, humanize } from "#app/_ui/format.ts";
 import { channelNames } from "#app/_ui/vocabulary.tsx";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { type Coverage, useEditor } from "../_editor/context.ts";
 import { gapsOf } from "../_editor/coverage.ts";
 import { AddLocale, MarkReviewed, useOpenLocale } from "../_editor/locale-actions.tsx";

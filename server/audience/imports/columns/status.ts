@@ -1,4 +1,4 @@
-import type { SuppressionReason } from "#server/channels/messages/vocabulary.ts";
+import type { SuppressionReason } from "../../consent/reasons.ts";
 import { simplify } from "../files/headers.ts";
 import { type Status, statuses } from "../files/vocabulary.ts";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { normalizing } from "#server/platform/text/locale.ts";
-import { keySchema } from "#server/channels/messages/schemas.ts";
+import { keySchema } from "#server/platform/text/schemas.ts";
 import { countrySchema } from "#server/channels/messages/addresses.ts";
 import { listNameSchema } from "../../recipients/lists.ts";
 import { answerWords, fileStatuses, formats, limits, targets } from "./vocabulary.ts";

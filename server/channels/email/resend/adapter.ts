@@ -5,6 +5,7 @@ import { baseUrlField, fromField, timeoutField, tokenSchema } from "../../adapte
 import { field } from "../../adapter/fields.ts";
 import { examineTracking } from "./tracking.ts";
 import { readResendWebhook } from "./webhook.ts";
+import type { EmailContent } from "../definition.ts";
 
 const configSchema = z.strictObject({
   apiKey: field(tokenSchema(), { label: "API key", example: "re_…", secret: true }),
@@ -28,10 +29,9 @@ const configSchema = z.strictObject({
 });
 export type ResendConfig = z.output<typeof configSchema>;
 
-export const resendAdapter: Adapter<ResendConfig, "email"> = {
+export const adapter: Adapter<ResendConfig, EmailContent> = {
   name: "Resend",
   summary: "Email by API, in batches, with deliveries, bounces and complaints reported back.",
-  channel: "email",
   configSchema,
   defaultRate: { perSecond: 2, unit: "requests" },
   batchSize: 100,

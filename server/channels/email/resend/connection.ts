@@ -13,6 +13,7 @@ import { formatMailbox, parseMailbox, parseMailboxes } from "../../messages/mail
 import { oneLine } from "../envelope.ts";
 import type { ResendConfig } from "./adapter.ts";
 import { outcomesOf } from "./answers.ts";
+import type { EmailContent } from "../definition.ts";
 
 /** The SDK builds each request and we carry it: its own `fetch` reports every network failure alike. */
 class Client extends Resend {
@@ -52,7 +53,7 @@ function repliesOf(text: string): string | string[] {
 const listOf = (mailboxes: string[] = []): string[] | undefined =>
   mailboxes.length > 0 ? mailboxes.map(quoted) : undefined;
 
-function toEmail(message: Message<"email">, defaultFrom: string): CreateBatchOptions[number] {
+function toEmail(message: Message<EmailContent>, defaultFrom: string): CreateBatchOptions[number] {
   const { content, envelope = {} } = message;
   const replyTo = envelope.replyTo ?? content.replyTo;
   const headers = Object.entries(envelope.headers ?? {}).map(
@@ -76,13 +77,13 @@ function toEmail(message: Message<"email">, defaultFrom: string): CreateBatchOpt
   };
 }
 
-export function connectResend(config: ResendConfig): Connection<"email"> {
+export function connectResend(config: ResendConfig): Connection<EmailContent> {
   const baseUrl = config.baseUrl ?? "https://api.resend.com";
   const http = createHttpClient(baseUrl, config.timeoutSeconds);
   const client = new Client(config.apiKey, baseUrl, http);
 
-  async function request(messages: Message<"email">[], idempotencyKey?: string): Promise<unknown> {
-    const first = messages[0] as Message<"email">;
+  async function request(messages: Message<EmailContent>[], idempotencyKey?: string): Promise<unknown> {
+    const first = messages[0] as Message<EmailContent>;
     const headers = { traceparent: traceparent(first.traceId) };
     // The SDK hands the options that it does not know on to `fetchRequest`.
     const options = { idempotencyKey, headers, impatient: isImpatient(messages) };

@@ -4,11 +4,11 @@ import { configSchema, type SendgridConfig } from "./config.ts";
 import { connectSendgrid } from "./connection.ts";
 import { substitution } from "./mail.ts";
 import { readSendgridWebhook } from "./webhook.ts";
+import type { EmailContent } from "../definition.ts";
 
-export const sendgridAdapter: Adapter<SendgridConfig, "email"> = {
+export const adapter: Adapter<SendgridConfig, EmailContent> = {
   name: "SendGrid",
   summary: "Email by API, in batches, with deliveries, bounces and complaints reported back.",
-  channel: "email",
   configSchema,
   defaultRate: { perSecond: 10_000, unit: "requests" },
   // SendGrid takes 1,000, but has no idempotency key: a lost answer leaves the whole request in doubt.

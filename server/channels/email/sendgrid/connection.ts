@@ -15,6 +15,7 @@ import { forAll } from "../../adapter/outcomes.ts";
 import { faultIn } from "../../adapter/rejections.ts";
 import type { SendgridConfig } from "./config.ts";
 import { mailOf } from "./mail.ts";
+import type { EmailContent } from "../definition.ts";
 
 const quotaPauseMs = hourMs;
 
@@ -52,7 +53,7 @@ export function outcomeOf(answer: Answer): Outcome {
   return outcomeOfStatus(answer, detail, faultIn(detail) ?? (ofMessage ? "likely" : undefined));
 }
 
-export function connectSendgrid(config: SendgridConfig): Connection<"email"> {
+export function connectSendgrid(config: SendgridConfig): Connection<EmailContent> {
   const baseUrl = config.baseUrl ?? "https://api.sendgrid.com";
   const http = createHttpClient(baseUrl, config.timeoutSeconds);
   return {

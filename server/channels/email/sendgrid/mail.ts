@@ -2,6 +2,7 @@ import type { Message } from "../../adapter/adapter.ts";
 import { copiesOf, oneLine, sendersOf } from "../envelope.ts";
 import type { Mailbox } from "../../messages/mailbox.ts";
 import { sharedBodyOf, type Substitution } from "../shared-body.ts";
+import type { EmailContent } from "../definition.ts";
 
 /** SendGrid's pages have given several limits. These are the lowest. */
 export const substitution: Substitution = {
@@ -34,7 +35,7 @@ function mapEntries(
   return entries.length > 0 ? Object.fromEntries(entries.map((entry) => change(...entry))) : undefined;
 }
 
-function personalizationOf(message: Message<"email">, values: Record<string, string> = {}): object {
+function personalizationOf(message: Message<EmailContent>, values: Record<string, string> = {}): object {
   const { cc, bcc } = copiesOf(message);
   return {
     to: [unnamed(message.to)],
@@ -52,8 +53,8 @@ function personalizationOf(message: Message<"email">, values: Record<string, str
 }
 
 /** The body of `POST /v3/mail/send`, for one group from `split`. */
-export function mailOf(messages: Message<"email">[], defaultFrom: string): object {
-  const first = messages[0] as Message<"email">;
+export function mailOf(messages: Message<EmailContent>[], defaultFrom: string): object {
+  const first = messages[0] as Message<EmailContent>;
   const { from, replies } = sendersOf(first, defaultFrom);
   const { html, text, values } = sharedBodyOf(messages, substitution);
   const attachments = first.envelope?.attachments?.map(({ filename, content, contentType }) => ({

@@ -3,11 +3,11 @@ import { splitBySharedBody } from "../shared-body.ts";
 import { configSchema, type SesConfig } from "./config.ts";
 import { substitution } from "./conventions.ts";
 import { readSesWebhook } from "./sns.ts";
+import type { EmailContent } from "../definition.ts";
 
-export const sesAdapter: Adapter<SesConfig, "email"> = {
+export const adapter: Adapter<SesConfig, EmailContent> = {
   name: "Amazon SES",
   summary: "Email by API, in batches, with deliveries, bounces and complaints reported through SNS.",
-  channel: "email",
   configSchema,
   // An account in Amazon's sandbox. Every other has its own.
   defaultRate: { perSecond: 1, unit: "messages" },

@@ -9,8 +9,9 @@ import type { SesConfig } from "./config.ts";
 import { outcomesOf } from "./answers.ts";
 import { awsOrigin } from "./conventions.ts";
 import { bulkRequest, singleRequest, withUntrackedSecrets } from "./requests.ts";
+import type { EmailContent } from "../definition.ts";
 
-type Email = Message<"email">;
+type Email = Message<EmailContent>;
 
 /** How long a key that may not send in bulk is believed to stay so. */
 const bulkDeniedForMs = 10 * minuteMs;
@@ -20,7 +21,7 @@ const isDenied = (outcome: Outcome | undefined): outcome is Outcome & { detail: 
   outcome?.kind !== "accepted" && (outcome?.detail ?? "").startsWith("403 AccessDenied");
 
 /** Amazon's SDK reads the environment and ~/.aws for what it is not told, so only its types are used. */
-export function connectSes(config: SesConfig, { ctx, providerKey }: Host): Connection<"email"> {
+export function connectSes(config: SesConfig, { ctx, providerKey }: Host): Connection<EmailContent> {
   const { region, accessKeyId, secretAccessKey } = config;
   const baseUrl = config.baseUrl ?? awsOrigin("email", region);
   const http = createHttpClient(baseUrl, config.timeoutSeconds);

@@ -12,8 +12,9 @@ import type { Mailbox } from "../../messages/mailbox.ts";
 import { sharedBodyOf } from "../shared-body.ts";
 import type { SesConfig } from "./config.ts";
 import { deliveryHeader, deliveryTag, substitution } from "./conventions.ts";
+import type { EmailContent } from "../definition.ts";
 
-type Email = Message<"email">;
+type Email = Message<EmailContent>;
 
 const isPlain = (text: string): boolean => /^[ -~]*$/.test(text) && !text.includes("=?");
 

@@ -8,7 +8,7 @@ import { certificatePath } from "#e2e/emulators/sns.ts";
 import { packageRoot } from "#server/platform/base/package-root.ts";
 import { parseConfig } from "../../adapter/config.ts";
 import { connectTo, readingWebhooks, sampleMessage, started, testNow } from "../../testing.ts";
-import { sesAdapter } from "./adapter.ts";
+import { adapter } from "./adapter.ts";
 import type { SesConfig } from "./config.ts";
 import { outcomesOf } from "./answers.ts";
 import { eventsOf } from "./events.ts";
@@ -19,7 +19,7 @@ it("has an emulator that Amazon's own SDK can call, with the same requests and r
   vi.stubEnv("AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED", "true");
   onTestFinished(() => void vi.unstubAllEnvs());
   const ses = await started(startSes());
-  const config = parseConfig(sesAdapter, ses.providerBody().config) as SesConfig;
+  const config = parseConfig(adapter, ses.providerBody().config) as SesConfig;
   const { region, accessKeyId, secretAccessKey, baseUrl: endpoint } = config;
   const credentials = { accessKeyId, secretAccessKey };
   const sdk = new SESv2Client({ region, endpoint, credentials, maxAttempts: 1, defaultsMode: "standard" });

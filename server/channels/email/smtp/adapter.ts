@@ -2,11 +2,11 @@ import type { Adapter } from "../../adapter/adapter.ts";
 import { badSignature } from "../../adapter/signatures.ts";
 import { configSchema, type SmtpConfig } from "./account/config.ts";
 import { dkimRecordOf } from "./account/dkim-key.ts";
+import type { EmailContent } from "../definition.ts";
 
-export const smtpAdapter: Adapter<SmtpConfig, "email"> = {
+export const adapter: Adapter<SmtpConfig, EmailContent> = {
   name: "SMTP",
   summary: "Any mail server or relay: Microsoft 365, Gmail, your own Postfix, Mailgun.",
-  channel: "email",
   configSchema,
   batchSize: 1,
   connect: async (config, host) => (await import("./connection.ts")).connectSmtp(config, host),

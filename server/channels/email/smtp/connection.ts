@@ -15,6 +15,7 @@ import { oauthTokens } from "./account/oauth.ts";
 import { SmtpPool } from "./pool/pool.ts";
 import { proofOf } from "./mime/proof.ts";
 import { openSession, SmtpSession } from "./pool/session.ts";
+import type { EmailContent } from "../definition.ts";
 
 /** A connection can outlive the token that opened it, so the last few are hidden from the server's words. */
 const secretsKept = 16;
@@ -34,7 +35,7 @@ function refusesSignIn(opened: SmtpSession | Outcome): opened is Extract<Outcome
   return !(opened instanceof SmtpSession) && opened.kind === "misconfigured" && /^53\d/.test(opened.detail);
 }
 
-export function connectSmtp(config: SmtpConfig, belfry: Host): Connection<"email"> {
+export function connectSmtp(config: SmtpConfig, belfry: Host): Connection<EmailContent> {
   const { ctx } = belfry;
   const { host, port, user, password } = config;
   const options = { host, port, name: helloNameOf(config, ctx.config.url), ...tlsOptions(config) };

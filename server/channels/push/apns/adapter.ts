@@ -3,6 +3,7 @@ import type { Adapter } from "../../adapter/adapter.ts";
 import { baseUrlField, timeoutField } from "../../adapter/common-fields.ts";
 import { field } from "../../adapter/fields.ts";
 import { readP256Key } from "../../adapter/keys.ts";
+import type { Notice } from "../../messages/channel.ts";
 
 const appleId = (): z.ZodString =>
   z
@@ -42,10 +43,9 @@ const configSchema = z.strictObject({
 });
 export type ApnsConfig = z.output<typeof configSchema>;
 
-export const apnsAdapter: Adapter<ApnsConfig, "push"> = {
+export const adapter: Adapter<ApnsConfig, Notice> = {
   name: "Apple Push Notification service",
   summary: "Push notifications straight to iPhones, iPads and Macs.",
-  channel: "push",
   configSchema,
   platform: "apns",
   batchSize: 1,

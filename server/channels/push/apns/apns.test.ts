@@ -4,7 +4,7 @@ import { openShop, range, type Shop } from "#worker/scenarios/testing.ts";
 import { runUntilIdle } from "#worker/testing.ts";
 import { parseConfig } from "../../adapter/config.ts";
 import { connectTo, pastDeadline, sampleMessage, started, testNow } from "../../testing.ts";
-import { apnsAdapter } from "./adapter.ts";
+import { adapter } from "./adapter.ts";
 import { outcomeOf } from "./answers.ts";
 
 const push = (n = 1): ReturnType<typeof sampleMessage> => sampleMessage("push", n);
@@ -85,7 +85,7 @@ it("takes a key however it was pasted, and no other text", async () => {
     const connection = await connectTo(apns.providerBody({ privateKey, teamId: " team000000 " }));
     expect(await connection.sendOne(push())).toMatchObject({ kind: "accepted" });
   }
-  expect(() => parseConfig(apnsAdapter, { ...config, privateKey: pem.slice(0, 90) })).toThrow(
+  expect(() => parseConfig(adapter, { ...config, privateKey: pem.slice(0, 90) })).toThrow(
     "config.privateKey",
   );
 });

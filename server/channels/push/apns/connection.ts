@@ -11,6 +11,7 @@ import { timeToLive } from "../../adapter/time-to-live.ts";
 import type { ApnsConfig } from "./adapter.ts";
 import { outcomeOf, reasonOf } from "./answers.ts";
 import { createHttp2Client } from "./http2.ts";
+import type { Notice } from "../../messages/channel.ts";
 
 const origins = { production: "https://api.push.apple.com", sandbox: "https://api.sandbox.push.apple.com" };
 
@@ -18,14 +19,14 @@ const origins = { production: "https://api.push.apple.com", sandbox: "https://ap
 const renewAfterMs = 45 * minuteMs;
 const renewNoSoonerMs = 20 * minuteMs;
 
-function payloadOf({ content, deliveryId, traceId, receiptUrl }: Message<"push">): string {
+function payloadOf({ content, deliveryId, traceId, receiptUrl }: Message<Notice>): string {
   const { title, body, url } = content;
   // Only `mutable-content` wakes the app's service extension, from which it reports delivery.
   const aps = { alert: { title, body }, sound: "default", "mutable-content": receiptUrl ? 1 : undefined };
   return JSON.stringify({ aps, deliveryId, traceId, url: url || undefined, receiptUrl });
 }
 
-export function connectApns(config: ApnsConfig, clock: Clock): Connection<"push"> {
+export function connectApns(config: ApnsConfig, clock: Clock): Connection<Notice> {
   const baseUrl = new URL(config.baseUrl ?? origins[config.environment]);
   const devices = `${baseUrl.pathname.replace(/\/$/, "")}/3/device/`;
   const http = createHttp2Client(baseUrl.origin, config.timeoutSeconds);
@@ -38,7 +39,7 @@ export function connectApns(config: ApnsConfig, clock: Clock): Connection<"push"
     return (current = { jwt: signJwt({ alg: "ES256", kid: config.keyId }, claims, key), madeAt: now });
   }
 
-  async function sendOne(message: Message<"push">): Promise<Outcome> {
+  async function sendOne(message: Message<Notice>): Promise<Outcome> {
     const now = clock.now();
     const token = tokenAt(now.getTime());
     const headers = {

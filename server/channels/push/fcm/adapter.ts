@@ -4,6 +4,7 @@ import type { Adapter } from "../../adapter/adapter.ts";
 import { baseUrlField, timeoutField } from "../../adapter/common-fields.ts";
 import { field } from "../../adapter/fields.ts";
 import { parseJson } from "../../adapter/http.ts";
+import type { Notice } from "../../messages/channel.ts";
 
 function isRsaKey(pem: string): boolean {
   try {
@@ -41,10 +42,9 @@ const configSchema = z.strictObject({
 });
 export type FcmConfig = z.output<typeof configSchema>;
 
-export const fcmAdapter: Adapter<FcmConfig, "push"> = {
+export const adapter: Adapter<FcmConfig, Notice> = {
   name: "Firebase Cloud Messaging",
   summary: "Push notifications to Android, iOS and the web.",
-  channel: "push",
   configSchema,
   defaultRate: { perSecond: 10_000, unit: "messages" },
   platform: "fcm",

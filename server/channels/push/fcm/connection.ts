@@ -9,10 +9,11 @@ import { accessTokens } from "./access-token.ts";
 import type { FcmConfig } from "./adapter.ts";
 import { outcomeOf } from "./answers.ts";
 import { createBuilder } from "./builder.ts";
+import type { Notice } from "../../messages/channel.ts";
 
 /** The delivery id is each platform's tag, so a message that is sent again replaces the one on display. */
 function toFcm(
-  { to, content, deliveryId, traceId, receiptUrl, urgent, expiresAt }: Message<"push">,
+  { to, content, deliveryId, traceId, receiptUrl, urgent, expiresAt }: Message<Notice>,
   now: Date,
 ): TokenMessage {
   const { title, body, url } = content;
@@ -37,7 +38,7 @@ function toFcm(
   };
 }
 
-export function connectFcm(config: FcmConfig, clock: Clock): Connection<"push"> {
+export function connectFcm(config: FcmConfig, clock: Clock): Connection<Notice> {
   const { serviceAccount, timeoutSeconds } = config;
   const baseUrl = config.baseUrl ?? "https://fcm.googleapis.com";
   const http = createHttpClient(baseUrl, timeoutSeconds);
@@ -45,7 +46,7 @@ export function connectFcm(config: FcmConfig, clock: Clock): Connection<"push"> 
   const tokens = accessTokens(serviceAccount, tokenUrl, http, clock);
   const builder = createBuilder(serviceAccount.project_id);
 
-  async function sendOne(message: Message<"push">): Promise<Outcome> {
+  async function sendOne(message: Message<Notice>): Promise<Outcome> {
     const token = await tokens.get(message.impatient);
     if (typeof token !== "string") return token;
     const request = await builder.build(toFcm(message, clock.now())).catch((error: Error) => error);

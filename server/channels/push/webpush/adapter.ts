@@ -4,6 +4,7 @@ import type { Adapter } from "../../adapter/adapter.ts";
 import { timeoutField } from "../../adapter/common-fields.ts";
 import { field } from "../../adapter/fields.ts";
 import { generateKeys, publicKeyOf, type VapidKeys } from "./vapid.ts";
+import type { Notice } from "../../messages/channel.ts";
 
 const keySchema = (): z.ZodString =>
   z
@@ -72,10 +73,9 @@ const configSchema = z
   }));
 export type WebPushConfig = z.output<typeof configSchema>;
 
-export const webPushAdapter: Adapter<WebPushConfig, "push"> = {
+export const adapter: Adapter<WebPushConfig, Notice> = {
   name: "Web Push",
   summary: "Push notifications straight to browsers, with no account anywhere.",
-  channel: "push",
   configSchema,
   platform: "webpush",
   batchSize: 1,

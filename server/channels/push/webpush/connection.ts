@@ -13,6 +13,7 @@ import { timeToLive } from "../../adapter/time-to-live.ts";
 import type { WebPushConfig } from "./adapter.ts";
 import { fromToken, subscriptionHint, toToken } from "./subscription.ts";
 import type { VapidKeys } from "./vapid.ts";
+import type { Notice } from "../../messages/channel.ts";
 
 /** Waiting spends no attempt, so an endpoint that asked for no wait could keep a worker busy. */
 const minWaitMs = 5000;
@@ -51,7 +52,7 @@ function partsOf(url: URL): string[] {
 
 const unsendable = (detail: string): Outcome => rejected(detail, "certain");
 
-export function connectWebPush(config: WebPushConfig & VapidKeys, ctx: Ctx): Connection<"push"> {
+export function connectWebPush(config: WebPushConfig & VapidKeys, ctx: Ctx): Connection<Notice> {
   const http = createGuardedClient(ctx, config.timeoutSeconds);
   const authorizations = new LRUCache<string, string>({
     max: 1000,
@@ -60,7 +61,7 @@ export function connectWebPush(config: WebPushConfig & VapidKeys, ctx: Ctx): Con
       getVapidHeaders(origin, config.subject, config.publicKey, config.privateKey, encoding).Authorization,
   });
 
-  async function sendOne(message: Message<"push">): Promise<Outcome> {
+  async function sendOne(message: Message<Notice>): Promise<Outcome> {
     const { to, content, deliveryId, traceId, receiptUrl } = message;
     // A test message's is as it was pasted.
     const subscription = fromToken(to) ?? fromToken(toToken(to) ?? "");

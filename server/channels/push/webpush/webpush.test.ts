@@ -8,28 +8,28 @@ import { runUntilIdle } from "#worker/testing.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { parseConfig } from "../../adapter/config.ts";
 import { connectTo, sampleMessage, started } from "../../testing.ts";
-import { webPushAdapter } from "./adapter.ts";
+import { adapter } from "./adapter.ts";
 import { toToken } from "./subscription.ts";
 import { generateKeys } from "./vapid.ts";
 
 const subject = "mailto:ops@shop.example";
 
 it("makes a pair of keys, keeps it when saved again, and refuses halves that do not match", () => {
-  const made = parseConfig(webPushAdapter, { subject: " ops@shop.example" });
+  const made = parseConfig(adapter, { subject: " ops@shop.example" });
   expect(made).toMatchObject({ subject, publicKey: expect.stringMatching(/^B[\w-]{86}$/) });
-  expect(parseConfig(webPushAdapter, { subject }, made)).toEqual(made);
-  expect(parseConfig(webPushAdapter, { subject, publicKey: made.publicKey }, made)).toEqual(made);
-  expect(parseConfig(webPushAdapter, { subject, privateKey: null }, made).publicKey).not.toBe(made.publicKey);
+  expect(parseConfig(adapter, { subject }, made)).toEqual(made);
+  expect(parseConfig(adapter, { subject, publicKey: made.publicKey }, made)).toEqual(made);
+  expect(parseConfig(adapter, { subject, privateKey: null }, made).publicKey).not.toBe(made.publicKey);
 
   const { publicKey, privateKey } = generateKeys();
   const padded = ` ${Buffer.from(privateKey, "base64url").toString("base64")}\n`;
-  expect(parseConfig(webPushAdapter, { subject, privateKey: padded }, made)).toMatchObject({
+  expect(parseConfig(adapter, { subject, privateKey: padded }, made)).toMatchObject({
     publicKey,
     privateKey,
   });
-  expect(() => parseConfig(webPushAdapter, { subject, publicKey }, made)).toThrow("config.publicKey");
-  expect(() => parseConfig(webPushAdapter, { subject, publicKey })).toThrow("config.privateKey");
-  expect(() => parseConfig(webPushAdapter, { subject, privateKey: "short" })).toThrow("config.privateKey");
+  expect(() => parseConfig(adapter, { subject, publicKey }, made)).toThrow("config.publicKey");
+  expect(() => parseConfig(adapter, { subject, publicKey })).toThrow("config.privateKey");
+  expect(() => parseConfig(adapter, { subject, privateKey: "short" })).toThrow("config.privateKey");
 });
 
 it("fills a push service's 4,096 bytes, and refuses more before sending", async () => {
@@ -126,7 +126,7 @@ it.each([
   ["MAILTO: <ops@shop.example>", subject],
   ["HTTPS://shop.example/contact", "https://shop.example/contact"],
 ])("saves the contact %s in the form that Apple takes", (given, saved) => {
-  expect(parseConfig(webPushAdapter, { subject: given }).subject).toBe(saved);
+  expect(parseConfig(adapter, { subject: given }).subject).toBe(saved);
 });
 
 it.each([
@@ -146,5 +146,5 @@ it.each([
   "https://shop.example@localhost",
   "http://shop.example",
 ])("refuses the contact %s", (given) => {
-  expect(() => parseConfig(webPushAdapter, { subject: given })).toThrow("config.subject");
+  expect(() => parseConfig(adapter, { subject: given })).toThrow("config.subject");
 });

@@ -3,6 +3,7 @@ import { normalizePhone } from "../../messages/addresses.ts";
 import type { Adapter } from "../../adapter/adapter.ts";
 import { baseUrlField, timeoutField, tokenSchema } from "../../adapter/common-fields.ts";
 import { field } from "../../adapter/fields.ts";
+import type { SmsContent } from "../definition.ts";
 
 const sid = (prefix: string): z.ZodString =>
   z
@@ -36,10 +37,9 @@ const configSchema = z
   });
 export type TwilioConfig = z.output<typeof configSchema>;
 
-export const twilioAdapter: Adapter<TwilioConfig, "sms"> = {
+export const adapter: Adapter<TwilioConfig, SmsContent> = {
   name: "Twilio",
   summary: "Text messages, with delivery reports and STOP replies.",
-  channel: "sms",
   configSchema,
   defaultRate: { perSecond: 1, unit: "messages" },
   batchSize: 1,

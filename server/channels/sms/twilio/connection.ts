@@ -9,6 +9,7 @@ import { createHttpClient, type Exchange, traceparent } from "../../adapter/http
 import { oneAtATime } from "../../adapter/outcomes.ts";
 import type { TwilioConfig } from "./adapter.ts";
 import { outcomeOf } from "./codes.ts";
+import type { SmsContent } from "../definition.ts";
 
 export const twilioApi = "https://api.twilio.com";
 const maxValiditySeconds = 36_000;
@@ -26,7 +27,7 @@ export function callbackUrl(
   return reachable ? `${publicUrl}/hooks/${providerKey}` : undefined;
 }
 
-export function connectTwilio(config: TwilioConfig, ctx: Ctx, providerKey: string): Connection<"sms"> {
+export function connectTwilio(config: TwilioConfig, ctx: Ctx, providerKey: string): Connection<SmsContent> {
   const { accountSid, authToken, from, messagingServiceSid } = config;
   const baseUrl = config.baseUrl ?? twilioApi;
   const http = createHttpClient(baseUrl, config.timeoutSeconds);
@@ -53,7 +54,7 @@ export function connectTwilio(config: TwilioConfig, ctx: Ctx, providerKey: strin
   });
   client.api.baseUrl = baseUrl;
 
-  async function sendOne(message: Message<"sms">): Promise<Outcome> {
+  async function sendOne(message: Message<SmsContent>): Promise<Outcome> {
     const secondsLeft = Math.ceil((message.expiresAt.getTime() - ctx.clock.now().getTime()) / 1000);
 
     sending = message;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { dayMs } from "#server/platform/time/durations.ts";
 import { invalidField } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { instantSchema, timestampSchema } from "#server/channels/messages/schemas.ts";
+import { instantSchema, timestampSchema } from "#server/platform/text/schemas.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import type { Schedule } from "../plan/plan.ts";
 import { frequencies, instantOf, nextOccurrence } from "#server/platform/time/schedule.ts";

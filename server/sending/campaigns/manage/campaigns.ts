@@ -2,7 +2,7 @@ import { z } from "zod";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
-import { noOutput } from "#server/channels/messages/schemas.ts";
+import { noOutput } from "#server/platform/text/schemas.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { countMembers } from "../plan/audience.ts";
 import { campaignAudit } from "../plan/audit.ts";

@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
 import { type ActorCtx, operation, requireLane } from "#server/workspace/access/operation.ts";
-import { instantSchema } from "#server/channels/messages/schemas.ts";
+import { instantSchema } from "#server/platform/text/schemas.ts";
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
 import { parseInput } from "#server/platform/base/validation.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";

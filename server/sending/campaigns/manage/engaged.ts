@@ -3,12 +3,8 @@ import { type DeliveryKey, formatDeliveryId } from "#server/channels/messages/id
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
-import {
-  channelSchema,
-  instantSchema,
-  keySchema,
-  timestampSchema,
-} from "#server/channels/messages/schemas.ts";
+import { instantSchema, keySchema, timestampSchema } from "#server/platform/text/schemas.ts";
+import { channelSchema } from "#server/channels/schemas.ts";
 import { empty, sql } from "#server/platform/db/sql.ts";
 import { requireKept } from "#server/ledger/deliveries/ledger-days.ts";
 import { listedPeople, personSchema } from "../plan/people.ts";

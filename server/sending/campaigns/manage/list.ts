@@ -4,7 +4,7 @@ import { operation } from "#server/workspace/access/operation.ts";
 import { pageOf } from "#server/platform/db/pagination.ts";
 import { nameOf, orders } from "#server/platform/db/sorting.ts";
 import { containing, empty, sql } from "#server/platform/db/sql.ts";
-import { deliveryStates } from "#server/channels/messages/vocabulary.ts";
+import { deliveryStates } from "#server/ledger/deliveries/states.ts";
 import { campaignIdSchema } from "../plan/plan.ts";
 import { campaignSchema, type CampaignView, presentCampaigns } from "./present.ts";
 import { type Campaign, type CampaignContent, findCampaigns } from "../plan/store.ts";

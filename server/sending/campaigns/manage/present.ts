@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { watchProviders } from "#server/providers/health/health.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { channelSchema, stateCountsSchema, timestampSchema } from "#server/channels/messages/schemas.ts";
+import { timestampSchema } from "#server/platform/text/schemas.ts";
+import { stateCountsSchema } from "#server/ledger/deliveries/schemas.ts";
+import { channelSchema } from "#server/channels/schemas.ts";
 import { only } from "#server/platform/db/sql.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { readOpenRequests } from "../plan/approval.ts";

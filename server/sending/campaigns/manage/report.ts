@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { operation } from "#server/workspace/access/operation.ts";
-import { channelSchema, deliveryStateSchema, timestampSchema } from "#server/channels/messages/schemas.ts";
+import { timestampSchema } from "#server/platform/text/schemas.ts";
+import { deliveryStateSchema } from "#server/ledger/deliveries/schemas.ts";
+import { channelSchema } from "#server/channels/schemas.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { abTestResult, abTestResultSchema } from "./ab-test.ts";
 import { byId } from "../plan/plan.ts";

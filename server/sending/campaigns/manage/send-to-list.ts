@@ -2,7 +2,7 @@ import { z } from "zod";
 import { BelfryError, type ErrorCode } from "#server/platform/base/errors.ts";
 import { transactOnce } from "#server/workspace/requests/once.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { instantSchema, keySchema } from "#server/channels/messages/schemas.ts";
+import { instantSchema, keySchema } from "#server/platform/text/schemas.ts";
 import { requireList } from "#server/audience/recipients/lists.ts";
 import { newCampaignAudit } from "../plan/audit.ts";
 import { insertCampaign, nameSchema, planWith } from "./drafts.ts";

@@ -5,7 +5,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import type { CampaignApproval } from "#server/platform/generated/client.ts";
 import { type ActorCtx, operation } from "#server/workspace/access/operation.ts";
-import { timestampSchema } from "#server/channels/messages/schemas.ts";
+import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { type Queryable, sql, type Sql } from "#server/platform/db/sql.ts";
 import { partsOf } from "#server/audience/segments/audience.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";

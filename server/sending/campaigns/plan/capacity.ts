@@ -1,7 +1,7 @@
 import { limitsOf, messagesPerUnit, type WatchedProvider } from "#server/providers/health/health.ts";
 import { sustainable } from "#server/providers/health/limiter.ts";
 import { groupBy } from "#server/platform/base/collections.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { platformOf, takes } from "#server/providers/accounts/traffic.ts";
 import { smsLimitFor } from "#server/providers/sms-budget/shares.ts";
 import { campaignLane } from "./vocabulary.ts";

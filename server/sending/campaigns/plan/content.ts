@@ -1,11 +1,11 @@
-import { timetableOf } from "#server/channels/messages/timing.ts";
+import { timetableOf } from "#server/content/definition/timing.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { invalidField } from "#server/platform/base/errors.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { readCategories } from "#server/content/templates/categories.ts";
 import { loadVersion } from "#server/content/rendering/compiled.ts";
-import type { CompiledVersion } from "#server/channels/messages/content.ts";
+import type { CompiledVersion } from "#server/content/definition/version.ts";
 import { trackingOptions } from "#server/content/tracking/options.ts";
 import { type Plan, templatesOf } from "./plan.ts";
 import type { CampaignContent } from "./store.ts";

@@ -2,7 +2,8 @@ import { DateTime } from "luxon";
 import { z } from "zod";
 import { invalidField } from "#server/platform/base/errors.ts";
 import { normalizeTimeZone, normalizing, timeZoneSchema } from "#server/platform/text/locale.ts";
-import { channelSchema, keySchema } from "#server/channels/messages/schemas.ts";
+import { keySchema } from "#server/platform/text/schemas.ts";
+import { channelSchema } from "#server/channels/schemas.ts";
 import { audienceSchema } from "#server/audience/segments/audience.ts";
 import { trackingChoiceSchema } from "#server/content/tracking/options.ts";
 import {

@@ -1,6 +1,6 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { membersOf, rememberingSeries } from "./audience.ts";
 import { templatesOf } from "./plan.ts";

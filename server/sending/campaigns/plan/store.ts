@@ -1,6 +1,6 @@
 import { notFound } from "#server/platform/base/errors.ts";
 import { empty, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import type { Plan } from "./plan.ts";
 import type { Positions, Stream } from "./streams.ts";
 import type { CampaignState, PauseReason } from "./vocabulary.ts";

@@ -8,7 +8,7 @@ import { activeProviders } from "#server/providers/accounts/store.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { readCategories } from "#server/content/templates/categories.ts";
 import { loadVersion } from "#server/content/rendering/compiled.ts";
-import type { Category } from "#server/channels/messages/content.ts";
+import type { Category } from "#server/channels/messages/category.ts";
 import { membersOf } from "../plan/audience.ts";
 import type { Plan } from "../plan/plan.ts";
 import { chunkSize, readChunks } from "../plan/snapshot.ts";

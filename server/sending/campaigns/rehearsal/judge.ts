@@ -4,9 +4,10 @@ import type { Decision, Question } from "#server/ledger/rules/decide.ts";
 import { withSlot } from "#server/ledger/rules/frequency.ts";
 import { countSegments } from "#server/channels/sms/segments.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import type { Settings } from "#server/workspace/settings/schema.ts";
-import type { Category, CompiledVersion, Rendering } from "#server/channels/messages/content.ts";
+import type { CompiledVersion, Rendering } from "#server/content/definition/version.ts";
+import type { Category } from "#server/channels/messages/category.ts";
 import type { RenderJob } from "#server/content/rendering/quick-rendering.ts";
 import type { Plan } from "../plan/plan.ts";
 import { campaignLane } from "../plan/vocabulary.ts";
@@ -106,6 +107,6 @@ export function renderFor(
   const { content } = composition;
   return {
     locale: personal.locale,
-    segments: channel === "sms" && "body" in content ? countSegments(content.body) : 0,
+    segments: channel === "sms" ? countSegments(content.body ?? "") : 0,
   };
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
-import { channelSchema } from "#server/channels/messages/schemas.ts";
+import { channelSchema } from "#server/channels/schemas.ts";
 import { empty, sql } from "#server/platform/db/sql.ts";
 import { listedPeople, personSchema } from "../plan/people.ts";
 import { byId } from "../plan/plan.ts";

@@ -1,10 +1,11 @@
 import { loadPeople, type Person, type Target } from "#server/ledger/rules/candidates.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Sql, sql } from "#server/platform/db/sql.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import type { Provider } from "#server/providers/accounts/store.ts";
 import { isUnreachable } from "#server/providers/accounts/traffic.ts";
-import type { Category, CompiledVersion } from "#server/channels/messages/content.ts";
+import type { CompiledVersion } from "#server/content/definition/version.ts";
+import type { Category } from "#server/channels/messages/category.ts";
 import type { Plan } from "../plan/plan.ts";
 import { type Chunk, chunkSize, duplicatesIn } from "../plan/snapshot.ts";
 import type { RehearsalOutcome } from "../plan/vocabulary.ts";

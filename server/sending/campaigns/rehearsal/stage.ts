@@ -3,7 +3,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { dayMs } from "#server/platform/time/durations.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { startsBetween } from "../manage/calendar.ts";
 import { assumedTopRate, capacitiesFor, type Capacity } from "../plan/capacity.ts";

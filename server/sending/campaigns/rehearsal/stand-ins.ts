@@ -1,4 +1,4 @@
-import type { Rendering } from "#server/channels/messages/content.ts";
+import type { Rendering } from "#server/content/definition/version.ts";
 import { type RenderJob, renderQuickly } from "#server/content/rendering/quick-rendering.ts";
 import { renderApart } from "#server/content/rendering/slow-rendering.ts";
 

@@ -2,7 +2,7 @@ import { channelOfRow } from "#server/ledger/backlog/backlog.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { addJob, type Job } from "#server/platform/runtime/queue.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 
 export interface CursorKey {
   campaignId: number;

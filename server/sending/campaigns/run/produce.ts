@@ -3,7 +3,7 @@ import { watchProviders } from "#server/providers/health/health.ts";
 import { chunks } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { capacitiesFor } from "../plan/capacity.ts";
 import { type Pace, paceOf, refilledBy, spend, tokensAt, wholeTokens } from "../plan/drip.ts";
 import { type CursorKey, requestDecision, requestProduction, widestWindow } from "./jobs.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { timestampSchema } from "#server/channels/messages/schemas.ts";
-import type { Channel } from "#server/channels/messages/vocabulary.ts";
+import { timestampSchema } from "#server/platform/text/schemas.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { assumedTopRate, type Capacity } from "../plan/capacity.ts";
 import { paceOf, tokensAt } from "../plan/drip.ts";
 import { forecast } from "../plan/forecast.ts";

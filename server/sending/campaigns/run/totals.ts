@@ -1,6 +1,7 @@
 import { noCounts, type StateCounts } from "#server/ledger/deliveries/counts.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import type { Channel, DeliveryState } from "#server/channels/messages/vocabulary.ts";
+import type { DeliveryState } from "#server/ledger/deliveries/states.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { type EngagementKind, engagementKinds } from "../plan/vocabulary.ts";
 
 export interface Totals {

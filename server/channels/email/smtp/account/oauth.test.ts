@@ -8,7 +8,7 @@ import { testWorker } from "#worker/testing.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { parseConfig } from "../../../adapter/config.ts";
 import { started } from "../../../testing.ts";
-import { smtpAdapter } from "../adapter.ts";
+import { adapter } from "../adapter.ts";
 import { readReportMailboxes } from "#server/providers/reports/mailboxes.ts";
 import { tokenUrlOf } from "./oauth-fields.ts";
 import { statusReport } from "../testing.ts";
@@ -189,7 +189,7 @@ describe("the settings", () => {
     [{ oauthClientId: null }, /oauthClientId: Required/],
     [{ oauthTokenUrl: "http://login.example.com/token" }, /oauthTokenUrl: Use an https address/],
   ])("refuse %j", (changes, message) => {
-    expect(() => parseConfig(smtpAdapter, { ...whole, ...changes })).toThrow(message);
+    expect(() => parseConfig(adapter, { ...whole, ...changes })).toThrow(message);
   });
 
   it.each([
@@ -199,8 +199,8 @@ describe("the settings", () => {
     { imapHost: "imap.other.example", imapUser: "hello@shop.example" },
     { oauthTokenUrl: "https://login.other.example/token" },
   ])("want the secret again after %j, which would send it or its tokens elsewhere", (changes) => {
-    const stored = parseConfig(smtpAdapter, whole);
-    expect(parseConfig(smtpAdapter, open, stored)).toEqual(stored);
-    expect(() => parseConfig(smtpAdapter, { ...open, ...changes }, stored)).toThrow(/Give it again/);
+    const stored = parseConfig(adapter, whole);
+    expect(parseConfig(adapter, open, stored)).toEqual(stored);
+    expect(() => parseConfig(adapter, { ...open, ...changes }, stored)).toThrow(/Give it again/);
   });
 });

@@ -4,8 +4,9 @@ import { expect, it } from "vitest";
 import type { Message } from "../../../adapter/adapter.ts";
 import { sampleMessage, testNow } from "../../../testing.ts";
 import { composeMail, type Mail } from "./mime.ts";
+import type { EmailContent } from "../../definition.ts";
 
-const compose = (changes: Partial<Message<"email">>): Mail =>
+const compose = (changes: Partial<Message<EmailContent>>): Mail =>
   composeMail(
     sampleMessage("email", 1, changes),
     { from: "Shop <hello@shop.example>" },
@@ -137,7 +138,7 @@ it("lets no sender's name add a header", async () => {
   );
 });
 
-it.each<Partial<Message<"email">>>([
+it.each<Partial<Message<EmailContent>>>([
   { to: "a@example.com>\r\nRCPT TO:<spy@example.com" },
   { envelope: { from: "no address" } },
   { envelope: { from: `${"x".repeat(401)} <a@example.com>` } },

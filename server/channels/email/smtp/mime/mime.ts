@@ -7,6 +7,7 @@ import { attachmentPart } from "./attachment.ts";
 import type { SmtpConfig } from "../account/config.ts";
 import { boundaryMark, maxLine, textBody } from "./encoding.ts";
 import { proofHeader, taggedAddress } from "./proof.ts";
+import type { EmailContent } from "../../definition.ts";
 
 /** One mail transaction. Its strings hold bytes, one to a character. */
 export interface Mail {
@@ -81,7 +82,7 @@ function multipart(subtype: string, boundary: string, parts: string[]): string {
   return `${whole}\r\n--${boundary}--`;
 }
 
-function body({ content: { text, html }, envelope }: Message<"email">): string {
+function body({ content: { text, html }, envelope }: Message<EmailContent>): string {
   const parts = [textPart("text/plain", text), textPart("text/html", html)];
   const both = multipart("alternative", alternative, text ? parts : parts.slice(1));
   const attachments = envelope?.attachments ?? [];
@@ -99,7 +100,7 @@ function partiesOf(texts: string[] = []): Party[] | undefined {
 
 /** Assembles the message directly: nodemailer's composer costs more than everything else in a send. */
 export function composeMail(
-  message: Message<"email">,
+  message: Message<EmailContent>,
   config: Pick<SmtpConfig, "from" | "returnPath">,
   proof: string,
   now: Date,

@@ -19,11 +19,12 @@ import { configSchema } from "../account/config.ts";
 import { connectSmtp } from "../connection.ts";
 import { helloNameOf } from "../account/hello.ts";
 import { limitsConnections, sessionIsSpent } from "./limits.ts";
+import type { EmailContent } from "../../definition.ts";
 
-const email = (n: number, changes?: Partial<Message<"email">>): Message<"email"> =>
+const email = (n: number, changes?: Partial<Message<EmailContent>>): Message<EmailContent> =>
   sampleMessage("email", n, changes);
-const code = (n: number): Message<"email"> => email(n, { urgent: true });
-const impatient = (n: number): Message<"email"> => email(n, { urgent: true, impatient: true });
+const code = (n: number): Message<EmailContent> => email(n, { urgent: true });
+const impatient = (n: number): Message<EmailContent> => email(n, { urgent: true, impatient: true });
 
 const crowded = "432 4.3.2 Concurrent connections limit exceeded. Visit https://aka.ms/concurrent_sending";
 
@@ -161,7 +162,7 @@ describe("a limit on connections", () => {
       const ctx = await testContext();
       const smtp = await startLimited("message");
       smtp.behave({ action: "delay", delayMs: 10 });
-      const lane = (own: typeof ctx): ((message: Message<"email">) => Promise<Outcome | undefined>) => {
+      const lane = (own: typeof ctx): ((message: Message<EmailContent>) => Promise<Outcome | undefined>) => {
         const config = configSchema.parse(smtp.providerBody().config);
         const connection = connectSmtp(config, { ctx: own, providerKey: "main" });
         onTestFinished(() => connection.close());

@@ -2,16 +2,17 @@ import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { hourMs } from "#server/platform/time/durations.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import type { Adapter, Message } from "../adapter/adapter.ts";
-import { storingConnection } from "../adapter/own-storage.ts";
-import { keepInSandbox } from "../sandbox/adapter.ts";
-import { takeNumbers } from "./inboxes.ts";
-import { maxItems, trimInboxes } from "./prune.ts";
+import type { Adapter, Message } from "../../adapter/adapter.ts";
+import { storingConnection } from "../../adapter/own-storage.ts";
+import { keepInSandbox } from "../../adapter/sandbox-messages.ts";
+import { takeNumbers } from "../inboxes.ts";
+import { maxItems, trimInboxes } from "../prune.ts";
+import type { Notice } from "../../messages/channel.ts";
 
 /** However late its delivery may expire, an item with secret variables is kept no longer than this. */
 const secretsKeptMs = 72 * hourMs;
 
-function addItems(ctx: Ctx, messages: Message<"inApp">[]): Promise<void> {
+function addItems(ctx: Ctx, messages: Message<Notice>[]): Promise<void> {
   const now = ctx.clock.now();
   const recipientIds = messages.map((message) => message.recipientId);
   const expiryOf = ({ secret, expiresAt }: Message): Date | null =>
@@ -41,7 +42,7 @@ function addItems(ctx: Ctx, messages: Message<"inApp">[]): Promise<void> {
 }
 
 /** Whoever tries Belfry out looks for every message in the sandbox, and may have no inbox to open yet. */
-async function copyToSandbox(ctx: Ctx, messages: Message<"inApp">[]): Promise<void> {
+async function copyToSandbox(ctx: Ctx, messages: Message<Notice>[]): Promise<void> {
   const inUse = await ctx.db.query(
     sql`select from belfry.providers where type = 'sandbox' and removed_at is null limit 1`,
   );
@@ -49,16 +50,15 @@ async function copyToSandbox(ctx: Ctx, messages: Message<"inApp">[]): Promise<vo
 }
 
 /** In-app needs no outside provider: every installation has this one, and nobody configures it. */
-export const inboxAdapter: Adapter<unknown, "inApp"> = {
+export const adapter: Adapter<unknown, Notice> = {
   name: "Inbox",
   summary: "Belfry's own in-app inbox.",
-  channel: "inApp",
   configSchema: z.object({}),
   batchSize: 500,
   reports: () => ["opened", "clicked"],
   connect: (_config, { ctx }) =>
     Promise.resolve(
-      storingConnection<"inApp">(ctx, (messages) =>
+      storingConnection<Notice>(ctx, (messages) =>
         Promise.all([addItems(ctx, messages), copyToSandbox(ctx, messages)]),
       ),
     ),

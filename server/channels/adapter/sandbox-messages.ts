@@ -1,27 +1,16 @@
-import { z } from "zod";
+import { sql } from "#server/platform/db/sql.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { dayMs, minuteMs } from "#server/platform/time/durations.ts";
-import { sql } from "#server/platform/db/sql.ts";
-import type { Channel } from "../messages/vocabulary.ts";
-import type { Adapter, Message } from "../adapter/adapter.ts";
-import { field } from "../adapter/fields.ts";
-import { storingConnection } from "../adapter/own-storage.ts";
+import type { Message } from "./adapter.ts";
 
 export const maxSandboxMessages = 10_000;
 const keptMs = 7 * dayMs;
 const secretsKeptMs = 15 * minuteMs;
 
-const configSchema = z.strictObject({
-  channel: field(z.enum(["email", "sms", "push"]), {
-    label: "Channel",
-    help: "Its messages are kept for viewing in the console, and reach nobody.",
-  }),
-});
-
 /** The encrypted part of a stored message. */
 export type SealedMessage = Pick<Message, "content" | "envelope" | "traceId" | "receiptUrl">;
 
-export async function keepInSandbox(ctx: Ctx, channel: Channel, messages: Message[]): Promise<void> {
+export async function keepInSandbox(ctx: Ctx, channel: string, messages: Message[]): Promise<void> {
   const now = ctx.clock.now();
   const sealed = messages.map(({ content, envelope, traceId, receiptUrl }) =>
     ctx.secrets.seal({ content, envelope, traceId, receiptUrl } satisfies SealedMessage),
@@ -50,12 +39,3 @@ export async function keepInSandbox(ctx: Ctx, channel: Channel, messages: Messag
       for update skip locked
     )`);
 }
-
-export const sandboxAdapter: Adapter<z.output<typeof configSchema>> = {
-  name: "Sandbox",
-  summary: "Keeps one channel's messages in the console instead of sending them.",
-  configSchema,
-  batchSize: 250,
-  connect: ({ channel }, { ctx }) =>
-    Promise.resolve(storingConnection(ctx, (messages) => keepInSandbox(ctx, channel, messages))),
-};

@@ -1,13 +1,7 @@
+import type { Links } from "#server/audience/consent/links.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Channel, Content } from "#server/channels/registry.ts";
 import type { DigestRule, Step } from "./timing.ts";
-import type { CategoryKind, Channel, Lane } from "./vocabulary.ts";
-
-/** A message as one person gets it. */
-export interface Content {
-  email: { subject: string; html: string; text: string; from?: string; replyTo?: string };
-  sms: { body: string };
-  push: { title: string; body: string; url?: string };
-  inApp: { title: string; body: string; url?: string };
-}
 
 /** What Liquid sees as `recipient`. */
 export interface RecipientValues {
@@ -17,11 +11,6 @@ export interface RecipientValues {
   locale?: string | null;
   timeZone?: string | null;
   attributes?: Record<string, unknown>;
-}
-
-export interface Links {
-  unsubscribe: string;
-  preferences: string;
 }
 
 /** What Liquid sees as `digest`: the `data` of each send, oldest first. */
@@ -46,13 +35,6 @@ export interface Scope {
 /** `tooSlow` means that the processor time ran out, so a rendering with a higher `cpuLimitMs` might succeed. */
 export type Rendering<C extends Channel = Channel> =
   { content: Content[C] } | { error: string; tooSlow?: true };
-
-export interface Category {
-  key: string;
-  name: string;
-  kind: CategoryKind;
-  optIn: boolean;
-}
 
 export interface WorkspaceDefaults {
   defaultLocale: string;
@@ -91,6 +73,3 @@ export interface CompiledVersion {
   /** Synchronous, and never throws. */
   render: <C extends Channel>(channel: C, locale: string, scope: Scope) => Rendering<C>;
 }
-
-/** Stands in `data` for a secret variable. It survives any filter, loop or look-up. */
-export const secretMask = "••••••";

@@ -1,22 +1,5 @@
-// The product's fixed words. This file imports nothing, so the console may use it too.
-
-export const channels = ["email", "sms", "push", "inApp"] as const;
-export type Channel = (typeof channels)[number];
-
-/** As they stand in a sentence. */
-export const channelWords: Record<Channel, string> = {
-  email: "email",
-  sms: "SMS",
-  push: "push",
-  inApp: "in-app",
-};
-
-/** Most urgent first. */
-export const lanes = ["critical", "standard", "promotional"] as const;
-export type Lane = (typeof lanes)[number];
-
-export const categoryKinds = ["required", "ordinary", "marketing"] as const;
-export type CategoryKind = (typeof categoryKinds)[number];
+// This file is pure, so the console may use it too.
+import { suppressionReasons } from "#server/audience/consent/reasons.ts";
 
 export const deliveryStates = [
   "queued",
@@ -30,9 +13,6 @@ export const deliveryStates = [
   "cancelled",
 ] as const;
 export type DeliveryState = (typeof deliveryStates)[number];
-
-export const suppressionReasons = ["hard_bounce", "complaint", "sms_stop", "manual"] as const;
-export type SuppressionReason = (typeof suppressionReasons)[number];
 
 /** Why a delivery is in its state. */
 export const deliveryReasons = [

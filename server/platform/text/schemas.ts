@@ -1,13 +1,5 @@
 import { z } from "zod";
-import { type ErrorCode, errorStatuses } from "#server/platform/base/errors.ts";
-import { channels, deliveryStates, lanes } from "./vocabulary.ts";
-
-export const channelSchema = z.enum(channels);
-export const laneSchema = z.enum(lanes);
-export const deliveryStateSchema = z.enum(deliveryStates);
-
-/** A count for every delivery state. */
-export const stateCountsSchema = z.record(deliveryStateSchema, z.number());
+import { type ErrorCode, errorStatuses } from "../base/errors.ts";
 
 /** The name a user gives a template, list, category, segment or provider. */
 export const keySchema = z

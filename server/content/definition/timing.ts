@@ -1,7 +1,7 @@
 // A template's digest and escalation. This file is pure, so the console may use it too.
 import { z } from "zod";
-import { channelSchema } from "./schemas.ts";
-import { type Channel, channels } from "./vocabulary.ts";
+import { channelSchema } from "#server/channels/schemas.ts";
+import { type Channel, channels } from "#server/channels/registry.ts";
 
 const longestWaitSeconds = 30 * 86_400;
 /** One message lists no more than this. Further sends of the same window go in another. */

@@ -1,0 +1,31 @@
+import { z } from "zod";
+import { lanes } from "./messages/lanes.ts";
+import { byChannel, type Channel, channels, type Content } from "./registry.ts";
+import type { ChannelDefinition, Field } from "./messages/channel.ts";
+
+export const channelSchema = z.enum(channels);
+export const laneSchema = z.enum(lanes);
+
+function shapeOf({ fields }: ChannelDefinition, text: (field: Field) => z.ZodString): z.ZodRawShape {
+  const entries = Object.entries(fields);
+  return Object.fromEntries(
+    entries.map(([name, field]) => [name, field.optional ? text(field).optional() : text(field)]),
+  );
+}
+
+type Schemas = { [C in Channel]: z.ZodOptional<z.ZodType<Content[C], Content[C]>> };
+
+/** What an author may write for each channel. */
+export const writtenContentShape = byChannel((definition) =>
+  z.strictObject(shapeOf(definition, ({ maxLength }) => z.string().max(maxLength))).optional(),
+) as unknown as Schemas;
+
+/** One channel's message in an answer. */
+export function contentSchemaOf(definition: ChannelDefinition): z.ZodObject {
+  return z.object(shapeOf(definition, () => z.string()));
+}
+
+/** Each channel's message in an answer. */
+export const contentShape = byChannel((definition) =>
+  contentSchemaOf(definition).optional(),
+) as unknown as Schemas;
