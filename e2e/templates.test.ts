@@ -6,7 +6,7 @@ import { expect, it } from "vitest";
 import { rolePermissions } from "#server/workspace/access/permissions.ts";
 import { type TestCtx, testContext } from "#server/platform/runtime/testing.ts";
 import { started } from "#server/channels/testing.ts";
-import { putTemplate } from "#server/content/templates/publish.ts";
+import { putTemplate } from "#server/content/publishing/publish.ts";
 import { sendTest } from "#server/sending/previews/test-send.ts";
 import { type TestApi, testApi } from "#server/testing.ts";
 import { runFor, runUntilIdle } from "#worker/testing.ts";

@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { addPeople, putEmail } from "./sending/campaigns/testing.ts";
 import { Overtaken } from "./workspace/access/revision.ts";
 import { testContext } from "./platform/runtime/testing.ts";
-import { operationOf } from "./api/trpc/routers/procedures.ts";
+import { operationOf } from "./api/endpoints/procedures.ts";
 import { appRouter } from "./api/trpc/router.ts";
 import { addMember } from "./workspace/team/testing.ts";
 import { testApi } from "./testing.ts";

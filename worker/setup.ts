@@ -8,7 +8,7 @@ import type { Settings } from "#server/workspace/settings/schema.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import type { AllowList } from "#server/providers/staging/allow-list.ts";
 import { readAllowList } from "#server/providers/staging/store.ts";
-import { readCategories } from "#server/content/templates/categories.ts";
+import { readCategories } from "#server/content/surroundings/categories.ts";
 import type { Category } from "#server/channels/messages/category.ts";
 
 /** How the workspace is set up at this moment. */

@@ -20,7 +20,7 @@ import {
 import { platformOf } from "#server/providers/accounts/traffic.ts";
 import { explainAllowList, notYetInForce } from "#server/providers/staging/allow-list.ts";
 import { storedAllowList } from "#server/providers/staging/store.ts";
-import { readBrand } from "#server/content/templates/brand.ts";
+import { readBrand } from "#server/content/surroundings/brand.ts";
 import { examineDatabase, examineRoom } from "./database.ts";
 import { examinePublicAddress, examineSenders, type Sender } from "./dns.ts";
 import type { Finding } from "./finding.ts";

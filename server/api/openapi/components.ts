@@ -25,7 +25,7 @@ import { audienceSchema } from "#server/audience/segments/audience.ts";
 import { nodeSchema } from "#server/audience/segments/filter.ts";
 import { getSegment } from "#server/audience/segments/segments.ts";
 import { getSettings } from "#server/workspace/settings/settings.ts";
-import { getCategory } from "#server/content/templates/categories.ts";
+import { getCategory } from "#server/content/surroundings/categories.ts";
 import { definitionSchema, problemSchema } from "#server/content/definition/definition.ts";
 import { summarySchema, templateSchema } from "#server/content/templates/views.ts";
 import { payloadSchema } from "#server/insight/webhooks/payload.ts";

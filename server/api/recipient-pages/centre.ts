@@ -3,7 +3,7 @@ import { DateTime } from "luxon";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { RestContext } from "#server/workspace/requests/route.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { readCategories } from "#server/content/templates/categories.ts";
+import { readCategories } from "#server/content/surroundings/categories.ts";
 import { changePreferences, changeTimeZone } from "#server/audience/consent/change.ts";
 import { askForLink } from "#server/sending/subscriptions/link-request.ts";
 import { offeredChannels } from "#server/audience/consent/offered-channels.ts";

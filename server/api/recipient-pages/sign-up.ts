@@ -8,7 +8,7 @@ import { keySchema } from "#server/platform/text/schemas.ts";
 import { type Markup, type Page, respond } from "./frame.ts";
 import { chooseLanguage, type Language } from "#server/content/languages/language.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
-import { readBrand } from "#server/content/templates/brand.ts";
+import { readBrand } from "#server/content/surroundings/brand.ts";
 import { normalizeEmail } from "#server/channels/messages/addresses.ts";
 import type { ListRow } from "#server/audience/recipients/lists.ts";
 import { signUpTask } from "#server/sending/subscriptions/confirmation.ts";

@@ -3,7 +3,7 @@ import type { RestContext } from "#server/workspace/requests/route.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import type { Settings } from "#server/workspace/settings/schema.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
-import { readBrand } from "#server/content/templates/brand.ts";
+import { readBrand } from "#server/content/surroundings/brand.ts";
 import type { Brand } from "#server/content/definition/definition.ts";
 import { hasLeftMarketing } from "#server/audience/consent/leave.ts";
 import { type LinkHolder, opensEveryChoice, readLinkToken } from "#server/audience/consent/links.ts";

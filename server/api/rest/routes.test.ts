@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { operationOf } from "../trpc/routers/procedures.ts";
+import { operationOf } from "../endpoints/procedures.ts";
 import { appRouter } from "../trpc/router.ts";
 import { apiRoutes } from "./routes.ts";
 

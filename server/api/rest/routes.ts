@@ -1,26 +1,26 @@
 import type { Hono } from "hono";
-import { auditRoutes } from "./routes/audit.ts";
+import { auditRoutes } from "../endpoints/audit.ts";
 import type { RestEnv, Route } from "#server/workspace/requests/route.ts";
-import { analyticsRoutes } from "./routes/analytics.ts";
-import { campaignRoutes } from "./routes/campaigns.ts";
-import { deliveryRoutes } from "./routes/deliveries.ts";
-import { importRoutes } from "./routes/imports.ts";
+import { analyticsRoutes } from "../endpoints/analytics.ts";
+import { campaignRoutes } from "../endpoints/campaigns.ts";
+import { deliveryRoutes } from "../endpoints/deliveries.ts";
+import { importRoutes } from "../endpoints/imports.ts";
 import { inboxPublicRoutes } from "./browser-inbox.ts";
-import { inboxRoutes } from "./routes/inbox.ts";
-import { keyRoutes } from "./routes/keys.ts";
-import { notificationRoutes } from "./routes/notifications.ts";
-import { operationsRoutes } from "./routes/operations.ts";
-import { preferenceRoutes, preferencePublicRoutes } from "./routes/preferences.ts";
-import { providerRoutes, providerPublicRoutes } from "./routes/providers.ts";
-import { receiptPublicRoutes } from "./routes/receipts.ts";
-import { recipientRoutes, recipientPublicRoutes } from "./routes/recipients.ts";
-import { segmentRoutes } from "./routes/segments.ts";
-import { settingsRoutes } from "./routes/settings.ts";
-import { supportRoutes } from "./routes/support.ts";
-import { teamRoutes } from "./routes/team.ts";
-import { templateRoutes, templatePublicRoutes } from "./routes/templates.ts";
-import { trackingRoutes } from "./routes/tracking.ts";
-import { webhookRoutes } from "./routes/webhooks.ts";
+import { inboxRoutes } from "../endpoints/inbox.ts";
+import { keyRoutes } from "../endpoints/keys.ts";
+import { notificationRoutes } from "../endpoints/notifications.ts";
+import { operationsRoutes } from "../endpoints/operations.ts";
+import { preferenceRoutes, preferencePublicRoutes } from "../endpoints/preferences.ts";
+import { providerRoutes, providerPublicRoutes } from "../endpoints/providers.ts";
+import { receiptPublicRoutes } from "../callbacks/receipts.ts";
+import { recipientRoutes, recipientPublicRoutes } from "../endpoints/recipients.ts";
+import { segmentRoutes } from "../endpoints/segments.ts";
+import { settingsRoutes } from "../endpoints/settings.ts";
+import { supportRoutes } from "../endpoints/support.ts";
+import { teamRoutes } from "../endpoints/team.ts";
+import { templateRoutes, templatePublicRoutes } from "../endpoints/templates.ts";
+import { trackingRoutes } from "../callbacks/tracking.ts";
+import { webhookRoutes } from "../endpoints/webhooks.ts";
 
 /** Everything under `/api/v1`, by the sections of the reference and in their order. */
 export const apiSections: Record<string, Route[]> = {

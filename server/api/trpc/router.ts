@@ -1,22 +1,22 @@
-import { auditRouter } from "./routers/audit.ts";
-import { router } from "./routers/procedures.ts";
-import { analyticsRouter } from "./routers/analytics.ts";
-import { campaignRouter } from "./routers/campaigns.ts";
-import { deliveryRouter } from "./routers/deliveries.ts";
-import { importRouter } from "./routers/imports.ts";
-import { inboxRouter } from "./routers/inbox.ts";
-import { keyRouter } from "./routers/keys.ts";
-import { notificationRouter } from "./routers/notifications.ts";
-import { operationsRouter } from "./routers/operations.ts";
-import { preferenceRouter } from "./routers/preferences.ts";
-import { providerRouter } from "./routers/providers.ts";
-import { recipientRouter } from "./routers/recipients.ts";
-import { segmentRouter } from "./routers/segments.ts";
-import { settingsRouter } from "./routers/settings.ts";
-import { supportRouter } from "./routers/support.ts";
-import { teamRouter } from "./routers/team.ts";
-import { templateRouter } from "./routers/templates.ts";
-import { webhookRouter } from "./routers/webhooks.ts";
+import { auditRouter } from "../endpoints/audit.ts";
+import { router } from "../endpoints/procedures.ts";
+import { analyticsRouter } from "../endpoints/analytics.ts";
+import { campaignRouter } from "../endpoints/campaigns.ts";
+import { deliveryRouter } from "../endpoints/deliveries.ts";
+import { importRouter } from "../endpoints/imports.ts";
+import { inboxRouter } from "../endpoints/inbox.ts";
+import { keyRouter } from "../endpoints/keys.ts";
+import { notificationRouter } from "../endpoints/notifications.ts";
+import { operationsRouter } from "../endpoints/operations.ts";
+import { preferenceRouter } from "../endpoints/preferences.ts";
+import { providerRouter } from "../endpoints/providers.ts";
+import { recipientRouter } from "../endpoints/recipients.ts";
+import { segmentRouter } from "../endpoints/segments.ts";
+import { settingsRouter } from "../endpoints/settings.ts";
+import { supportRouter } from "../endpoints/support.ts";
+import { teamRouter } from "../endpoints/team.ts";
+import { templateRouter } from "../endpoints/templates.ts";
+import { webhookRouter } from "../endpoints/webhooks.ts";
 
 /** Everything the console can call. */
 export const appRouter = router({

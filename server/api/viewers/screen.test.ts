@@ -9,7 +9,7 @@ import { importFile } from "#server/audience/imports/testing.ts";
 import { authenticateKey } from "#server/workspace/keys/authenticate.ts";
 import { createKey } from "#server/workspace/keys/keys.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { operationOf } from "../trpc/routers/procedures.ts";
+import { operationOf } from "../endpoints/procedures.ts";
 import { keepInSandbox } from "#server/channels/adapter/sandbox-messages.ts";
 import { sampleMessage } from "#server/channels/testing.ts";
 import { listRecipients } from "#server/audience/recipients/search.ts";

@@ -2,16 +2,16 @@
 // download that is not listed is refused.
 import { isDeepStrictEqual } from "node:util";
 import { listCampaigns } from "#server/sending/campaigns/manage/list.ts";
-import { importRouter } from "../trpc/routers/imports.ts";
-import { inboxRouter } from "../trpc/routers/inbox.ts";
-import { keyRouter } from "../trpc/routers/keys.ts";
+import { importRouter } from "../endpoints/imports.ts";
+import { inboxRouter } from "../endpoints/inbox.ts";
+import { keyRouter } from "../endpoints/keys.ts";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
 import { isRecord } from "#server/platform/base/merge.ts";
 import type { ActorCtx, Screen } from "#server/workspace/access/operation.ts";
 import type { Actor } from "#server/workspace/access/permissions.ts";
 import type { Route } from "#server/workspace/requests/route.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { operationOf } from "../trpc/routers/procedures.ts";
+import { operationOf } from "../endpoints/procedures.ts";
 import { getProvider, listProviders, listProviderTypes } from "#server/providers/setup/providers.ts";
 import {
   getSandboxMessage,
@@ -22,10 +22,10 @@ import { exportPerson } from "#server/insight/privacy/export-person.ts";
 import { findRecipientIds, publicRecipientId } from "#server/audience/people/identity.ts";
 import { conditionsOf, type Filter, filterSchema } from "#server/audience/segments/filter.ts";
 import { previewSegment } from "#server/audience/segments/members.ts";
-import { settingsRouter } from "../trpc/routers/settings.ts";
-import { supportRouter } from "../trpc/routers/support.ts";
-import { teamRouter } from "../trpc/routers/team.ts";
-import { templateRouter } from "../trpc/routers/templates.ts";
+import { settingsRouter } from "../endpoints/settings.ts";
+import { supportRouter } from "../endpoints/support.ts";
+import { teamRouter } from "../endpoints/team.ts";
+import { templateRouter } from "../endpoints/templates.ts";
 import { addressIdsIn, maskPeople } from "./mask.ts";
 import { viewerDownloads } from "#server/workspace/access/viewers.ts";
 

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { checkDefinition } from "./checks.ts";
 import { definitionSchema, type LocaleContent, type Problem } from "../definition/definition.ts";
-import { compile, workspace } from "../templates/testing.ts";
+import { compile, workspace } from "../publishing/testing.ts";
 
 function problemsOf(en: LocaleContent): Problem[] {
   return checkDefinition(definitionSchema.parse({ category: "marketing", content: { en } }));

@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest";
 import { contrast, light, themeFor } from "#emails/theme.ts";
 import type { Content } from "#server/channels/registry.ts";
 import { brandSchema, type EmailDefinition } from "../definition/definition.ts";
-import { compile, links, render, type Values } from "../templates/testing.ts";
+import { compile, links, render, type Values } from "../publishing/testing.ts";
 
 type Email = Partial<EmailDefinition>;
 

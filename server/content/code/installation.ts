@@ -4,7 +4,7 @@ import type { ActorCtx } from "#server/workspace/access/operation.ts";
 import type { Page } from "#server/platform/db/pagination.ts";
 import { listDataSchemas } from "../templates/data-schema.ts";
 import { listTemplates } from "../templates/list.ts";
-import { pushTemplate } from "../templates/publish.ts";
+import { pushTemplate } from "../publishing/publish.ts";
 import { getTemplate } from "../templates/templates.ts";
 import type { Template } from "../templates/views.ts";
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import type { Rendering } from "../definition/version.ts";
 import { secretMask } from "#server/platform/text/mask.ts";
-import { compile, links } from "../templates/testing.ts";
+import { compile, links } from "../publishing/testing.ts";
 
 const numbers = (count: number, from = 0): number[] => Array.from({ length: count }, (_, at) => from + at);
 const data = {

@@ -3,7 +3,7 @@ import { decodeHTML } from "entities";
 import { describe, expect, it } from "vitest";
 import { type CompiledContent, compileContent } from "../rendering/compiled.ts";
 import { secretMask } from "#server/platform/text/mask.ts";
-import { compile, render } from "../templates/testing.ts";
+import { compile, render } from "../publishing/testing.ts";
 
 type Data = Record<string, unknown>;
 

@@ -3,7 +3,7 @@ import { Liquid } from "liquidjs";
 import { SegmentedMessage } from "sms-segments-calculator";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import type { RecipientValues } from "../definition/version.ts";
-import { compile, render } from "../templates/testing.ts";
+import { compile, render } from "../publishing/testing.ts";
 
 type Say = (data: Record<string, unknown>, recipient?: RecipientValues) => string;
 

@@ -2,8 +2,8 @@ import { expect, it } from "vitest";
 import { sql } from "#server/platform/db/sql.ts";
 import { testContext } from "#server/platform/runtime/testing.ts";
 import { previewTemplate } from "#server/sending/previews/preview.ts";
-import { putTemplate } from "../templates/publish.ts";
-import { compile, render } from "../templates/testing.ts";
+import { putTemplate } from "../publishing/publish.ts";
+import { compile, render } from "../publishing/testing.ts";
 
 async function textOf(html: string, data = {}): Promise<string> {
   return render(await compile({ content: { en: { email: { subject: "s", html } } } }), "email", { data })

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import type { CompiledContent } from "../rendering/compiled.ts";
 import { secretMask } from "#server/platform/text/mask.ts";
-import { compile, render, type Values, workspace } from "../templates/testing.ts";
+import { compile, render, type Values, workspace } from "../publishing/testing.ts";
 
 function smsTemplate(body: string, category = "transactional"): Promise<CompiledContent> {
   return compile({ category, content: { en: { sms: { body } } } });

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { testContext } from "#server/platform/runtime/testing.ts";
 import { previewDefinition, previewTemplate } from "#server/sending/previews/preview.ts";
-import { putTemplate } from "../templates/publish.ts";
+import { putTemplate } from "../publishing/publish.ts";
 import { inTurn } from "./turns.ts";
 
 const ids = Array.from({ length: 11_000 }, (_, id) => id);

@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { addPeople } from "#server/sending/campaigns/testing.ts";
 import { testContext } from "#server/platform/runtime/testing.ts";
 import { previewTemplate } from "#server/sending/previews/preview.ts";
-import { checkTemplate, putTemplate } from "./publish.ts";
+import { checkTemplate, putTemplate } from "../publishing/publish.ts";
 import { listStarters } from "./starters.ts";
 
 it("publishes every starter, and renders it in six languages for someone with no name", async () => {

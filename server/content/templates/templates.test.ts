@@ -4,15 +4,15 @@ import type { ActorCtx } from "#server/workspace/access/operation.ts";
 import { rolePermissions } from "#server/workspace/access/permissions.ts";
 import { testContext } from "#server/platform/runtime/testing.ts";
 import { putRecipient } from "#server/audience/recipients/recipients.ts";
-import { getBrand, updateBrand } from "./brand.ts";
-import { deleteCategory, putCategory, readCategories } from "./categories.ts";
+import { getBrand, updateBrand } from "../surroundings/brand.ts";
+import { deleteCategory, putCategory, readCategories } from "../surroundings/categories.ts";
 import { loadVersion } from "../rendering/compiled.ts";
-import { localeCoverage } from "./coverage.ts";
+import { localeCoverage } from "../publishing/coverage.ts";
 import type { Definition } from "../definition/definition.ts";
-import { serveImage, uploadImage } from "./images.ts";
+import { serveImage, uploadImage } from "../surroundings/images.ts";
 import { listTemplates } from "./list.ts";
 import { previewDefinition, previewTemplate } from "#server/sending/previews/preview.ts";
-import { publishDraft, pushTemplate, putTemplate } from "./publish.ts";
+import { publishDraft, pushTemplate, putTemplate } from "../publishing/publish.ts";
 import { requireTemplate } from "./store.ts";
 import {
   archiveTemplate,
@@ -22,9 +22,9 @@ import {
   saveDraft,
   unlockTemplate,
 } from "./templates.ts";
-import { render } from "./testing.ts";
+import { render } from "../publishing/testing.ts";
 import { listVariables } from "./variables.ts";
-import { diffVersions, listVersions, rollBack } from "./versions.ts";
+import { diffVersions, listVersions, rollBack } from "../publishing/versions.ts";
 
 const key = "note";
 

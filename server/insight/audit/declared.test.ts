@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import type { Operation } from "#server/workspace/access/operation.ts";
-import { operationOf } from "#server/api/trpc/routers/procedures.ts";
+import { operationOf } from "#server/api/endpoints/procedures.ts";
 import { appRouter } from "#server/api/trpc/router.ts";
 import { apiRoutes } from "#server/api/rest/routes.ts";
 

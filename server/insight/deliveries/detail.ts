@@ -4,7 +4,7 @@ import { notFound } from "#server/platform/base/errors.ts";
 import { type ActorCtx, operation } from "#server/workspace/access/operation.ts";
 import { only, sql } from "#server/platform/db/sql.ts";
 import { requireKept } from "#server/ledger/deliveries/ledger-days.ts";
-import { readCategories } from "#server/content/templates/categories.ts";
+import { readCategories } from "#server/content/surroundings/categories.ts";
 import { withRenderingAside } from "#server/content/rendering/aside.ts";
 import { loadVersion } from "#server/content/rendering/compiled.ts";
 import type { CompiledVersion } from "#server/content/definition/version.ts";

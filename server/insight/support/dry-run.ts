@@ -15,7 +15,7 @@ import {
   type TimeWords,
   timeWords,
 } from "#server/ledger/deliveries/words.ts";
-import { describeWait } from "#server/content/templates/flow-words.ts";
+import { describeWait } from "#server/content/publishing/flow-words.ts";
 import { type Step, timetableOf } from "#server/content/definition/timing.ts";
 import { watchProviders } from "#server/providers/health/health.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
@@ -36,7 +36,7 @@ import { readSmsUsage } from "#server/providers/sms-budget/budget.ts";
 import { smsLimitFor, waitsForBudget } from "#server/providers/sms-budget/shares.ts";
 import { isAllowed } from "#server/providers/staging/allow-list.ts";
 import { readAllowList } from "#server/providers/staging/store.ts";
-import { readCategories } from "#server/content/templates/categories.ts";
+import { readCategories } from "#server/content/surroundings/categories.ts";
 import { withRenderingAside } from "#server/content/rendering/aside.ts";
 import { loadVersion } from "#server/content/rendering/compiled.ts";
 import type { CompiledVersion } from "#server/content/definition/version.ts";

@@ -7,7 +7,7 @@ import { changePreferences, preferencesPatchSchema } from "#server/audience/cons
 import { isChosen } from "#server/audience/consent/choices.ts";
 import { offeredChannels } from "#server/audience/consent/offered-channels.ts";
 import { readPreferences } from "#server/audience/consent/preferences.ts";
-import { readCategories } from "#server/content/templates/categories.ts";
+import { readCategories } from "#server/content/surroundings/categories.ts";
 import type { Grant } from "./tokens.ts";
 
 type Switches = Partial<Record<Channel, boolean>>;

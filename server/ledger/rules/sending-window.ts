@@ -4,12 +4,12 @@ import { type Decision, decide, type Question } from "./decide.ts";
 import { hourMs } from "#server/platform/time/durations.ts";
 import type { Settings } from "#server/workspace/settings/schema.ts";
 import {
-  recipientZone,
   type SendingWindow,
   type Span,
   windowSpan,
   type ZonedWindow,
 } from "#server/platform/time/schedule.ts";
+import { recipientZone } from "#server/channels/messages/timing.ts";
 
 /** Two weeks of openings. Quiet hours that cover all of those cover every one. */
 const mostOpenings = 14;

@@ -17,9 +17,9 @@ export interface Span {
 /** Undefined unless tracing is on, so `reportSpan?.({…})` costs nothing without it. */
 export let reportSpan: ((span: Span) => void) | undefined;
 
-/** The span of a notification's acceptance has its id, so the worker that sends it needs nothing stored. */
-export function spanIdOf(notificationId: number): string {
-  return notificationId.toString(16).padStart(16, "0");
+/** The span in which a row was made has that row's id, so a worker can name it with nothing stored. */
+export function spanIdOf(rowId: number): string {
+  return rowId.toString(16).padStart(16, "0");
 }
 
 /** Exports spans as OpenTelemetry's own variables say. Returns what sends the last of them. */

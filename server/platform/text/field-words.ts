@@ -12,7 +12,7 @@ export function splitCamelCase(name: string): string {
   return name.replaceAll(/(?<=[\p{Ll}\d])\p{Lu}(?=\p{Ll})/gu, (letter) => ` ${letter.toLowerCase()}`);
 }
 
-/** "Provider message ID", from `providerMessageId`. */
+/** "Client ID", from `clientId`. */
 export function inWords(field: string): string {
   const words = splitCamelCase(field).replaceAll(abbreviations, (word) =>
     word === "ab" ? "A/B" : word.toUpperCase(),

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 
-/** `Intl` is slow, and a million recipients share a handful of spellings. */
+/** `Intl` is slow, and a million people share a handful of spellings. */
 function remembered(convert: (text: string) => string): (text: string) => string | undefined {
   const known = new LRUCache<string, string>({
     max: 2000,

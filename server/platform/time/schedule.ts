@@ -73,20 +73,6 @@ export function nextOccurrence(recurrence: Recurrence, after: Date): Date | unde
   return recurrence.until && next > new Date(recurrence.until) ? undefined : next;
 }
 
-/** When a local-time campaign reaches a zone: on its date, or on the first day whose time is not yet missed. */
-export function localOpening(wallTime: string, zone: string, from: number): number {
-  const planned = instantOf(wallTime, zone).toMillis();
-  if (planned >= from - graceMs) return planned;
-  const daily: Recurrence = {
-    every: "day",
-    time: wallTime.slice(11),
-    weekdays: [],
-    dayOfMonth: 1,
-    timeZone: zone,
-  };
-  return following(daily, from - graceMs);
-}
-
 export interface Span {
   opens: number;
   closes: number;
@@ -104,5 +90,16 @@ export function windowSpan(window: SendingWindow, zone: string, at: number): Spa
   }
 }
 
-/** As a window's zone: each person's own. */
-export const recipientZone = "recipient";
+/** When a wall-clock time comes in a zone: on its date, or on the first day whose time is not yet missed. */
+export function localOpening(wallTime: string, zone: string, from: number): number {
+  const planned = instantOf(wallTime, zone).toMillis();
+  if (planned >= from - graceMs) return planned;
+  const daily: Recurrence = {
+    every: "day",
+    time: wallTime.slice(11),
+    weekdays: [],
+    dayOfMonth: 1,
+    timeZone: zone,
+  };
+  return following(daily, from - graceMs);
+}

@@ -7,7 +7,7 @@ import type { Preferences } from "#server/audience/consent/consent.ts";
 import { putProvider } from "#server/providers/setup/providers.ts";
 import { started } from "#server/channels/testing.ts";
 import { putList } from "#server/audience/recipients/lists.ts";
-import { putTemplate } from "#server/content/templates/publish.ts";
+import { putTemplate } from "#server/content/publishing/publish.ts";
 import { createCampaign } from "./manage/drafts.ts";
 import { startCampaign } from "./manage/steering.ts";
 

@@ -15,7 +15,7 @@ import { type RecipientRef, recipientRefSchema } from "#server/audience/recipien
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { aside, renderAside } from "#server/content/rendering/aside.ts";
 import { inTurn } from "#server/content/rendering/turns.ts";
-import { brandPatchSchema, patchBrand } from "#server/content/templates/brand.ts";
+import { brandPatchSchema, patchBrand } from "#server/content/surroundings/brand.ts";
 import { type CompiledContent, compileContent, loadVersion } from "#server/content/rendering/compiled.ts";
 import type { RecipientValues, Rendering, WorkspaceDefaults } from "#server/content/definition/version.ts";
 import {
@@ -26,7 +26,7 @@ import {
 } from "#server/content/definition/definition.ts";
 import { contentFor } from "#server/content/definition/fallback.ts";
 import { channelsOf } from "#server/content/definition/fields.ts";
-import { checkAndBuild } from "#server/content/templates/release.ts";
+import { checkAndBuild } from "#server/content/publishing/release.ts";
 import { readSurroundings, requireTemplate } from "#server/content/templates/store.ts";
 
 /** Real links would let whoever sees a preview change that person's consent. */

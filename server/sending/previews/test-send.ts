@@ -16,7 +16,7 @@ import {
 } from "#server/content/definition/definition.ts";
 import { contentFor } from "#server/content/definition/fallback.ts";
 import { channelsOf } from "#server/content/definition/fields.ts";
-import { checkAndBuild } from "#server/content/templates/release.ts";
+import { checkAndBuild } from "#server/content/publishing/release.ts";
 import {
   addVersion,
   kindOf,

@@ -5,7 +5,7 @@ import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { changePreferences, type PreferencesPatch } from "#server/audience/consent/change.ts";
 import type { Preferences } from "#server/audience/consent/consent.ts";
 import { hasLeftMarketing } from "#server/audience/consent/leave.ts";
-import { readCategories } from "#server/content/templates/categories.ts";
+import { readCategories } from "#server/content/surroundings/categories.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
 import { moveMembers } from "#server/audience/recipients/memberships.ts";
 import { saveRecipients } from "#server/audience/recipients/save.ts";

@@ -8,7 +8,7 @@ import { BelfryError } from "#server/platform/base/errors.ts";
 import { addJob } from "#server/platform/runtime/queue.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
-import { ensureOwnTemplate } from "#server/content/templates/own-templates.ts";
+import { ensureOwnTemplate } from "#server/content/publishing/own-templates.ts";
 import { requestedLink } from "#server/audience/consent/links.ts";
 import { wordsByLanguage } from "#server/content/languages/language.ts";
 

@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { createApi } from "#server/api/http/app.ts";
 import { type Permission, permissions, rolePermissions, roles } from "../access/permissions.ts";
 import { testContext, type TestCtx } from "#server/platform/runtime/testing.ts";
-import { operationOf } from "#server/api/trpc/routers/procedures.ts";
+import { operationOf } from "#server/api/endpoints/procedures.ts";
 import { appRouter } from "#server/api/trpc/router.ts";
 import { apiRoutes } from "#server/api/rest/routes.ts";
 import { createHost } from "#server/api/http/host.ts";

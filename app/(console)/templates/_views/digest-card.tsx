@@ -9,7 +9,7 @@ import { Input, Switch } from "#app/_ui/inputs.tsx";
 import { Notice } from "#app/_ui/notice.tsx";
 import { useSettled } from "#app/_ui/use-settled.ts";
 import type { DigestRule } from "#server/content/definition/timing.ts";
-import { describeDigest } from "#server/content/templates/flow-words.ts";
+import { describeDigest } from "#server/content/publishing/flow-words.ts";
 import { useEditor } from "../_editor/context.ts";
 import { isError } from "../_editor/problems.ts";
 import { dataKeysOf, loopOverDigest, useVariables } from "../_editor/variables.ts";

@@ -11,7 +11,7 @@ import { Switch } from "#app/_ui/inputs.tsx";
 import { Notice } from "#app/_ui/notice.tsx";
 import { ChannelLabel, channelNames } from "#app/_ui/vocabulary.tsx";
 import { hasWaits, type Step, timetableOf } from "#server/content/definition/timing.ts";
-import { describeSteps } from "#server/content/templates/flow-words.ts";
+import { describeSteps } from "#server/content/publishing/flow-words.ts";
 import type { Channel } from "#server/channels/registry.ts";
 import { useEditor } from "../_editor/context.ts";
 import { channelsIn } from "../content.ts";

@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { runUntilIdle } from "#worker/testing.ts";
 import { parseDeliveryId } from "#server/channels/messages/ids.ts";
 import { listDeliveries } from "#server/insight/deliveries/list.ts";
-import { putTemplate } from "#server/content/templates/publish.ts";
+import { putTemplate } from "#server/content/publishing/publish.ts";
 import { testApi } from "#server/testing.ts";
 import { recordEngagements } from "#server/ledger/deliveries/hits.ts";
 import { chooseWinner } from "./ab-test.ts";

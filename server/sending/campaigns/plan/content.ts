@@ -3,7 +3,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { invalidField } from "#server/platform/base/errors.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
-import { readCategories } from "#server/content/templates/categories.ts";
+import { readCategories } from "#server/content/surroundings/categories.ts";
 import { loadVersion } from "#server/content/rendering/compiled.ts";
 import type { CompiledVersion } from "#server/content/definition/version.ts";
 import { trackingOptions } from "#server/content/tracking/options.ts";

@@ -6,13 +6,8 @@ import { keySchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
 import { audienceSchema } from "#server/audience/segments/audience.ts";
 import { trackingChoiceSchema } from "#server/content/tracking/options.ts";
-import {
-  frequencies,
-  instantOf,
-  recipientZone,
-  type Recurrence,
-  type ZonedWindow,
-} from "#server/platform/time/schedule.ts";
+import { frequencies, instantOf, type Recurrence, type ZonedWindow } from "#server/platform/time/schedule.ts";
+import { recipientZone } from "#server/channels/messages/timing.ts";
 
 export const campaignIdSchema = z.coerce
   .number<number | string>("Use a campaign's id, such as 12.")

@@ -1,6 +1,7 @@
 import type { Drip } from "./drip.ts";
 import type { Plan } from "./plan.ts";
-import { localOpening, recipientZone, type Span, windowSpan } from "#server/platform/time/schedule.ts";
+import { localOpening, type Span, windowSpan } from "#server/platform/time/schedule.ts";
+import { recipientZone } from "#server/channels/messages/timing.ts";
 
 /** The people of one time zone in one part of the audience. In an A/B test, `main` gets the winner. */
 export interface Stream {

@@ -6,7 +6,7 @@ import { addJob } from "#server/platform/runtime/queue.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { activeProviders } from "#server/providers/accounts/store.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
-import { readCategories } from "#server/content/templates/categories.ts";
+import { readCategories } from "#server/content/surroundings/categories.ts";
 import { loadVersion } from "#server/content/rendering/compiled.ts";
 import type { Category } from "#server/channels/messages/category.ts";
 import { membersOf } from "../plan/audience.ts";

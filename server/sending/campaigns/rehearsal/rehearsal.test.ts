@@ -9,7 +9,7 @@ import { putProvider } from "#server/providers/setup/providers.ts";
 import { started } from "#server/channels/testing.ts";
 import { addDevice } from "#server/audience/recipients/devices.ts";
 import { updateSettings } from "#server/workspace/settings/settings.ts";
-import { putTemplate } from "#server/content/templates/publish.ts";
+import { putTemplate } from "#server/content/publishing/publish.ts";
 import { testApi } from "#server/testing.ts";
 import { getCampaign } from "../manage/campaigns.ts";
 import { updateCampaign } from "../manage/drafts.ts";

@@ -4,7 +4,7 @@ import { runUntilIdle, testWorker } from "#worker/testing.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { updateSettings } from "#server/workspace/settings/settings.ts";
-import { putTemplate } from "#server/content/templates/publish.ts";
+import { putTemplate } from "#server/content/publishing/publish.ts";
 import { getCampaign } from "../manage/campaigns.ts";
 import { updateCampaign } from "../manage/drafts.ts";
 import { snapshotAudience } from "./launch.ts";

@@ -1,0 +1,75 @@
+import { z } from "zod";
+import { checkFileSize } from "#server/audience/imports/files/upload.ts";
+import { readColumnOption } from "#server/audience/imports/files/vocabulary.ts";
+import {
+  cancelImport,
+  exportImports,
+  getImport,
+  listImports,
+  startImport,
+  uploadImport,
+  uploadSchema,
+} from "#server/audience/imports/imports.ts";
+import { previewImport } from "#server/audience/imports/preview.ts";
+import { downloadRejections } from "#server/audience/imports/rejections.ts";
+import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
+import { fileParts } from "#server/platform/http/body-limit.ts";
+import {
+  csvRoute,
+  customRoute,
+  type RestContext,
+  route,
+  type Route,
+} from "#server/workspace/requests/route.ts";
+import { mutation, query, router } from "./procedures.ts";
+
+async function upload(c: RestContext): Promise<Response> {
+  const type = c.req.header("content-type") ?? "";
+  if (/^(multipart\/|application\/json)/i.test(type)) {
+    throw new BelfryError(
+      "bad_request",
+      "Send the file itself as the body, as `curl --data-binary @FILE` does.",
+    );
+  }
+  checkFileSize(Number(c.req.header("content-length") ?? 0));
+  // Clients say UTF-8 of any file, so only another charset counts as knowing it.
+  const charset = /charset="?(?!utf-?8)([\w-]+)/i.exec(type)?.[1];
+  const { column: _first, ...query } = c.req.query();
+  const columns = c.req.queries("column")?.map((text) => {
+    const choice = readColumnOption(text);
+    if (!choice) throw invalidField("column", "Write it as HEADER=FIELD, such as Newsletter=subscribed.");
+    return choice;
+  });
+  const given = { ...(charset && { encoding: charset }), columns, ...query };
+  return c.json(await uploadImport(c.var.ctx, given, fileParts(c.var.ctx, c.req.raw)), 202);
+}
+
+export const importRoutes: Route[] = [
+  customRoute("POST", "/imports", upload, "Import a file", {
+    permission: "recipients:write",
+    input: uploadSchema.omit({ columns: true }).extend({
+      column: z.string().optional().describe("What a column is, as `HEADER=FIELD`. It may be repeated."),
+    }),
+    upload: ["text/csv", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"],
+    output: getImport.output,
+    status: 202,
+    description:
+      "The body is the file itself. Columns are recognised by name, and others become attributes. It makes the list if need be. An ambiguous file changes nothing, and fails with `questions`.",
+    example: { list: "newsletter" },
+  }),
+  route("GET", "/imports", listImports, "List imports"),
+  csvRoute("/imports.csv", exportImports, "Export imports"),
+  route("GET", "/imports/:id", getImport, "Get an import"),
+  route("POST", "/imports/:id/preview", previewImport, "Preview an import"),
+  route("POST", "/imports/:id/start", startImport, "Start an import", { status: 202 }),
+  route("POST", "/imports/:id/cancel", cancelImport, "Cancel an import"),
+  csvRoute("/imports/:id/rejected", downloadRejections, "Export rejected rows"),
+];
+
+export const importRouter = router({
+  list: query(listImports),
+  get: query(getImport),
+  preview: query(previewImport),
+  start: mutation(startImport),
+  cancel: mutation(cancelImport),
+});

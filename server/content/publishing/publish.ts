@@ -1,0 +1,124 @@
+import { z } from "zod";
+import { BelfryError } from "#server/platform/base/errors.ts";
+import { operation } from "#server/workspace/access/operation.ts";
+import { keySchema } from "#server/platform/text/schemas.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
+import { aside } from "../rendering/aside.ts";
+import { inTurn } from "../rendering/turns.ts";
+import { templateAudit } from "../templates/audit.ts";
+import { definitionSchema, problemSchema } from "../definition/definition.ts";
+import { isSame, templateRevision } from "../templates/edits.ts";
+import { isLatelySent } from "../templates/production.ts";
+import { checkAndBuild, release, risksOf } from "./release.ts";
+import { findTemplate, readSurroundings, requireTemplate, type StoredTemplate } from "../templates/store.ts";
+import { templateSchema } from "../templates/views.ts";
+
+/** A developer's word that the application is ready for a change that could break it. */
+export const confirmSchema = z.boolean().optional();
+
+export const putTemplate = operation({
+  permission: "templates:write",
+  input: definitionSchema.extend({ key: keySchema, confirm: confirmSchema }),
+  output: templateSchema,
+  audit: templateAudit("published"),
+  run: (ctx, { key, confirm, ...definition }) => release(ctx, { key, definition, cause: "edit", confirm }),
+});
+
+export const publishDraft = operation({
+  permission: "templates:write",
+  input: z.strictObject({ key: keySchema, revision: z.int().optional(), confirm: confirmSchema }),
+  output: templateSchema,
+  audit: templateAudit("published"),
+  revision: templateRevision,
+  async run(ctx, { key, confirm }) {
+    const { latest, revision } = await requireTemplate(ctx.db, key);
+    // The draft is built before the lock is taken, and may be saved again meanwhile.
+    function guard(template: StoredTemplate): void {
+      if (template.revision === revision) return;
+      throw new BelfryError(
+        "conflict",
+        `${template.updatedBy} changed this template while it was being published.`,
+      );
+    }
+    return release(ctx, { key, definition: latest, cause: "edit", confirm, replacesDraft: true, guard });
+  },
+});
+
+export const pushTemplate = operation({
+  permission: "templates:develop",
+  input: z.strictObject({
+    key: keySchema,
+    definition: definitionSchema,
+    /** The template's `stamp` when these files were pulled. */
+    basedOn: z.string().optional(),
+    /** Overwrites what was changed since, a draft included. */
+    force: z.boolean().optional(),
+    confirm: confirmSchema,
+  }),
+  output: templateSchema,
+  audit: templateAudit("pushed"),
+  run(ctx, { key, definition, basedOn, force, confirm }) {
+    function guard({ published, lastEdit, draft, updatedBy, archivedAt }: StoredTemplate): void {
+      if (archivedAt && !force) {
+        throw new BelfryError(
+          "conflict",
+          "It is archived. Delete its files, or push with --force to restore it.",
+        );
+      }
+      if (force || isSame(published, definition)) return;
+      if (lastEdit && lastEdit.cause !== "code" && lastEdit.stamp !== basedOn) {
+        throw new BelfryError(
+          "conflict",
+          `${lastEdit.by} changed it since it was last pulled. Pull it first, or push with --force.`,
+        );
+      }
+      if (draft && !isSame(draft, definition)) {
+        throw new BelfryError(
+          "conflict",
+          `${updatedBy} has a draft of it. Publish or discard that, or push with --force.`,
+        );
+      }
+    }
+    return release(ctx, { key, definition, cause: "code", confirm, replacesDraft: force, guard });
+  },
+});
+
+async function reviewedCampaignsUsing(db: Queryable, key: string): Promise<string[]> {
+  const campaigns = await db.query<{ name: string }>(sql`
+    select c.name from belfry.campaigns c join belfry.campaign_reviews r on r.campaign_id = c.id
+    where r.purpose = 'started' and c.started_at is null and c.ended_at is null
+      and (plan ->> 'template' = ${key} or plan -> 'abTest' -> 'against' ? ${key})
+    order by c.id`);
+  return campaigns.map(({ name }) => name);
+}
+
+/** What publishing would say, without publishing. */
+export const checkTemplate = operation({
+  permission: "read",
+  input: z.strictObject({ key: keySchema, definition: definitionSchema }),
+  output: z.object({
+    problems: z.array(problemSchema),
+    /** If there are any, a developer has to confirm them. */
+    risks: z.array(z.string()),
+    heldCampaigns: z
+      .array(z.string())
+      .optional()
+      .describe("The scheduled campaigns that were reviewed with the published version, and would wait."),
+  }),
+  async run(ctx, { key, definition }) {
+    const problems = await aside("check", definition);
+    if (problems.some(({ severity }) => severity === "error")) return { problems, risks: [] };
+    try {
+      const built = await checkAndBuild(definition, await readSurroundings(ctx.db));
+      const template = await findTemplate(ctx.db, key);
+      const risks = template ? await risksOf(ctx, ctx.db, template, definition, built, inTurn) : [];
+      const inUse = template && risks.length > 0 && (await isLatelySent(ctx, ctx.db, template.id));
+      const heldCampaigns = await reviewedCampaignsUsing(ctx.db, key);
+      return { problems, risks: inUse ? risks : [], ...(heldCampaigns.length > 0 && { heldCampaigns }) };
+    } catch (error) {
+      if (!(error instanceof BelfryError && error.details)) throw error;
+      const errors = error.details.map((detail) => ({ severity: "error" as const, ...detail }));
+      return { problems: [...errors, ...problems], risks: [] };
+    }
+  },
+});
