@@ -207,3 +207,18 @@ it("narrows a link that a member made once they have left the team", async () =>
   await removeMember(owner, { email: agent.email });
   expect(await opensAll(shop, link)).toBe(false);
 });
+
+it("shows a digest under the subject that it was sent with", async () => {
+  const shop = await openShop();
+  await shop.api("PUT", "/templates/comments", {
+    category: "transactional",
+    digest: { windowSeconds: 60 },
+    content: { en: { email: { subject: "{{ digest.count }} comments", markdown: "Read them." } } },
+  });
+  for (const n of [1, 2])
+    await shop.api("POST", "/notifications", { template: "comments", to: "ada", data: { n } });
+  await runUntilIdle(shop.ctx);
+  shop.ctx.clock.advance({ minutes: 2 });
+  await runUntilIdle(shop.ctx);
+  expect((await shop.call("GET", await linkOf(shop))).body).toContain("2 comments");
+});

@@ -3,11 +3,13 @@ import { groupBy } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import type { Channel } from "#server/channels/registry.ts";
-import { renderAside } from "#server/content/rendering/aside.ts";
+import { withRenderingAside } from "#server/content/rendering/aside.ts";
 import { loadVersion } from "#server/content/rendering/compiled.ts";
 import type { RecipientValues } from "#server/content/definition/version.ts";
 import type { Category } from "#server/channels/messages/category.ts";
-import { linksFor } from "#server/audience/consent/links.ts";
+import type { IntentOptions } from "#server/ledger/deliveries/intents.ts";
+import { digestOfSend, redirectionOfSend } from "#server/ledger/deliveries/option-fields.ts";
+import { compose } from "#server/ledger/rules/compose.ts";
 
 const shown = 10;
 /** Enough deliveries for `shown` sends, each on every channel and to a few devices. */
@@ -29,7 +31,9 @@ interface Row {
   locale: string;
   variables: RecipientValues | null;
   data: Record<string, unknown>;
+  digest: IntentOptions["digest"] | null;
   hasSecrets: boolean;
+  claimedAt: Date | null;
   sentAt: Date;
 }
 
@@ -51,13 +55,29 @@ async function describe(
   if (row.channel === "sms" || row.hasSecrets || category.kind === "required")
     return [{ ...message, title: undefined }];
 
-  const links = linksFor(ctx, { recipientId, deliveryId: formatDeliveryId(row) });
-  const scope = { recipient: row.variables ?? {}, data: row.data, links, now: row.sentAt };
+  const draft = {
+    deliveryId: formatDeliveryId(row),
+    recipientId,
+    channel: row.channel,
+    locale: row.locale,
+    variables: row.variables ?? {},
+    version,
+    category,
+    intent: { data: row.data, options: { digest: row.digest ?? undefined }, hasSecrets: false },
+    now: row.claimedAt ?? row.sentAt,
+  };
   // The page is worth showing without a title that cannot be had just now.
-  const rendering = await renderAside(version, row.channel, row.locale, scope).catch(() => undefined);
+  const rendering = await withRenderingAside((render) => compose(ctx, draft, { render })).catch(
+    () => undefined,
+  );
   if (!rendering || "error" in rendering) return [{ ...message, title: undefined }];
   const { content } = rendering;
-  return [{ ...message, title: "subject" in content ? content.subject : content.title }];
+  return [
+    {
+      ...message,
+      title: "subject" in content ? content.subject : "title" in content ? content.title : undefined,
+    },
+  ];
 }
 
 /** What a person was last sent, newest first. A send that was redirected to another address is not theirs. */
@@ -67,13 +87,14 @@ export async function readRecentMessages(
   categories: Category[],
 ): Promise<RecentMessage[]> {
   const rows = await ctx.db.query<Row>(sql`
-    select d.*, n.data, n.has_secrets
+    select d.*, n.data, n.has_secrets, ${digestOfSend} as digest
     from (
-      select notification_id, id, channel, template_version_id, locale, variables, coalesce(sent_at, created_at) as sent_at
+      select notification_id, id, channel, template_version_id, locale, variables, claimed_at,
+        coalesce(sent_at, created_at) as sent_at
       from belfry.deliveries where recipient_id = ${recipientId} and state in ('sent', 'delivered')
       order by notification_id desc limit ${searched}
     ) d, lateral (select * from belfry.notifications where id = d.notification_id limit 1) n
-    where n.options -> 'address' is null and d.template_version_id is not null
+    where ${redirectionOfSend} is null and d.template_version_id is not null
     order by d.sent_at desc, d.notification_id desc, d.channel`);
   const sends = groupBy(rows, (row) => row.notificationId);
   const messages: RecentMessage[] = [];

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { notFound } from "#server/platform/base/errors.ts";
 import { type ActorCtx, operation } from "#server/workspace/access/operation.ts";
-import { only, sql } from "#server/platform/db/sql.ts";
+import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
 import { requireKept } from "#server/ledger/deliveries/ledger-days.ts";
 import { readCategories } from "#server/content/surroundings/categories.ts";
 import { withRenderingAside } from "#server/content/rendering/aside.ts";
@@ -10,7 +10,7 @@ import { loadVersion } from "#server/content/rendering/compiled.ts";
 import type { CompiledVersion } from "#server/content/definition/version.ts";
 import type { Category } from "#server/channels/messages/category.ts";
 import { compose } from "#server/ledger/rules/compose.ts";
-import { copyAddresses } from "#server/ledger/deliveries/copies.ts";
+import { copyAddresses, erasedCopy } from "#server/ledger/deliveries/copies.ts";
 import { explain, readTimeWords } from "./explain.ts";
 import { formatDeliveryId, parseDeliveryId } from "#server/channels/messages/ids.ts";
 import type { Intent } from "#server/ledger/deliveries/intents.ts";
@@ -24,13 +24,14 @@ import {
 } from "#server/ledger/deliveries/views.ts";
 import { accountSchema } from "#server/ledger/deliveries/words.ts";
 import type { Channel, Content } from "#server/channels/registry.ts";
+import { shownOptionsOfSend } from "#server/ledger/deliveries/option-fields.ts";
 
 export const deliveryIdInput = z.strictObject({ id: z.string().max(40) });
 
-export async function requireDelivery(ctx: Ctx, id: string): Promise<DeliveryRow> {
+export async function requireDelivery(ctx: Ctx, id: string, db: Queryable = ctx.db): Promise<DeliveryRow> {
   const key = parseDeliveryId(id);
   const [row] = key
-    ? await selectDeliveries(ctx.db, sql`where notification_id = ${key.notificationId} and id = ${key.id}`)
+    ? await selectDeliveries(db, sql`where notification_id = ${key.notificationId} and id = ${key.id}`)
     : [];
   if (!row && key) await requireKept(ctx, `The delivery "${id}"`, [key.notificationId]);
   if (!row) throw notFound("delivery", id);
@@ -115,7 +116,7 @@ export const getDelivery = operation({
         "It failed or its outcome is unknown, it has not been sent again, and it is not too late to replay it.",
       ),
     resent: z.boolean().describe("The team has sent it again as a new message."),
-    copies: z.array(z.string()).describe("An email's cc and bcc addresses."),
+    copies: z.array(z.string()).describe("An email's cc and bcc addresses, except those of erased people."),
     source: z.string(),
     currentAddress: z
       .string()
@@ -131,7 +132,7 @@ export const getDelivery = operation({
     const row = await requireDelivery(ctx, id);
     const intent = only(
       await ctx.db.query<Request>(sql`
-        select n.data, n.options, n.has_secrets, n.source, n.created_at, n.send_at, n.expires_at,
+        select n.data, ${shownOptionsOfSend} as options, n.has_secrets, n.source, n.created_at, n.send_at, n.expires_at,
           n.state = 'cancelled' as cancelled,
           n.has_secrets and not exists (select from belfry.notification_secrets where notification_id = n.id) as secrets_gone,
           not exists (select from belfry.recipients where id = ${row.recipientId}) as recipient_deleted,
@@ -162,7 +163,10 @@ export const getDelivery = operation({
       secretsDeleted: intent.secretsGone,
       replayable: canBeReplayed(row) && !resent && !replayRefusal(intent, ctx.clock.now()),
       resent,
-      copies: row.channel === "email" ? copyAddresses(intent.options?.email) : [],
+      copies:
+        row.channel === "email"
+          ? copyAddresses(intent.options?.email).filter((copy) => copy !== erasedCopy)
+          : [],
       source: intent.source,
       currentAddress: row.currentAddress,
       redirected:

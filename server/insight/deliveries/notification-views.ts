@@ -4,6 +4,7 @@ import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { laneSchema } from "#server/channels/schemas.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
+import { askedOfSend, digestOfSend } from "#server/ledger/deliveries/option-fields.ts";
 
 export const notificationSchema = z.object({
   id: z.string(),
@@ -48,12 +49,12 @@ export interface NotificationRow extends Omit<
 export function selectNotifications(db: Queryable, choice: Sql): Promise<NotificationRow[]> {
   return db.query<NotificationRow>(sql`
     select n.id, n.state, n.lane, n.trace_id, n.recipient_id, n.campaign_id, n.data, n.source, n.idempotency_key,
-      n.resend_of, n.error, n.send_at, n.created_at, coalesce(t.key, n.options #>> '{asked,template}') as template,
-      n.cancel_key, n.expires_at, n.digest_id, (n.options #>> '{digest,count}')::int as digest_count, (
+      n.resend_of, n.error, n.send_at, n.created_at, coalesce(t.key, ${askedOfSend} ->> 'template') as template,
+      n.cancel_key, n.expires_at, n.digest_id, (${digestOfSend} ->> 'count')::int as digest_count, (
         select closes_at from belfry.digest_items i join belfry.digest_windows w on w.id = i.window_id
         where i.notification_id = n.id and n.state = 'created'
       ) as digest_closes_at,
-      coalesce(r.external_id, n.options #>> '{asked,recipient}') as external_id
+      coalesce(r.external_id, ${askedOfSend} ->> 'recipient') as external_id
     from (select * from belfry.notifications ${choice}) n
     left join belfry.templates t on t.id = n.template_id
     left join belfry.recipients r on r.id = n.recipient_id

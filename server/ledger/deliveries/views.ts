@@ -14,6 +14,7 @@ import {
   formatNotificationId,
   idsOf,
 } from "#server/channels/messages/ids.ts";
+import { redirectionOfSend } from "./option-fields.ts";
 
 export const reasonSchema = z.enum(deliveryReasons);
 
@@ -85,11 +86,11 @@ function withNames(db: Queryable, deliveries: Sql, order: Sql): Promise<Delivery
   return db.query<DeliveryRow>(sql`
     select d.*, r.external_id, r.name as recipient_name, t.key as template, p.key as provider, p.type as provider_type,
       c.name as campaign_name, n.trace_id, case d.channel
-        when 'email' then coalesce(n.options #>> '{address,email}', r.email)
-        when 'sms' then coalesce(n.options #>> '{address,phone}', r.phone)
+        when 'email' then coalesce(${redirectionOfSend} ->> 'email', r.email)
+        when 'sms' then coalesce(${redirectionOfSend} ->> 'phone', r.phone)
       end as current_address
     from (${deliveries}) d
-    cross join lateral (select trace_id, options from belfry.notifications where id = d.notification_id offset 0) n
+    cross join lateral (select trace_id, recipient_id, options from belfry.notifications where id = d.notification_id offset 0) n
     left join lateral (select * from belfry.recipients where id = d.recipient_id offset 0) r on true
     left join belfry.templates t on t.id = d.template_id
     left join belfry.campaigns c on c.id = d.campaign_id
