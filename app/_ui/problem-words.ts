@@ -2,7 +2,7 @@ import type { FieldProblem } from "#server/platform/base/errors.ts";
 import { inWords } from "#server/platform/text/field-words.ts";
 
 /** The API's names that no page uses. */
-const labels: Record<string, string> = { base64: "Image", "schedule.at": "Date and time" };
+const labels: Record<string, string> = { base64: "Image", q: "Search", "schedule.at": "Date and time" };
 
 function labelOf(field: string): string {
   // These are variables, which a template's author knows by their paths.

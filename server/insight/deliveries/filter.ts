@@ -12,10 +12,11 @@ import { findRecipientId } from "#server/audience/people/identity.ts";
 import { needlesFor, recipientHolds } from "#server/audience/people/search-index.ts";
 import { match, type Matches } from "../look-up/match.ts";
 import { parseNotificationId } from "#server/channels/messages/ids.ts";
+import { pastedTextSchema } from "../look-up/pasted-text.ts";
 
 export const deliveryFilterSchema = scopeSchema
   .extend({
-    q: z.string().trim().max(500).describe("Anything that `GET /search` takes."),
+    q: pastedTextSchema.describe("Anything that `GET /search` takes."),
     recipient: z.string().max(255),
     notification: z.string().max(40),
     provider: scopeSchema.shape.provider.unwrap().nullable(),

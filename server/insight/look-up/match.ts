@@ -10,7 +10,7 @@ import { readSettings } from "#server/workspace/settings/settings.ts";
 import { findCopiedTo } from "#server/ledger/deliveries/copy-hashes.ts";
 import { findByMessageId } from "#server/ledger/deliveries/message-ids.ts";
 import { findByOtherAddress } from "./other-addresses.ts";
-import { bare, emailIn, endingOf, numberIn } from "./pasted-text.ts";
+import { bare, emailsIn, endingOf, numberIn, unlabelled } from "./pasted-text.ts";
 
 export const matchKinds = ["exact", "former_address", "redirected_address", "partial"] as const;
 export type MatchKind = (typeof matchKinds)[number];
@@ -19,7 +19,8 @@ export type MatchKind = (typeof matchKinds)[number];
 export interface Matches {
   /** The spellings under which a call may have named it: as typed, and as a clean address. */
   names: string[];
-  email: string | undefined;
+  /** In the order of the text. */
+  emails: string[];
   /** In E.164, if its country is known. */
   phone: string | undefined;
   /** If it looks like a phone number: its digits, less any zeros in front. */
@@ -73,28 +74,29 @@ export async function match(
   const { db } = ctx;
   const text = bare(typed) || typed;
   const { defaultCountry } = await readSettings(db);
-  const email = emailIn(typed);
+  const emails = emailsIn(typed);
   const number = numberIn(text);
   const phone = normalizePhone(number ?? text, defaultCountry);
-  const addresses = [email, phone].filter((address) => address !== undefined);
+  const addresses = phone ? [...emails, phone] : emails;
   const phoneEnding = number && endingOf(number);
-  const ids = [...new Set([typed, text])];
+  const ids = [...new Set([typed, text, unlabelled(text)])];
   // A delivery's id is also inside its Message-ID and its address in the console.
   const ownKey = parseDeliveryId(/\bdlv_[\da-z]+_[\da-z]+/.exec(text.toLowerCase())?.[0] ?? "");
 
-  const [exact, others, notificationIds, byMessageId, copiedIn] = await Promise.all([
+  const [exact, others, notificationIds, byMessageId, copies] = await Promise.all([
     db.query<{ id: number }>(sql`
       select id from belfry.recipients
-      where external_id = any(${ids}) or id = ${rowOfOwnId(text) ?? null} or email = ${email ?? null} or phone = ${phone ?? null}
+      where external_id = any(${ids}) or id = ${rowOfOwnId(unlabelled(text)) ?? null} or email = any(${emails}::text[]) or phone = ${phone ?? null}
       order by guest, id + 0 desc limit ${maxWhole}`),
     findByOtherAddress(db, addresses, phoneEnding, maxPeople),
     findNotifications(ctx, ids, text),
     findByMessageId(db, messageIdsIn(text)),
-    email ? findCopiedTo(db, email, maxWhole ?? maxNotifications) : [],
+    Promise.all(emails.map((email) => findCopiedTo(db, email, maxWhole ?? maxNotifications))),
   ]);
+  const copiedIn = [...new Set(copies.flat())].toSorted((one, other) => other - one);
   const deliveries = ownKey ? [ownKey] : byMessageId;
   const isSettled = exact.length + notificationIds.length + deliveries.length + copiedIn.length > 0;
-  const part = email ?? number ?? text;
+  const part = emails[0] ?? number ?? unlabelled(text);
   const partial = isSettled ? [] : await findRecipients(ctx, { q: part, state: "any" }, maxPeople);
 
   const people = new Map<number, MatchKind>(exact.map(({ id }) => [id, "exact"]));
@@ -104,7 +106,7 @@ export async function match(
   const commonPart = partial.length === maxPeople ? part : undefined;
   return {
     names: [...new Set([...ids, ...addresses])],
-    email,
+    emails,
     phone,
     phoneEnding,
     people,

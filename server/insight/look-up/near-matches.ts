@@ -43,6 +43,21 @@ async function withNearDomain(ctx: Ctx, email: string): Promise<number[]> {
     .map(({ id }) => id);
 }
 
+/** Those who have the same mailbox with a `+tag`, with another one, or with none. */
+async function withSameMailbox(ctx: Ctx, email: string): Promise<number[]> {
+  const untagged = (address: string): string => address.replace(/\+[^@]*/, "");
+  const mailbox = untagged(email);
+  const found = await Promise.all(
+    [mailbox, mailbox.replace(/@.*/, "+")].map((q) =>
+      findRecipients(ctx, { q, state: "any" }, mostNamesakes),
+    ),
+  );
+  return found
+    .flat()
+    .filter((one) => one.email && untagged(one.email) === mailbox)
+    .map(({ id }) => id);
+}
+
 /**
  * `isKnown` says that somebody has the address itself. Then only those are of interest whose address is likely to be
  * a slip: guests, redirected sends and addresses that have bounced.
@@ -70,5 +85,7 @@ export async function findNearMatches(
       limit ${limit}
     ) found order by 1 desc limit ${limit}`);
   const ids = rows.map(({ id }) => id);
-  return ids.length === 0 && email && !isKnown ? (await withNearDomain(ctx, email)).slice(0, limit) : ids;
+  if (ids.length > 0 || !email || isKnown) return ids;
+  const further = await Promise.all([withSameMailbox(ctx, email), withNearDomain(ctx, email)]);
+  return [...new Set(further.flat())].slice(0, limit);
 }

@@ -7,6 +7,7 @@ import { containing, type Queryable, type Sql, sql } from "#server/platform/db/s
 import { allOf } from "../deliveries/filter.ts";
 import { match, type Matches } from "../look-up/match.ts";
 import { namesOfPeople } from "#server/workspace/requests/refusal-log.ts";
+import { pastedTextSchema } from "../look-up/pasted-text.ts";
 
 export const refusedCallSchema = z.object({
   id: z.number(),
@@ -60,10 +61,7 @@ const maxPeople = 20;
 export const listRefusedCalls = operation({
   permission: "read",
   input: z.strictObject({
-    q: z
-      .string()
-      .trim()
-      .max(500)
+    q: pastedTextSchema
       .optional()
       .describe("A request id, trace id, idempotency key or recipient, or part of the message."),
     kind: z.enum(["send", "other", "anonymous"]).optional(),

@@ -145,6 +145,12 @@ it("reads an address, a number or a name out of what was pasted", async () => {
     "Østergaß, Łukasz",
     "ostergass lukasz",
     "lukasz jan",
+    "c@example.test,a.b@example.test",
+    "From: help@shop.example To: Łukasz <a.b@example.test>",
+    `${"My order never came. ".repeat(60)}Regards, a.b@example.test`,
+    "Hello, on 2027-03-01 no code came. My number is 415-555-0123, thanks",
+    "Name: Mr Łukasz Østergaß",
+    "User ID: u_1",
   ];
   for (const round of ["stale", "indexed"]) {
     for (const q of pasted) expect(idsOf((await find(shop, q)).recipients), `${round} ${q}`).toEqual(["u_1"]);
@@ -185,7 +191,14 @@ it("offers people whose stored address has a typo, apart from the matches", asyn
   await shop.send({ id: "u_3", email: "alan@outlook.com" });
   await shop.send({ email: "alan@outlok.com" });
   await runUntilIdle(shop.ctx);
-  const near = { "grace.hopper@example.com": "u_1", "+1 415 555 0123": "u_1", "alan@gmail.com": "u_2" };
+  await shop.api("PUT", "/recipients/u_4", { email: "joan+shop@example.com" });
+  const near = {
+    "grace.hopper@example.com": "u_1",
+    "+1 415 555 0123": "u_1",
+    "alan@gmail.com": "u_2",
+    "alan+shop@outlook.com": "u_3",
+    "joan@example.com": "u_4",
+  };
   for (const [q, id] of Object.entries(near))
     expect(await find(shop, q), q).toMatchObject({ recipients: [], deliveries: [], nearMatches: [{ id }] });
   expect(await find(shop, "alan@outlook.com")).toMatchObject({

@@ -21,6 +21,7 @@ import { findNearMatches } from "../look-up/near-matches.ts";
 import { readRefusedCalls, refusalsMatching, refusedCallSchema } from "./refused-calls.ts";
 import { findUndispatched } from "./undispatched.ts";
 import { explainAll, explainedDeliverySchema } from "./verdict.ts";
+import { pastedTextSchema } from "../look-up/pasted-text.ts";
 
 const shown = 8;
 
@@ -46,11 +47,8 @@ function possibleNumbers({ phone, phoneEnding }: Matches): string[] {
 export const search = operation({
   permission: "read",
   input: z.strictObject({
-    q: z
-      .string()
-      .trim()
+    q: pastedTextSchema
       .min(1)
-      .max(500)
       .describe(
         "An email address, phone number or name; the id of a recipient, notification, delivery, trace, request or provider's message; or an idempotency key.",
       ),
@@ -72,7 +70,7 @@ export const search = operation({
   async run(ctx, { q }) {
     const { db } = ctx;
     const [matches, at] = await Promise.all([match(ctx, q, shown + 1), readTimeWords(ctx)]);
-    const { people, notificationIds, copiedIn, email, phone } = matches;
+    const { people, notificationIds, copiedIn, emails, phone } = matches;
     const isKnown = [...people.values()].some((kind) => kind !== "partial");
     const waiting = people.size > 0 ? await findUndispatched(ctx, [...people.keys()], undefined, shown) : [];
     const [recipients, found, notifications, refusedCalls, suppressions, near] = await Promise.all([
@@ -80,8 +78,8 @@ export const search = operation({
       conditionsMatching(db, matches).then((conditions) => findDeliveries(db, conditions, { limit: shown })),
       readExplained(ctx, [...notificationIds, ...copiedIn, ...waiting].slice(0, shown), at),
       readRefusedCalls(db, refusalsMatching(matches), shown + 1),
-      readSuppressionsOf(db, email ? [email] : possibleNumbers(matches)),
-      findNearMatches(ctx, { email, phone, isKnown }, shown),
+      readSuppressionsOf(db, [...emails, ...possibleNumbers(matches)]),
+      findNearMatches(ctx, { email: emails[0], phone, isKnown }, shown),
     ]);
     const others = await readPeople(
       db,
