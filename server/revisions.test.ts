@@ -15,11 +15,11 @@ const needNone = {
     templates.uploadImage preferences.createLinks inbox.token`,
   "It sends something, and edits nothing.": `
     notifications.send providers.sendTest templates.testSend webhooks.test webhooks.replay deliveries.replay
-    deliveries.resend operations.testAlert team.passwordReset.request`,
+    operations.testAlert team.passwordReset.request`,
   "It sets one state, which its button names.": `
     campaigns.pause campaigns.resume campaigns.cancel campaigns.unschedule campaigns.chooseWinner imports.cancel
     operations.pause operations.resume templates.restore templates.unlock preferences.suppress preferences.lift
-    recipients.lists.putMember recipients.lists.removeMember notifications.dismiss keys.rotate webhooks.rotate
+    recipients.lists.removeMember notifications.dismiss keys.rotate webhooks.rotate
     team.members.clearTwoFactor`,
   "It removes the whole of something that the user names and confirms.": `
     keys.revoke providers.remove providers.clearSandbox recipients.delete recipients.removeDevice
@@ -105,6 +105,11 @@ async function workspace(): Promise<{ call: Call; cases: Record<string, Case> }>
     })),
     "recipients.put": made("recipients.put", (name) => ({ id: "ada", name })),
     "recipients.lists.put": made("recipients.lists.put", (name) => ({ key: "all", name })),
+    "recipients.lists.putMember": {
+      open: () => call("recipients.lists.putMember", { key: "all", id: "ada" }),
+      rival: "recipients.lists.removeMember",
+      inputs: both(() => ({ key: "all", id: "ada" })),
+    },
     "segments.put": made("segments.put", segment("some")),
     "segments.delete": {
       open: () => call("segments.put", segment("old")("First")),
@@ -140,12 +145,14 @@ const refusalOf = (answer: Promise<unknown>): Promise<unknown> =>
 it("refuses each change whose subject a colleague has changed, until their work has been seen", async () => {
   const { call, cases } = await workspace();
   const checked = mutations.filter(({ operation }) => operation.checksRevision).map(({ path }) => path);
-  // A start has tests of its own, in campaigns/reviews.test.ts.
-  expect([...Object.keys(cases), "campaigns.start"].toSorted()).toEqual(checked.toSorted());
+  // These have tests of their own, in reviews.test.ts and resend.test.ts.
+  expect([...Object.keys(cases), "campaigns.start", "deliveries.resend"].toSorted()).toEqual(
+    checked.toSorted(),
+  );
 
   for (const [path, { open, inputs, rival = path }] of Object.entries(cases)) {
     const seen = await open();
-    await call(rival, { ...inputs[0], seen });
+    await call(rival, checked.includes(rival) ? { ...inputs[0], seen } : inputs[0]);
     const refusal = await refusalOf(call(path, { ...inputs[1], seen }));
     expect([path, refusal]).toEqual([path, expect.any(Overtaken)]);
     // This passes only if the refusal wrote nothing.

@@ -62,7 +62,10 @@ export const queryClient = new QueryClient({
       void queryClient.invalidateQueries({ queryKey });
     },
     onError(error, _input, _result, mutation) {
-      if (!mutation.options.onError) toast.error(failureOf(error).message);
+      const { code, message } = failureOf(error);
+      if (!mutation.options.onError) toast.error(message);
+      // The page offered something that a colleague has already done or removed, and must not go on offering it.
+      if (code === "not_found" || code === "conflict") refresh();
     },
   }),
 });

@@ -149,6 +149,7 @@ test("one API call reaches Resend, Twilio and FCM, and the console shows each", 
 
   await press(page, "Send again");
   await page.getByRole("dialog").getByRole("button", { name: "Send again" }).click();
-  await expect(page.getByRole("row", { name: /Buyer Sent/ })).toHaveCount(1);
+  await expect(page.getByText("Requested again by the team")).toBeVisible();
+  await expect(page.getByRole("main").getByRole("status").first()).toContainText("accepted it");
   expect([resend, twilio, fcm].map(({ received }) => received.length)).toEqual([1, 1, 2]);
 });

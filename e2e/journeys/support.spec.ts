@@ -136,7 +136,7 @@ test("each kind of delivery that did not arrive is found and explained, and a bo
   await expectAccessible(page);
   await screenshots(page, "corrected-address");
   await sendIt.click();
-  await expect(page.getByRole("row", { name: /ada.new@example.com Sent/ })).toBeVisible();
+  await expect(page.getByRole("heading", { name: "Email to ada.new@example.com" })).toBeVisible();
   const audit = await belfry.api<{ data: { action: string }[] }>("GET", "/audit?limit=3");
   expect(audit.data.map(({ action }) => action)).toEqual([
     "delivery.resent",
@@ -211,7 +211,56 @@ test("a guest's receipt is found under its typo, and sent to the right address w
   await dialog.getByLabel("Email address").fill("quinn@example.com");
   await screenshots(page, "corrected-guest-address");
   await dialog.getByRole("button", { name: "Send", exact: true }).click();
-  await expect(page.getByRole("row", { name: /quinn@example.com Sent/ })).toBeVisible();
+  await expect(page.getByRole("heading", { name: "Email to quinn@example.com" })).toBeVisible();
+  await expect(sentence(page)).toContainText("accepted it");
+});
+
+test("a colleague's work and another person's address are pointed out before anything is sent", async ({
+  page,
+  belfry,
+}) => {
+  await addPeople(belfry, { rae: {}, sol: {} });
+  await send(belfry, "rae");
+  await untilIs(belfry, "rae", "sent");
+  const { data } = await belfry.api<{ data: [{ id: string }] }>("GET", "/deliveries?recipient=rae");
+  await page.goto(`/deliveries/${data[0].id}`);
+  await page.getByRole("button", { name: "Send to a corrected address" }).click();
+  const sendIt = page.getByRole("button", { name: "Send", exact: true });
+  await page.getByLabel("Email address").fill("sol@example.com");
+  await sendIt.click();
+  await expect(page.getByText("belongs to Sol Example")).toBeVisible();
+  await screenshots(page, "shared-address");
+  await page.getByRole("button", { name: "Back to editing" }).click();
+
+  await belfry.api("POST", `/deliveries/${data[0].id}/resend`, {});
+  await page.getByLabel("Email address").fill("rae.new@example.com");
+  await sendIt.click();
+  await expect(page.getByText("has just sent it again")).toBeVisible();
+  await screenshots(page, "sent-by-a-colleague");
+  await sendIt.click();
+  await expect(page.getByRole("heading", { name: "Email to rae.new@example.com" })).toBeVisible();
+
+  await page.goto(`/deliveries/${data[0].id}`);
+  await page.getByRole("link", { name: "Sent again, as a new message" }).last().click();
+  await expect(page.getByRole("heading", { name: "Email to rae.new@example.com" })).toBeVisible();
+});
+
+test("a pause in the past is refused, and a suppression that a colleague lifted leaves the page", async ({
+  page,
+  belfry,
+}) => {
+  await belfry.api("POST", "/suppressions", { address: "sol@example.com" });
+  await page.goto("/recipients/sol");
+  await page.getByRole("button", { name: /^Lift/ }).click();
+  await belfry.api("DELETE", "/suppressions?address=sol@example.com");
+  await page.getByRole("button", { name: "Lift suppression" }).click();
+  await expect(page.getByText("None of their addresses is suppressed.")).toBeVisible();
+
+  await page.getByRole("button", { name: "Change quiet hours and limits" }).click();
+  const pause = page.getByLabel("Pause marketing until");
+  await pause.fill("2026-02-01");
+  await page.getByRole("button", { name: "Save", exact: true }).click();
+  await expect(pause).toHaveAccessibleDescription("Choose a day after today.");
 });
 
 test("each reason for there being no delivery is explained", async ({ page, belfry }) => {

@@ -24,6 +24,11 @@ const parsers = { ...commonParsers, answer: parseAsString };
 const withFilters = createSerializer(parsers);
 const pollMs = 5000;
 
+const reasonsOf = {
+  failed: ["rejected", "undelivered", "attempts_exhausted", "expired", "render_error", "internal_error"],
+  unknown: ["in_doubt"],
+} as const;
+
 const emptyTexts = {
   failed: {
     title: "No dead letters",
@@ -37,10 +42,10 @@ const emptyTexts = {
 
 function causeText(reason: Cause["reason"], answer: string | null): ReactNode {
   return (
-    <>
+    <span className="block min-w-0">
       {reasonNames[reason]}
       <span className="line-clamp-2 text-xs font-normal wrap-anywhere text-muted">{answer}</span>
-    </>
+    </span>
   );
 }
 
@@ -138,7 +143,7 @@ export function DeadLetters({ state, intro }: { state: DeadState; intro?: ReactN
       {intro}
       <FilterBar filters={filters}>
         <PeopleSearchFilter placeholder="Address, name or any id" />
-        <CommonFilters />
+        <CommonFilters reasons={reasonsOf[state]} />
         {filter.answer && (
           <SelectFilter
             name="answer"

@@ -8,7 +8,7 @@ import { SelectFilter } from "#app/_ui/filters.tsx";
 import type { Option } from "#app/_ui/inputs.tsx";
 import { channelOptions, optionsOf, reasonNames } from "#app/_ui/vocabulary.tsx";
 import { none } from "#server/insight/analytics/vocabulary.ts";
-import { deliveryReasons } from "#server/ledger/deliveries/states.ts";
+import { type DeliveryReason, deliveryReasons } from "#server/ledger/deliveries/states.ts";
 import { channels } from "#server/channels/registry.ts";
 
 /** The filters that deliveries and dead letters have in common. */
@@ -19,8 +19,6 @@ export const commonParsers = {
   template: parseAsString,
   provider: parseAsString,
 };
-
-const reasonOptions = optionsOf(deliveryReasons, (reason) => reasonNames[reason]);
 
 function keyOptions(page: { data: { key: string }[] } | undefined): Option[] {
   return page?.data.map(({ key }) => ({ value: key, label: key })) ?? [];
@@ -41,12 +39,18 @@ export function useCampaignOptions(): Option[] {
   return data?.data.map(({ id, name }) => ({ value: String(id), label: name })) ?? [];
 }
 
-export function CommonFilters(): ReactNode {
+/** `reasons` are the only ones that the page's rows can have, if it does not list every delivery. */
+export function CommonFilters({ reasons }: { reasons?: readonly DeliveryReason[] }): ReactNode {
+  const reasonOptions = optionsOf(reasons ?? deliveryReasons, (reason) => reasonNames[reason]);
   const templates = useTemplateOptions();
   const providers = useProviderOptions();
   return (
     <>
-      <SelectFilter name="reason" label="Reason" options={[...reasonOptions, noneOption]} />
+      <SelectFilter
+        name="reason"
+        label="Reason"
+        options={reasons ? reasonOptions : [...reasonOptions, noneOption]}
+      />
       <SelectFilter name="channel" label="Channel" options={channelOptions} />
       <SelectFilter name="template" label="Template" options={templates} />
       <SelectFilter name="provider" label="Provider" options={[...providers, noneOption]} />

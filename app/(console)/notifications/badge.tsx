@@ -9,6 +9,11 @@ export function notificationHref(id: string): string {
   return `/notifications/${id}`;
 }
 
+/** Leads on to the notification's delivery, as soon as it has exactly one. */
+export function outcomeHref(id: string): string {
+  return `${notificationHref(id)}?follow`;
+}
+
 export function lookOf({
   state,
   sendAt,

@@ -15,6 +15,7 @@ import { useSave } from "#app/_ui/use-save.tsx";
 import { isRecord } from "#server/platform/base/merge.ts";
 import { LanguageInput } from "./language-input.tsx";
 import type { Profile } from "./people.ts";
+import { useSharedAddressCheck } from "./use-shared-address.ts";
 
 const fields = ["email", "phone", "name", "locale", "timeZone"] as const;
 
@@ -85,6 +86,7 @@ export function RecipientForm({ recipient: latest, onSaved }: Props): ReactNode 
   });
   const rows = useFieldArray({ control: form.control, name: "attributes" });
   const save = useSave(recipient, editableOf);
+  const checkAddresses = useSharedAddressCheck();
 
   async function submit(values: Values): Promise<void> {
     const attributes = values.attributes
@@ -95,6 +97,11 @@ export function RecipientForm({ recipient: latest, onSaved }: Props): ReactNode 
       attributes: Object.fromEntries(attributes) as Editable["attributes"],
     } as Editable;
     const id = recipient?.id ?? values.id.trim();
+    const newAddresses = (["email", "phone"] as const).map((field) =>
+      typed[field] === recipient?.[field] ? null : typed[field],
+    );
+    // Without an id, the server refuses an address that is known.
+    if (id && !(await checkAddresses(id, newAddresses))) return;
     const saved = await save(typed, (merged, seen) => {
       // Only what was edited is sent, so that the application's changes to other fields hold up no save.
       const change = patchBetween(seen ? editableOf(seen) : blank, merged) as Partial<Editable>;

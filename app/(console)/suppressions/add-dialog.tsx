@@ -17,7 +17,7 @@ function AddForm({ onDone }: { onDone: () => void }): ReactNode {
   const form = useForm<Values>({ defaultValues: { address: "", detail: "" } });
 
   async function add(values: Values): Promise<void> {
-    const { address } = await api.preferences.suppress.mutate(values);
+    const { address } = await api.preferences.suppress.mutate({ ...values, createOnly: true });
     toast.success(`${address} is suppressed`);
     onDone();
   }

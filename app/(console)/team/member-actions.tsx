@@ -5,12 +5,12 @@ import { useForm } from "react-hook-form";
 import { toast } from "sonner";
 import { api, type Outputs, trpc } from "#app/_ui/api.ts";
 import { useConfirm } from "#app/_ui/confirm.tsx";
-import { CodeBlock } from "#app/_ui/copy.tsx";
 import { Dialog, DialogActions } from "#app/_ui/dialog.tsx";
 import { Form, SubmitButton } from "#app/_ui/form.tsx";
 import { plural } from "#app/_ui/format.ts";
 import { Checkbox } from "#app/_ui/inputs.tsx";
 import { Menu, MenuItem, MenuSeparator } from "#app/_ui/menu.tsx";
+import { ShownOnce } from "#app/_ui/shown-once.tsx";
 import { useSave } from "#app/_ui/use-save.tsx";
 import { useViewer } from "#app/_ui/viewer.ts";
 import { RoleChoice } from "./role-choice.tsx";
@@ -122,8 +122,7 @@ export function MemberActions({ member }: { member: Member }): ReactNode {
         open={resetLink.isSuccess}
         onOpenChange={resetLink.reset}
       >
-        <CodeBlock label="Reset link" code={resetLink.data?.link ?? ""} />
-        <DialogActions cancel="Done" />
+        <ShownOnce label="Reset link" code={resetLink.data?.link ?? ""} />
       </Dialog>
     </>
   );

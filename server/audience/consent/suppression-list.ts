@@ -4,7 +4,7 @@ import { type CsvCell, csvResponse } from "#server/platform/text/csv.ts";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
-import { noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
+import { createOnlySchema, noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
 import { directionOf, nameOf, sortField } from "#server/platform/db/sorting.ts";
 import { containing, join, only, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
@@ -139,12 +139,13 @@ const suppressionAudit = {
   }),
 };
 
-/** Adding one that is already there changes nothing, and returns it. */
+/** Adding one that is already there changes nothing, and returns it unless `createOnly` is set. */
 export const addSuppression = operation({
   permission: "recipients:write",
   input: target.extend({
     reason: reasonSchema.default("manual"),
     detail: z.string().trim().max(500).optional(),
+    createOnly: createOnlySchema,
   }),
   output: suppressionSchema,
   audit: { action: "suppression.added", ...suppressionAudit },
@@ -154,15 +155,20 @@ export const addSuppression = operation({
       const { reason, detail } = input;
       if (reason === "sms_stop" && channel !== "sms")
         throw invalidField("reason", "This needs a phone number.");
-      await suppress(
+      const added = await suppress(
         ctx,
         tx,
         [{ address, channel, reason, detail: detail || undefined }],
         sourceOf(ctx.actor),
       );
-      return present(
-        only(await tx.query<Row>(sql`${selectRows} where address = ${address} and reason = ${reason}`)),
+      const row = only(
+        await tx.query<Row>(sql`${selectRows} where address = ${address} and reason = ${reason}`),
       );
+      if (added === 0 && input.createOnly) {
+        const message = `This address is suppressed already${row.detail ? `, with the note “${row.detail}”` : ""}. Nothing was changed.`;
+        throw new BelfryError("conflict", message, [{ field: "address", message }]);
+      }
+      return present(row);
     }),
 });
 

@@ -16,6 +16,11 @@ it("adds, finds and lifts an address however it is typed", async () => {
     body: { channel: "email", address: "ada@example.com", reason: "manual" },
   });
   expect((await api("POST", "/suppressions", { address: "ada@example.com" })).body).toEqual(added.body);
+  const noted = { address: "ada@example.com", detail: "Never lift this", createOnly: true };
+  expect(await api("POST", "/suppressions", noted)).toMatchObject({
+    status: 409,
+    body: { error: { details: [{ field: "address", message: expect.stringContaining("Asked us to") }] } },
+  });
   await api("POST", "/suppressions", { address: "020 7946 0958", channel: "sms", reason: "hard_bounce" });
   expect(await outcome("code", "ada")).toBe("manual");
 

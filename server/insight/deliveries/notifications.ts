@@ -4,7 +4,7 @@ import { parseNotificationId } from "#server/channels/messages/ids.ts";
 import { deliverySchema, presentDelivery, selectDeliveries } from "#server/ledger/deliveries/views.ts";
 import { accountSchema, type TimeWords } from "#server/ledger/deliveries/words.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { notFound } from "#server/platform/base/errors.ts";
+import { invalidField, notFound } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
 import { empty, sql } from "#server/platform/db/sql.ts";
@@ -78,16 +78,21 @@ export const listNotifications = operation({
 /** Takes failed notifications off the list: the given ones, or all. */
 export const dismissNotifications = operation({
   permission: "deliveries:act",
-  input: z.strictObject({ ids: z.array(z.string().max(40)).max(1000).optional() }),
+  input: z.strictObject({
+    ids: z.array(z.string().max(40)).max(1000).optional(),
+    upTo: z.string().max(40).optional().describe("A notification's id. Newer ones stay on the list."),
+  }),
   output: z.object({ dismissed: z.number() }),
   audit: { action: "notifications.dismissed", details: (_input, outcome) => outcome },
-  async run(ctx, { ids }) {
+  async run(ctx, { ids, upTo }) {
+    const newest = upTo === undefined ? Number.MAX_SAFE_INTEGER : parseNotificationId(upTo);
+    if (newest === undefined) throw invalidField("upTo", `"${upTo}" is not a notification's id.`);
     const chosen = ids
       ? sql`and id = any(${ids.flatMap((id) => parseNotificationId(id) ?? [])}::bigint[])`
       : empty;
     const rows = await ctx.db.query(sql`
       update belfry.notifications set dismissed_at = ${ctx.clock.now()}
-      where error is not null and dismissed_at is null ${chosen} returning 1`);
+      where error is not null and dismissed_at is null and id <= ${newest} ${chosen} returning 1`);
     return { dismissed: rows.length };
   },
 });

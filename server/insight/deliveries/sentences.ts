@@ -46,9 +46,13 @@ function fromCauses(causes: Causes, say: (cause: Cause, facts: Facts) => Account
 }
 
 /** Whatever it waited for last, an obstacle is what holds it now. */
-function unlessBlocked(facts: Facts, explanation: string): Account {
+function unlessBlocked(
+  facts: Facts,
+  explanation: string,
+  nextStep = "Nothing: Belfry sends it as soon as it can.",
+): Account {
   const { obstacle, at, row } = facts;
-  if (!obstacle) return { explanation, nextStep: "Nothing: Belfry sends it as soon as it can." };
+  if (!obstacle) return { explanation, nextStep };
   return {
     explanation: `Waiting: ${obstacle.because}. It will be sent when that changes, or expire ${at(row.expiresAt)}.`,
     nextStep: obstacle.nextStep,
@@ -75,7 +79,8 @@ const queued: ByReason = {
   rejected: (facts) =>
     unlessBlocked(
       facts,
-      `Waiting: ${facts.provider} refused it${answer(facts)}. It is tried again until other messages show whether the fault is this one's.`,
+      `Waiting: ${facts.provider} refused it${answer(facts)}. It will be tried again, in case the provider is refusing every message for now.`,
+      "Show a developer the provider's answer. If other messages go and this one is still refused, it becomes a dead letter.",
     ),
   throttled: (facts) =>
     unlessBlocked(

@@ -17,6 +17,7 @@ export const timelineStepSchema = z.object({
   /** When the delivery was next due, after a wait or a failed attempt. */
   until: timestampSchema.nullable(),
   tone: z.enum(["neutral", "good", "warn", "bad"]),
+  notificationId: z.string().optional().describe("Of a `resent` step: the new notification."),
 });
 type Step = z.output<typeof timelineStepSchema>;
 type Look = [title: string, tone: Step["tone"]];
@@ -154,8 +155,9 @@ function expiredItemsStep({ sentAt, claimedAt }: DeliveryRow, { options }: Reque
 
 /** So that two agents do not each send it again. */
 function resendStep({ id, at, by }: Resend): Step {
-  const detail = `${formatNotificationId(id)}${by ? ` · By ${by}` : ""}`;
-  return step(at, "resent", ["Sent again, as a new message", "neutral"], detail);
+  const notificationId = formatNotificationId(id);
+  const detail = `${notificationId}${by ? ` · By ${by}` : ""}`;
+  return { ...step(at, "resent", ["Sent again, as a new message", "neutral"], detail), notificationId };
 }
 
 /** The ordinary steps come from the delivery's timestamps, and the unusual ones from its events. */

@@ -3,6 +3,7 @@ import { startSmtp } from "#e2e/emulators/smtp.ts";
 import { openShop, person, type Shop } from "#worker/scenarios/testing.ts";
 import { runUntilIdle } from "#worker/testing.ts";
 import { sql } from "#server/platform/db/sql.ts";
+import { resendDelivery } from "./resend.ts";
 
 /** Sends a notification's delivery again, and returns the new delivery once it has gone. */
 async function resend(shop: Shop, first: string, body?: object, channel = "email"): ReturnType<Shop["api"]> {
@@ -168,4 +169,45 @@ it("discards no letter that failed after its cause was shown", async () => {
     discarded: 1,
   });
   expect((await shop.api("GET", "/dead-letters")).data).toMatchObject([{ recipientId: "u_2" }]);
+});
+
+it("lets only one of two people send it again, until the other has seen that", async () => {
+  const shop = await openShop();
+  const { id } = await shop.delivery(await sent(shop, person(1)));
+  const again = (resends: number): Promise<unknown> =>
+    resendDelivery({ ...shop.ctx, seen: { resends, currentAddress: "p1@example.com" } }, { id });
+  const outcomes = await Promise.allSettled([again(0), again(0)]);
+  expect(outcomes.filter(({ status }) => status === "rejected")).toMatchObject([
+    { reason: { message: expect.stringContaining("has just sent it again"), current: { resends: 1 } } },
+  ]);
+  await again(1);
+  await runUntilIdle(shop.ctx);
+  expect(await shop.totals()).toEqual({ sent: 3 });
+});
+
+it("replaces no address that a colleague has corrected meanwhile", async () => {
+  const shop = await openShop();
+  const { id, currentAddress } = await shop.delivery(await sent(shop, person(1)));
+  await shop.api("PUT", "/recipients/u_1", { email: "theirs@example.com" });
+  const correct = (shown: string): Promise<unknown> =>
+    resendDelivery(
+      { ...shop.ctx, seen: { resends: 0, currentAddress: shown } },
+      { id, address: "mine@example.com", saveAddress: true },
+    );
+  await expect(correct(currentAddress)).rejects.toThrow("changed to theirs@example.com");
+  expect(await shop.api("GET", "/recipients/u_1")).toMatchObject({ email: "theirs@example.com" });
+  await correct("theirs@example.com");
+  expect(await shop.api("GET", "/recipients/u_1")).toMatchObject({ email: "mine@example.com" });
+});
+
+it("changes nothing for a corrected address that is suppressed", async () => {
+  const shop = await openShop();
+  await deadLetter(shop, person(1), "554 No");
+  await shop.api("POST", "/suppressions", { address: "dead@example.com" });
+  const [{ id }] = (await shop.api("GET", "/dead-letters")).data;
+  const correction = { address: "dead@example.com", saveAddress: true };
+  const { body } = await shop.request("POST", `/api/v1/deliveries/${id}/resend`, correction);
+  expect(body.error.details).toEqual([{ field: "address", message: expect.stringContaining("suppressed") }]);
+  expect(await shop.api("GET", "/recipients/u_1")).toMatchObject({ email: "p1@example.com" });
+  expect((await shop.api("GET", "/dead-letters")).data).toMatchObject([{ id }]);
 });

@@ -4,7 +4,7 @@ import { deliveryIdInput, requireDelivery } from "../deliveries/detail.ts";
 import { parseNotificationId } from "#server/channels/messages/ids.ts";
 import { type Intent, type IntentOptions, loadIntents } from "#server/ledger/deliveries/intents.ts";
 import { secretsGoneMessage } from "../deliveries/replay-refusal.ts";
-import { recordResend } from "../deliveries/resends.ts";
+import { readResends, recordResend } from "../deliveries/resends.ts";
 import type { DeliveryRow } from "#server/ledger/deliveries/views.ts";
 import { resendDigest } from "./resend-digest.ts";
 import { perContext } from "#server/platform/runtime/context.ts";
@@ -16,6 +16,8 @@ import { loadVersion } from "#server/content/rendering/compiled.ts";
 import { acceptAll } from "#server/sending/notifications/accept.ts";
 import { type Addressee, correctAddress, readCorrection } from "./corrected-address.ts";
 import { type Accepted, acceptedSchema, notificationInput } from "#server/sending/notifications/input.ts";
+import { isRecord } from "#server/platform/base/merge.ts";
+import { Overtaken, type Revision } from "#server/workspace/access/revision.ts";
 
 const resendInput = deliveryIdInput.extend({
   address: z
@@ -83,19 +85,20 @@ function withoutCopies(email: IntentOptions["email"]): IntentOptions["email"] {
 
 async function resend(ctx: ActorCtx, row: DeliveryRow, first: Intent, given: ResendInput): Promise<Accepted> {
   if (first.secretsGone) throw new BelfryError("conflict", secretsGoneMessage);
-  const [person] = await ctx.db.query(sql`select from belfry.recipients where id = ${row.recipientId}`);
-  if (!person) throw new BelfryError("conflict", "Its recipient has been deleted.");
   if (given.saveAddress && given.address === undefined)
     throw invalidField("address", "Give the address that is to be saved.");
-  const same: Addressee = { recipientId: row.recipientId, address: first.options?.address };
   const correction = given.address === undefined ? undefined : await readCorrection(ctx, row, given.address);
-  const { recipientId, address } = correction
-    ? await correctAddress(ctx, same, correction, given.saveAddress)
-    : same;
   const email = given.copies ? first.options?.email : withoutCopies(first.options?.email);
-  const intent = { ...first, options: { ...first.options, address, email } };
+  const same: Addressee = { recipientId: row.recipientId, address: first.options?.address };
 
+  // In one transaction, so that a send which is refused changes nobody's address.
   return ctx.db.transaction(async (tx) => {
+    const [person] = await tx.query(sql`select from belfry.recipients where id = ${row.recipientId}`);
+    if (!person) throw new BelfryError("conflict", "Its recipient has been deleted.");
+    const { recipientId, address } = correction
+      ? await correctAddress(ctx, tx, same, correction, given.saveAddress)
+      : same;
+    const intent = { ...first, options: { ...first.options, address, email } };
     const accepted = intent.options.digest
       ? await resendDigest(ctx, tx, intent, { ...row, recipientId })
       : await resendPlain(ctx, tx, row, intent, recipientId);
@@ -105,11 +108,39 @@ async function resend(ctx: ActorCtx, row: DeliveryRow, first: Intent, given: Res
   });
 }
 
+/** Two people who answer the same ticket must not both send it, nor undo each other's correction. */
+const revision: Revision<ResendInput> = {
+  async check(ctx, tx, { id }, seen) {
+    const { recipientId } = await requireDelivery(ctx, id, tx);
+    // The person comes first, as in an erasure. Every resend to them then waits for the one before.
+    await tx.query(sql`select from belfry.recipients where id = ${recipientId} for no key update`);
+    const row = await requireDelivery(ctx, id, tx);
+    const resends = (await readResends(tx, [row]))(row);
+    const current = { resends: resends.length, currentAddress: row.currentAddress };
+    const shown = isRecord(seen) ? seen : {};
+    if (shown.resends !== current.resends) {
+      const who = resends.at(-1)?.by ?? "Someone else";
+      throw new Overtaken(
+        `${who} has just sent it again, so yours did not go. Repeat it only if they need both.`,
+        current,
+      );
+    }
+    if (shown.currentAddress !== current.currentAddress) {
+      const now = row.currentAddress ? `changed to ${row.currentAddress}` : "removed";
+      throw new Overtaken(
+        `Their address has just been ${now}, so nothing was sent. Check that, and try again.`,
+        current,
+      );
+    }
+  },
+};
+
 /** Makes a new intent for the same person and channel, linked to the first. Consent applies to it like any other. */
 export const resendDelivery = operation({
   permission: "deliveries:act",
   input: resendInput,
   output: acceptedSchema,
+  revision,
   audit: {
     action: "delivery.resent",
     subject: ({ id }) => id,

@@ -97,7 +97,8 @@ it("turns each mistake into a visible failed notification, and never into an err
   expect(failed[0]).toMatchObject({ template: "odrer", recipientId: "u_1", data: { code: "••••••" } });
   expect(await shop.deliveries("state=sent")).toMatchObject([{ address: "guest@example.com" }]);
   expect((await shop.api("GET", "/alerts")).data).toMatchObject([{ kind: "failed_notifications" }]);
-  expect(await shop.api("POST", "/notifications/dismiss")).toEqual({ dismissed: mistakes.length });
+  expect(await shop.api("POST", "/notifications/dismiss", { upTo: failed[1].id })).toEqual({ dismissed: 2 });
+  expect(await shop.api("POST", "/notifications/dismiss")).toEqual({ dismissed: mistakes.length - 2 });
 });
 
 it("lets a code expire that waited in the outbox while Belfry was down", async () => {

@@ -18,6 +18,8 @@ import {
 } from "#server/audience/recipients/memberships.ts";
 import { askToConfirm } from "./confirmation.ts";
 import { admit } from "./invitation.ts";
+import { isRecord } from "#server/platform/base/merge.ts";
+import { Overtaken } from "#server/workspace/access/revision.ts";
 
 const memberSchema = z.strictObject({ key: keySchema, id: recipientIdSchema });
 type Member = z.output<typeof memberSchema>;
@@ -70,6 +72,17 @@ export const putMember = operation({
   input: memberSchema.extend({ state: membershipStateSchema.optional() }),
   output: changedSchema,
   audit: recipientAudit("list_changed"),
+  // A page that was opened before they left the list must not put them back on it.
+  revision: {
+    async check(_ctx, tx, { key, id }, seen) {
+      const list = await requireList(tx, key);
+      const [member] = await tx.query<{ state: MembershipState }>(sql`
+        select state from belfry.list_members
+        where list_id = ${list.id} and recipient_id = ${await requireRecipientId(tx, id)} for update`);
+      if (member?.state === "unsubscribed" && !(isRecord(seen) && seen.state === "unsubscribed"))
+        throw new Overtaken("They left this list after you opened the page, so they were not added.", member);
+    },
+  },
   run: (ctx, { state, ...member }) => setMembership(ctx, member, state),
 });
 

@@ -53,8 +53,12 @@ export function requirePermission(actor: Actor, permission: Permission): void {
   if (actor.permissions.includes(permission)) return;
   if (actor.via === "public")
     throw new BelfryError("unauthorized", "Sign in, or send an API key as `Authorization: Bearer KEY`.");
-  const advice = actor.via === "api" ? "Give the key that scope, under API keys." : "Ask an owner for it.";
-  throw new BelfryError("forbidden", `This needs the permission "${permission}". ${advice}`);
+  if (actor.via === "console")
+    throw new BelfryError("forbidden", "Your role does not allow this. Ask an owner for another role.");
+  throw new BelfryError(
+    "forbidden",
+    `This needs the permission "${permission}". Give the key that scope, under API keys.`,
+  );
 }
 
 /** Why the actor may not send in this lane, if that is so. */

@@ -56,8 +56,13 @@ const columns: Column<Notification>[] = [
 
 export default function FailedNotificationsPage(): ReactNode {
   const canAct = useCan("deliveries:act");
-  const failed = usePaged(trpc.notifications.list, { state: "failed" }, () => 5000);
   const selection = useSelection();
+  // The list holds still while rows are ticked, so "all" takes in none that came later.
+  const failed = usePaged(
+    trpc.notifications.list,
+    { state: "failed" },
+    () => selection.keys.length === 0 && 5000,
+  );
   const dismiss = useMutation(
     trpc.notifications.dismiss.mutationOptions({
       onSuccess({ dismissed }) {
@@ -87,7 +92,9 @@ export default function FailedNotificationsPage(): ReactNode {
           <Button
             size="sm"
             loading={dismiss.isPending}
-            onClick={() => dismiss.mutate(selection.all ? {} : { ids: selection.keys })}
+            onClick={() =>
+              dismiss.mutate(selection.all ? { upTo: failed.rows?.[0]?.id } : { ids: selection.keys })
+            }
           >
             Dismiss
           </Button>

@@ -10,6 +10,7 @@ import { Dialog, DialogActions } from "#app/_ui/dialog.tsx";
 import { Field, Form, SubmitButton } from "#app/_ui/form.tsx";
 import { Input } from "#app/_ui/inputs.tsx";
 import { useSave } from "#app/_ui/use-save.tsx";
+import { useSharedAddressCheck } from "../../recipients/use-shared-address.ts";
 
 type Delivery = Outputs["deliveries"]["get"];
 
@@ -25,7 +26,9 @@ function AddressForm({ delivery, onSaved }: { delivery: Delivery; onSaved: () =>
       [field]: stored[field] ?? "",
     }),
   );
+  const checkAddresses = useSharedAddressCheck();
   async function submit(values: Record<string, string>): Promise<void> {
+    if (!(await checkAddresses(delivery.recipientId, [values[field]]))) return;
     await save(values, (merged, seen) =>
       api.recipients.put.mutate({ id: delivery.recipientId, ...merged, seen }),
     );

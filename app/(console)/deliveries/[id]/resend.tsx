@@ -9,14 +9,21 @@ import { Dialog, DialogActions } from "#app/_ui/dialog.tsx";
 import { Field, Form, SubmitButton } from "#app/_ui/form.tsx";
 import { Checkbox, Input } from "#app/_ui/inputs.tsx";
 import { Notice } from "#app/_ui/notice.tsx";
-import { notificationHref } from "../../notifications/badge.tsx";
+import { outcomeHref } from "../../notifications/badge.tsx";
+import { useSharedAddressCheck } from "../../recipients/use-shared-address.ts";
+import { overtakenBy } from "#app/_ui/use-save.tsx";
 
 type Delivery = Outputs["deliveries"]["get"];
 
 function ResendForm({ delivery, correcting }: { delivery: Delivery; correcting?: boolean }): ReactNode {
   const { id, channel, guest, redirected, copies, sentAt } = delivery;
   const router = useRouter();
-  // The page goes on polling, and this form's own send must not turn the warning on.
+  const checkAddresses = useSharedAddressCheck();
+  // The page goes on polling behind the dialog, so these are kept as they were when the dialog opened.
+  const [seen, setSeen] = useState({
+    resends: delivery.timeline.filter(({ type }) => type === "resent").length,
+    currentAddress: delivery.currentAddress,
+  });
   const [wasResent] = useState(delivery.resent);
   const [address, setAddress] = useState(delivery.currentAddress ?? "");
   const [saveAddress, setSaveAddress] = useState(true);
@@ -25,8 +32,16 @@ function ResendForm({ delivery, correcting }: { delivery: Delivery; correcting?:
 
   async function send(): Promise<void> {
     const correction = correcting ? { address, saveAddress: canSave && saveAddress } : {};
-    const sent = await api.deliveries.resend.mutate({ id, copies: withCopies, ...correction });
-    router.push(notificationHref(sent.id));
+    // A guest is only an address, so their message is meant for whoever has the right one.
+    if (correcting && !guest && !(await checkAddresses(delivery.recipientId, [address]))) return;
+    try {
+      const sent = await api.deliveries.resend.mutate({ id, copies: withCopies, ...correction, seen });
+      router.push(outcomeHref(sent.id));
+    } catch (error) {
+      // The form now says what has changed, so a second press is a choice.
+      setSeen({ ...seen, ...overtakenBy(error) });
+      throw error;
+    }
   }
 
   return (

@@ -3,6 +3,8 @@ import type { Outputs } from "#app/_ui/api.ts";
 import { formatDuration } from "#app/_ui/format.ts";
 import { toneFill } from "#app/_ui/tones.ts";
 import { useWorkspaceTime } from "../use-workspace-time.ts";
+import { outcomeHref } from "../../notifications/badge.tsx";
+import { FactLink } from "../fact-link.tsx";
 
 type Step = Outputs["deliveries"]["get"]["timeline"][number];
 
@@ -11,7 +13,7 @@ export function Timeline({ steps }: { steps: Step[] }): ReactNode {
   const start = Date.parse(steps[0]?.at ?? "");
   return (
     <ol aria-label="Timeline">
-      {steps.map(({ at, title, detail, until, tone }, index) => (
+      {steps.map(({ at, title, detail, until, tone, notificationId }, index) => (
         <li key={index} className="group relative pb-4 pl-6 last:pb-0">
           <span className="absolute top-3 left-1 h-full border-l border-line-strong group-last:hidden" />
           <span
@@ -19,7 +21,9 @@ export function Timeline({ steps }: { steps: Step[] }): ReactNode {
             style={{ background: toneFill(tone) }}
           />
           <div className="flex items-baseline justify-between gap-3">
-            <span className="min-w-0 font-medium wrap-anywhere">{title}</span>
+            <span className="min-w-0 font-medium wrap-anywhere">
+              {notificationId ? <FactLink href={outcomeHref(notificationId)}>{title}</FactLink> : title}
+            </span>
             {index > 0 && (
               <span className="shrink-0 text-xs text-muted tabular-nums">
                 +{formatDuration(Date.parse(at) - start)}

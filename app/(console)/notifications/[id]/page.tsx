@@ -1,8 +1,8 @@
 "use client";
 
 import { useQuery } from "@tanstack/react-query";
-import { useParams } from "next/navigation";
-import type { ReactNode } from "react";
+import { useParams, useRouter, useSearchParams } from "next/navigation";
+import { type ReactNode, useEffect } from "react";
 import { type Outputs, trpc } from "#app/_ui/api.ts";
 import { Card, Facts, Section } from "#app/_ui/card.tsx";
 import { CopyId } from "#app/_ui/copy.tsx";
@@ -12,7 +12,7 @@ import { Page } from "#app/_ui/page-frame.tsx";
 import { Loaded } from "#app/_ui/states.tsx";
 import { useTemplateName } from "../../templates/use-template-name.ts";
 import { AccountPanel } from "../../deliveries/account.tsx";
-import { deliveryColumns, deliveryHref } from "../../deliveries/columns.tsx";
+import { addresseeOf, deliveryColumns, deliveryHref } from "../../deliveries/columns.tsx";
 import { FactLink } from "../../deliveries/fact-link.tsx";
 import { RequestData } from "../../deliveries/request-data.tsx";
 import { useWorkspaceTime } from "../../deliveries/use-workspace-time.ts";
@@ -23,6 +23,9 @@ type Notification = Outputs["notifications"]["get"];
 
 const columns = (["to", "state", "channel"] as const).map((name) => deliveryColumns[name]);
 
+/** "Resend" would read as the provider of that name. */
+const sourceNames: Record<string, string> = { api: "API", resend: "Sent again by the team" };
+
 function CampaignLink({ id }: { id: number }): ReactNode {
   const campaign = useQuery(trpc.campaigns.get.queryOptions({ id })).data;
   return <FactLink href={`/campaigns/${id}`}>{campaign?.name ?? `Campaign ${id}`}</FactLink>;
@@ -31,6 +34,7 @@ function CampaignLink({ id }: { id: number }): ReactNode {
 function Details({ notification }: { notification: Notification }): ReactNode {
   const { recipientId, template, campaignId, resendOf, digestId, sendAt, expiresAt } = notification;
   const { idempotencyKey, cancelKey } = notification;
+  const [first] = notification.deliveries;
   const workspaceTime = useWorkspaceTime();
   const nameOf = useTemplateName();
   // What a failed request names may not exist.
@@ -40,11 +44,16 @@ function Details({ notification }: { notification: Notification }): ReactNode {
     <Card title="Request">
       <Facts
         items={{
-          Recipient: recipientId && named(profileHref(recipientId), recipientId),
+          Recipient:
+            recipientId &&
+            named(
+              profileHref(recipientId),
+              first ? (first.recipientName ?? addresseeOf(first)) : recipientId,
+            ),
           Template: template && named(`/templates/${template}`, nameOf(template)),
           Campaign: campaignId && <CampaignLink id={campaignId} />,
           Asked: workspaceTime(notification.createdAt),
-          Source: notification.source === "api" ? "API" : humanize(notification.source),
+          Source: sourceNames[notification.source] ?? humanize(notification.source),
           "Scheduled for": sendAt && workspaceTime(sendAt),
           Deadline: expiresAt && workspaceTime(expiresAt),
           Lane: humanize(notification.lane),
@@ -109,8 +118,16 @@ export default function NotificationPage(): ReactNode {
       { refetchInterval: ({ state: { data } }) => (data && isUnderWay(data) ? 1500 : false) },
     ),
   );
+  // Whoever has just sent a message again wants to know what becomes of it, which its delivery's page says.
+  const follows = useSearchParams().has("follow");
+  const [only, another] = query.data?.deliveries ?? [];
+  const onward = follows && only && !another && deliveryHref(only);
+  const router = useRouter();
+  useEffect(() => {
+    if (onward) router.replace(onward);
+  }, [onward, router]);
   return (
-    <Loaded page query={query}>
+    <Loaded page query={onward ? { ...query, data: undefined } : query}>
       {(notification) => <NotificationDetail notification={notification} />}
     </Loaded>
   );

@@ -40,9 +40,10 @@ function TestButton({ disabled }: { disabled: boolean }): ReactNode {
 function Suspension(): ReactNode {
   if (!useQuery(trpc.settings.allowList.queryOptions()).data?.alertsSuspended) return null;
   return (
-    <Notice title="Earlier destinations are suspended">
-      They were set before <code>BELFRY_ALLOW_TO</code>, so they may be production’s. They come back when{" "}
-      <code>belfry allow-everyone</code> lifts it, unless you set others here.
+    <Notice tone="warn" title="Earlier destinations are suspended">
+      They were set before this installation was limited with <code>BELFRY_ALLOW_TO</code>, so they may belong
+      to production and get no alerts. Set others here, or run <code>belfry allow-everyone</code> to lift the
+      limit and bring them back.
     </Notice>
   );
 }
@@ -56,6 +57,7 @@ export default function AlertSettingsPage(): ReactNode {
           title="Where alerts go"
           description="Belfry raises one for dead letters, a failing provider, refused credentials, a lane that is behind and a missing worker. They always show in the console, and an outage makes just one."
         >
+          <Suspension />
           <Field
             name="alerts.webhookUrl"
             label="Webhook"
@@ -72,7 +74,6 @@ export default function AlertSettingsPage(): ReactNode {
             <Input type="email" placeholder="on-call@example.com" {...form.register("alerts.email")} />
           </Field>
           {canWrite && <TestButton disabled={form.formState.isDirty} />}
-          <Suspension />
         </Card>
       )}
     </SettingsForm>

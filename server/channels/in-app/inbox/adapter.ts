@@ -43,9 +43,9 @@ function addItems(ctx: Ctx, messages: Message<Notice>[]): Promise<void> {
 
 /** Whoever tries Belfry out looks for every message in the sandbox, and may have no inbox to open yet. */
 async function copyToSandbox(ctx: Ctx, messages: Message<Notice>[]): Promise<void> {
-  const inUse = await ctx.db.query(
-    sql`select from belfry.providers where type = 'sandbox' and removed_at is null limit 1`,
-  );
+  const inUse = await ctx.db.query(sql`
+    select from belfry.installation where allow_to is not null
+      or exists (select from belfry.providers where type = 'sandbox' and removed_at is null)`);
   if (inUse.length > 0) await keepInSandbox(ctx, "inApp", messages);
 }
 

@@ -19,7 +19,7 @@ it("needs a second person, in the console, for the campaign exactly as it is", a
   const { ctx, draft, inboxes } = await testShop(4);
   const [ada, bo] = [await addMember(ctx, "developer", "ada"), await addMember(ctx, "marketer", "bo")];
   await updateSettings(ctx, { approvalAbove: 3 });
-  await expect(updateSettings(ada, { approvalAbove: null })).rejects.toThrow("team:write");
+  await expect(updateSettings(ada, { approvalAbove: null })).rejects.toThrow("Your role does not allow");
   await updateSettings(ada, { approvalAbove: 3, timeZone: "Europe/Paris" });
   const segment = { key: "some", name: "Some", filter: { field: "email", op: "exists" as const } };
   await putSegment(ctx, segment);

@@ -34,6 +34,11 @@ const labels: Record<string, string> = {
   maxPerWeek: "Weekly limit",
 };
 
+/** A slip in the year would otherwise pause nothing, and say that it had. */
+function pauseProblem(day: string): string | undefined {
+  return day && new Date(`${day}T00:00`) <= new Date() ? "Choose a day after today." : undefined;
+}
+
 export function LimitsForm({ recipientId, preferences, onDone }: LimitsFormProps): ReactNode {
   const form = useForm<Values>({ defaultValues: valuesOf(preferences) });
   const save = useSave(preferences, valuesOf, { label: (field) => labels[field] ?? field });
@@ -62,11 +67,17 @@ export function LimitsForm({ recipientId, preferences, onDone }: LimitsFormProps
         <Field name="quietHours.from" label="Quiet from" hint="In their time zone.">
           <Input type="time" {...form.register("from")} />
         </Field>
-        <Field name="quietHours.to" label="Quiet until">
+        <Field name="quietHours" label="Quiet until">
           <Input type="time" {...form.register("to")} />
         </Field>
         <Field name="pausedUntil" label="Pause marketing until">
-          <Input type="date" max="9999-12-31" {...form.register("pausedUntil")} />
+          <Input
+            type="date"
+            max="9999-12-31"
+            {...form.register("pausedUntil", {
+              validate: (day) => day === form.formState.defaultValues?.pausedUntil || pauseProblem(day),
+            })}
+          />
         </Field>
         <Field name="maxPerWeek" label="Weekly limit" hint="Of marketing, on each channel.">
           <FormNumberInput optional form={form} name="maxPerWeek" min={1} />

@@ -35,7 +35,7 @@ function LinkButton({ recipientId }: { recipientId: string }): ReactNode {
         <Dialog
           open
           title="Their preference centre"
-          description="Anyone with this link can change this person's preferences, and it does not expire. Send it only to them."
+          description="Anyone with this link can change this person's preferences and read their latest subjects, so send it only to them. If you leave the team, it opens only their marketing choices."
           onOpenChange={() => links.reset()}
         >
           <CodeBlock label="Link to the preference centre" code={links.data.preferences} />
@@ -49,13 +49,16 @@ function LinkButton({ recipientId }: { recipientId: string }): ReactNode {
 function Limits({ recipientId, preferences }: { recipientId: string; preferences: Preferences }): ReactNode {
   const canWrite = useCan("recipients:write");
   const [editing, setEditing] = useState(false);
+  const [shownAt] = useState(Date.now);
   const { quietHours, pausedUntil, maxPerWeek } = preferences;
   return (
     <div className="flex items-start justify-between gap-4 border-t pt-4">
       <Facts
         items={{
           "Quiet hours": quietHours ? `${quietHours.from} to ${quietHours.to}` : "None",
-          Pause: pausedUntil ? `Until ${formatTime(pausedUntil)}` : "None",
+          Pause: pausedUntil
+            ? `${new Date(pausedUntil).getTime() > shownAt ? "Until" : "Ended on"} ${formatTime(pausedUntil)}`
+            : "None",
           "Weekly limit": maxPerWeek ?? "None",
         }}
       />
