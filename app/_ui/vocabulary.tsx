@@ -2,19 +2,14 @@ import { BellRing, Inbox, type LucideIcon, Mail, MessageSquare } from "lucide-re
 import type { ReactNode } from "react";
 import { type DeliveryReason, type DeliveryState, deliveryStates } from "#server/ledger/deliveries/states.ts";
 import { type Lane, lanes } from "#server/channels/messages/lanes.ts";
-import { type Channel, channels } from "#server/channels/registry.ts";
+import { byChannel, type Channel, channels } from "#server/channels/registry.ts";
 import { Badge } from "./badge.tsx";
 import { humanize } from "./format.ts";
 import type { Option } from "./inputs.tsx";
 import type { Segment } from "./progress.tsx";
 import type { Fill, Tone } from "./tones.ts";
 
-export const channelNames: Record<Channel, string> = {
-  email: "Email",
-  sms: "SMS",
-  push: "Push",
-  inApp: "In-app",
-};
+export const channelNames = byChannel(({ name }) => name);
 export const channelIcons: Record<Channel, LucideIcon> = {
   email: Mail,
   sms: MessageSquare,

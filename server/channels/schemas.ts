@@ -6,7 +6,9 @@ import type { ChannelDefinition, Field } from "./messages/channel.ts";
 export const channelSchema = z.enum(channels);
 export const laneSchema = z.enum(lanes);
 
-function shapeOf({ fields }: ChannelDefinition, text: (field: Field) => z.ZodString): z.ZodRawShape {
+type Fields = ChannelDefinition["fields"];
+
+function shapeOf(fields: Fields, text: (field: Field) => z.ZodString): z.ZodRawShape {
   const entries = Object.entries(fields);
   return Object.fromEntries(
     entries.map(([name, field]) => [name, field.optional ? text(field).optional() : text(field)]),
@@ -16,16 +18,16 @@ function shapeOf({ fields }: ChannelDefinition, text: (field: Field) => z.ZodStr
 type Schemas = { [C in Channel]: z.ZodOptional<z.ZodType<Content[C], Content[C]>> };
 
 /** What an author may write for each channel. */
-export const writtenContentShape = byChannel((definition) =>
-  z.strictObject(shapeOf(definition, ({ maxLength }) => z.string().max(maxLength))).optional(),
+export const writtenContentShape = byChannel(({ fields }) =>
+  z.strictObject(shapeOf(fields, ({ maxLength }) => z.string().max(maxLength))).optional(),
 ) as unknown as Schemas;
 
 /** One channel's message in an answer. */
-export function contentSchemaOf(definition: ChannelDefinition): z.ZodObject {
-  return z.object(shapeOf(definition, () => z.string()));
+export function contentSchemaOf(fields: Fields): z.ZodObject {
+  return z.object(shapeOf(fields, () => z.string()));
 }
 
 /** Each channel's message in an answer. */
-export const contentShape = byChannel((definition) =>
-  contentSchemaOf(definition).optional(),
+export const contentShape = byChannel(({ fields }) =>
+  contentSchemaOf(fields).optional(),
 ) as unknown as Schemas;

@@ -3,6 +3,7 @@ import { humanize } from "#app/_ui/format.ts";
 import { RelativeTime } from "#app/_ui/relative-time.tsx";
 import { ChannelLabel, reasonNames, StateBadge } from "#app/_ui/vocabulary.tsx";
 import type { DeliveryView } from "#server/ledger/deliveries/views.ts";
+import { contactFieldOf } from "#server/channels/registry.ts";
 
 export function deliveryHref({ id }: DeliveryView): string {
   return `/deliveries/${id}`;
@@ -10,7 +11,7 @@ export function deliveryHref({ id }: DeliveryView): string {
 
 /** A device token says little to a person. */
 export function addresseeOf({ channel, address, recipientName, recipientId }: DeliveryView): string {
-  return (channel === "email" || channel === "sms" ? address : null) ?? recipientName ?? recipientId;
+  return (contactFieldOf(channel) ? address : null) ?? recipientName ?? recipientId;
 }
 
 export const deliveryColumns = {

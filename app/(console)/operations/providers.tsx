@@ -10,6 +10,7 @@ import { RelativeTime } from "#app/_ui/relative-time.tsx";
 import { EmptyState } from "#app/_ui/states.tsx";
 import { ChannelLabel } from "#app/_ui/vocabulary.tsx";
 import { PausedBadge, PausedBy, SendingSwitch, type Status } from "./pause.tsx";
+import { channelDefinitions } from "#server/channels/registry.ts";
 
 type Provider = Status["providers"][number];
 
@@ -49,7 +50,8 @@ function statusOf({ paused, condition, openSince }: Provider): ReactNode {
 }
 
 function rateOf({ rate, channel, slowedToPerSecond, dailyQuota, usedToday }: Provider): ReactNode {
-  const unit = rate?.unit === "messages" && channel === "sms" ? "segments" : rate?.unit;
+  const unit =
+    rate?.unit === "messages" && channelDefinitions[channel].billedBySegment ? "segments" : rate?.unit;
   const notes = [
     slowedToPerSecond !== null && `Throttled to ${formatNumber(slowedToPerSecond)}/s`,
     dailyQuota !== null && `${formatNumber(usedToday)} of ${formatNumber(dailyQuota)} today`,

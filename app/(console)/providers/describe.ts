@@ -1,5 +1,6 @@
 import { formatNumber } from "#app/_ui/format.ts";
 import type { ProviderType, ProviderView } from "#server/providers/setup/providers.ts";
+import { channelDefinitions } from "#server/channels/registry.ts";
 
 /** No key starts with `~`, which keeps a provider named "new" apart from the page that adds one. */
 export function providerHref(key: string): string {
@@ -7,7 +8,7 @@ export function providerHref(key: string): string {
 }
 
 export function rateUnit({ channel }: Pick<ProviderType, "channel">): string {
-  return channel === "sms" ? "segment" : "message";
+  return channel && channelDefinitions[channel].billedBySegment ? "segment" : "message";
 }
 
 export function defaultRateOf(type: ProviderType): string {

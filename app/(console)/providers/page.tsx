@@ -15,14 +15,12 @@ import { useCan } from "#app/_ui/viewer.ts";
 import { RelativeTime } from "#app/_ui/relative-time.tsx";
 import { ChannelLabel } from "#app/_ui/vocabulary.tsx";
 import { groupBy } from "#server/platform/base/collections.ts";
-import { channelWords } from "#server/channels/registry.ts";
+import { channelWords, outsideChannels } from "#server/channels/registry.ts";
 import type { ProviderType, ProviderView } from "#server/providers/setup/providers.ts";
 import type { Category } from "#server/channels/messages/category.ts";
 import type { Status } from "../operations/pause.tsx";
 import { limitsOf, providerHref } from "./describe.ts";
 import { gapsIn, type Role, roleOf, takesWords } from "#server/providers/setup/roles.ts";
-
-const outsideChannels = ["email", "sms", "push"] as const;
 
 interface Row {
   provider: ProviderView;

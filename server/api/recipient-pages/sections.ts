@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import type { DateTime } from "luxon";
 import type { SuppressionReason } from "#server/audience/consent/reasons.ts";
-import { type Channel, channelDefinitions } from "#server/channels/registry.ts";
+import { type Channel, channelDefinitions, contactFieldOf } from "#server/channels/registry.ts";
 import type { Category } from "#server/channels/messages/category.ts";
 import { checkbox, inputField, selectField } from "./controls.ts";
 import { cellField, channelField, type Form } from "./form.ts";
@@ -108,16 +108,15 @@ export function channelsSection(centre: Centre): Markup {
     form,
     visitor: { email, phone },
   } = centre;
-  const addresses: Partial<Record<Channel, string | null>> = {
-    email: email && maskEmail(email),
-    sms: phone && maskPhone(phone),
-  };
+  const masked = { email: email && maskEmail(email), phone: phone && maskPhone(phone) };
   const rows = centre.channels.map((channel) => {
     const blocked = blockage(centre, channel);
+    const field = contactFieldOf(channel);
+    const address = field && masked[field];
     return html`<label class="row">
       <span>
         <span class="name">${channelDefinitions[channel].labels[language]}</span>
-        ${addresses[channel] && html`<span class="hint"><span dir="ltr">${addresses[channel]}</span></span>`}
+        ${address && html`<span class="hint"><span dir="ltr">${address}</span></span>`}
         <span class="error when-off" aria-hidden="true">${words.ways.off}</span>
         ${blocked && html`<span class="error">${blocked}</span>`}
       </span>

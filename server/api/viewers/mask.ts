@@ -1,6 +1,7 @@
 // Takes the people out of an answer. It goes by the names of fields, so that it also covers a new operation.
 import { isRecord } from "#server/platform/base/merge.ts";
 import { maskEmail, maskPhone } from "../recipient-pages/mask.ts";
+import { deviceChannels, type Channel } from "#server/channels/registry.ts";
 
 const dots = "•••";
 
@@ -40,7 +41,8 @@ const isPerson = (holder: Holder): boolean =>
 function maskText(field: string, text: string, holder: Holder): string {
   if (teamField.test(field)) return text;
   if (field === "recipientName" || (field === "name" && isPerson(holder))) return maskName(text);
-  if (field === "token" || (field === "address" && holder.channel === "push")) return dots;
+  if (field === "token" || (field === "address" && deviceChannels.includes(holder.channel as Channel)))
+    return dots;
   return maskAddresses(field === "url" ? text : withoutPaths(text));
 }
 

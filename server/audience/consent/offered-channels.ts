@@ -1,6 +1,13 @@
-import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
-import { type Channel, channels } from "#server/channels/registry.ts";
+import { only, type Queryable, raw, sql } from "#server/platform/db/sql.ts";
+import { type Channel, channelDefinitions, channels, contactFieldOf } from "#server/channels/registry.ts";
 import type { CurrentPreferences } from "./preferences.ts";
+
+function hasAddress(channel: Channel): string {
+  const field = contactFieldOf(channel);
+  const { addressTable } = channelDefinitions[channel];
+  if (addressTable) return `exists (select from belfry.${addressTable} where recipient_id = r.id)`;
+  return field ? `${field} is not null` : "true";
+}
 
 /** A channel is offered if it can reach the person, or if they have turned it off and may want it back. */
 export async function offeredChannels(
@@ -8,12 +15,10 @@ export async function offeredChannels(
   recipientId: number,
   preferences: CurrentPreferences,
 ): Promise<Channel[]> {
-  const reaches = only(
-    await db.query<Record<Channel, boolean>>(sql`
-      select email is not null as email, phone is not null as sms,
-        exists (select from belfry.devices where recipient_id = r.id) as push,
-        exists (select from belfry.inboxes where recipient_id = r.id) as in_app
-      from belfry.recipients r where id = ${recipientId}`),
+  const { reaches } = only(
+    await db.query<{ reaches: boolean[] }>(
+      sql`select array[${raw(channels.map(hasAddress).join())}] as reaches from belfry.recipients r where id = ${recipientId}`,
+    ),
   );
-  return channels.filter((channel) => reaches[channel] || channel in preferences.channels);
+  return channels.filter((channel, index) => reaches[index] || channel in preferences.channels);
 }

@@ -3,11 +3,12 @@ import type { SuppressionReason } from "./reasons.ts";
 import { restoreRefusals } from "./erased-addresses.ts";
 import type { ConsentChange, ConsentSource, NewSuppression } from "./consent.ts";
 import { type ConsentCtx, recordConsent } from "./history.ts";
+import { contactFieldOf } from "#server/channels/registry.ts";
 
 function toChanges(suppressions: NewSuppression[], value: boolean): ConsentChange[] {
   return suppressions.map(({ channel, address, reason }) => ({
     setting: "suppression",
-    [channel === "sms" ? "phone" : "email"]: address,
+    [contactFieldOf(channel) ?? "email"]: address,
     channel,
     key: reason,
     value,

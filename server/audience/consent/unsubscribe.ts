@@ -6,6 +6,7 @@ import type { ConsentChange, ConsentSource } from "./consent.ts";
 import { recordConsent } from "./history.ts";
 import { leaveMarketing, rejoinMarketing } from "./leave.ts";
 import type { LinkHolder } from "./links.ts";
+import { contactChannels } from "#server/channels/registry.ts";
 
 /** No row once the ledger has dropped that day. The link works all the same. */
 function fromDelivery({ notificationId, id }: DeliveryKey): Sql {
@@ -40,7 +41,7 @@ export function unsubscribe(
         on conflict do nothing
       )
       insert into belfry.marketing_opt_outs (address, created_at)
-      select address, ${now} ${fromDelivery(delivery)} and channel in ('email', 'sms') and address is not null
+      select address, ${now} ${fromDelivery(delivery)} and channel = any(${contactChannels}) and address is not null
       on conflict do nothing returning address`);
     await recordConsent(ctx, tx, toChanges(left, false), source);
   });

@@ -1,6 +1,6 @@
 // Consent in English words, for the team. This file is pure, so the console may use it too.
 import type { SuppressionReason } from "./reasons.ts";
-import { type Channel, channelWords } from "#server/channels/registry.ts";
+import { type Channel, channelDefinitions, channelWords } from "#server/channels/registry.ts";
 import type { ConsentChange, ConsentSource } from "./consent.ts";
 
 /** Each completes a sentence such as "She turned off SMS …". */
@@ -63,7 +63,7 @@ export function describeChange({ setting, channel, subject, value }: Described):
     case "list":
       return `${membershipWords[String(value)] ?? "was removed from"} the list ${subject}`;
     case "address": {
-      const noun = channel === "email" ? "email address" : "phone number";
+      const noun = channel ? channelDefinitions[channel].phrases.address : "address";
       if (value === null) return `removed the ${noun} ${subject}`;
       return subject ? `changed the ${noun} from ${subject} to ${value}` : `added the ${noun} ${value}`;
     }

@@ -3,14 +3,15 @@ import { criticalDigestMessage } from "./flow-checks.ts";
 import { invalidField } from "#server/platform/base/errors.ts";
 import type { CategoryKind } from "#server/channels/messages/category.ts";
 import type { Lane } from "#server/channels/messages/lanes.ts";
-import { channels, type Content } from "#server/channels/registry.ts";
+import { type Channel, channelDefinitions, channels, type Content } from "#server/channels/registry.ts";
 import type { Built, Sources } from "../definition/built.ts";
 import type { Brand, Definition, EmailDefinition } from "../definition/definition.ts";
 import { Budget, type Step } from "../links/budget.ts";
 import { parseLiquid, reasonOf } from "../liquid/engine.ts";
-import { usesOfMessage } from "./message.ts";
+import { usesOfChannel } from "./message.ts";
 import { mayHideText } from "./stored-text-parts.ts";
 import type { EmailSetting } from "./email.ts";
+import type { AnyContent } from "#server/channels/messages/channel.ts";
 
 const laneOfKind: Record<CategoryKind, Lane> = {
   required: "critical",
@@ -18,8 +19,12 @@ const laneOfKind: Record<CategoryKind, Lane> = {
   marketing: "promotional",
 };
 
-function buildNotice({ title, body, url }: Content["push"]): Content["push"] {
-  return url?.trim() ? { title, body, url } : { title, body };
+/** Leaves out the optional fields that are blank. */
+function buildAsWritten(channel: Channel, written: AnyContent): AnyContent {
+  const { fields } = channelDefinitions[channel];
+  return Object.fromEntries(
+    Object.entries(written).filter(([name, text]) => !fields[name]?.optional || text?.trim()),
+  );
 }
 
 async function buildCheckedEmail(email: EmailDefinition, setting: EmailSetting): Promise<Content["email"]> {
@@ -52,11 +57,8 @@ async function buildCheckedEmail(email: EmailDefinition, setting: EmailSetting):
 /** Each process reads all of a version's Liquid when it first accepts a send of it, and nothing else runs meanwhile. */
 function requireQuickToRead(sources: Built["sources"]): void {
   const budget = new Budget();
-  const messages = Object.values(sources).flatMap((byChannel) =>
-    channels.flatMap((channel) => byChannel[channel] ?? []),
-  );
   try {
-    budget.interruptible(() => messages.flatMap(usesOfMessage));
+    budget.interruptible(() => channels.flatMap((channel) => usesOfChannel(sources, channel)));
   } catch (error) {
     throw budget.ranOut
       ? invalidField("content", "Its Liquid takes too long to read. Make it smaller or simpler.")
@@ -74,14 +76,15 @@ export async function build(
   const lane = definition.lane ?? laneOfKind[kind];
   if (definition.digest && lane === "critical") throw invalidField("digest", criticalDigestMessage);
   const sources: Record<string, Sources> = {};
-  for (const [locale, { email, sms, push, inApp }] of Object.entries(definition.content)) {
-    sources[locale] = {
-      email:
-        email && (await buildCheckedEmail(email, { step, brand, locale, isMarketing: kind === "marketing" })),
-      sms,
-      push: push && buildNotice(push),
-      inApp: inApp && buildNotice(inApp),
-    };
+  for (const [locale, written] of Object.entries(definition.content)) {
+    const setting = { step, brand, locale, isMarketing: kind === "marketing" };
+    const messages: Partial<Record<Channel, AnyContent>> = {};
+    for (const channel of channels) {
+      if (channel === "email")
+        messages.email = written.email && (await buildCheckedEmail(written.email, setting));
+      else messages[channel] = written[channel] && buildAsWritten(channel, written[channel]);
+    }
+    sources[locale] = messages as Sources;
   }
   step(() => requireQuickToRead(sources));
   const built: Built = {

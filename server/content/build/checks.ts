@@ -19,9 +19,11 @@ import { isUnsafeLink } from "../links/places.ts";
 import { parseLiquid, reasonOf } from "../liquid/engine.ts";
 import { recipientFields, someoneMayLack } from "../liquid/person.ts";
 import { pathText, type Use, usesOf } from "../liquid/uses.ts";
+import { channelDefinitions } from "#server/channels/registry.ts";
 
 const maxProblems = 50;
-const mustHaveText = /^(subject|html|markdown|title)$|^blocks\..*\.(text|src)$/;
+/** What an email's HTML is built from. */
+const mustHaveText = /^markdown$|^blocks\..*\.(text|src)$/;
 
 const knownFields: Record<string, readonly string[] | undefined> = {
   recipient: [...recipientFields, "attributes"],
@@ -126,10 +128,10 @@ function checkField(field: Field, around: Around): Finding[] {
   const { name, source, channel, blockType } = field;
   const isBlockLink = /^blocks\..*\.url$/.test(name);
   if (source.trim() === "") {
-    const required =
-      mustHaveText.test(name) ||
-      (isBlockLink && blockType === "button") ||
-      (channel === "sms" && name === "body");
+    const own = channelDefinitions[channel].fields[name];
+    const required = own
+      ? !own.optional && !own.mayBeBlank
+      : mustHaveText.test(name) || (isBlockLink && blockType === "button");
     return required ? [{ severity: "error", message: "This is empty." }] : [];
   }
   if (/(^|\.)(url|src)$/.test(name) && isUnsafeLink(source)) {

@@ -5,6 +5,7 @@ import type { MessageContext } from "./context.ts";
 import { cached, forSms } from "./formats.ts";
 import type { FilterThis, Handler } from "./handler.ts";
 import { type LocalTime, strftime } from "./strftime.ts";
+import { channelDefinitions } from "#server/channels/registry.ts";
 
 function localeOf({ context }: FilterThis): string {
   const { message, contentLocale } = context as MessageContext;
@@ -12,7 +13,8 @@ function localeOf({ context }: FilterThis): string {
 }
 
 function forChannel({ context }: FilterThis, formatted: string): string {
-  return (context as MessageContext).channel === "sms" ? forSms(formatted) : formatted;
+  const { channel } = context as MessageContext;
+  return channel && channelDefinitions[channel].billedBySegment ? forSms(formatted) : formatted;
 }
 
 function zoneOf({ context }: FilterThis): string {

@@ -1,4 +1,4 @@
-import type { Channel } from "#server/channels/registry.ts";
+import { type Channel, contactFieldOf } from "#server/channels/registry.ts";
 import type { RecipientValues, WorkspaceDefaults } from "../definition/version.ts";
 import { dateFilters, numberFilters } from "./locale-filters.ts";
 import type { Path } from "./uses.ts";
@@ -8,7 +8,9 @@ export const recipientFields = ["id", "name", "email", "locale", "timeZone"] as 
 /** Whether a person whom this channel reaches can be without the value. */
 export function someoneMayLack([root, field]: Path, channel: Channel): boolean {
   if (root !== "recipient") return false;
-  return field === "email" ? channel !== "email" : ["name", "locale", "attributes"].includes(String(field));
+  return field === "email"
+    ? contactFieldOf(channel) !== "email"
+    : ["name", "locale", "attributes"].includes(String(field));
 }
 
 const key = String.raw`(?:\.([^\s.|,:()[\]{}%"'=<>!]+)|\[["']([^"'\\]+)["']\])`;

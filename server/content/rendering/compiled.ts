@@ -13,7 +13,7 @@ import type { RenderScope } from "../liquid/context.ts";
 import { dataReader, reasonOf } from "../liquid/engine.ts";
 import { isMissing } from "../liquid/filters.ts";
 import { type Path, pathText } from "../liquid/uses.ts";
-import { type CompiledMessage, compileMessage, usesOfMessage } from "../build/message.ts";
+import { type CompiledMessage, compileMessage, usesOfChannel } from "../build/message.ts";
 import { mendTextParts } from "../build/stored-text-parts.ts";
 
 type Identity = Pick<CompiledVersion, "id" | "templateId" | "templateKey" | "number" | "categoryKey">;
@@ -35,16 +35,15 @@ class CompiledChannel {
 
   message(locale: string): CompiledMessage | undefined {
     const sources = this.built.sources[locale]?.[this.channel];
-    if (sources && !this.messages.has(locale)) this.messages.set(locale, compileMessage(sources));
+    if (sources && !this.messages.has(locale))
+      this.messages.set(locale, compileMessage(this.channel, sources));
     return this.messages.get(locale);
   }
 
   /** In any locale: the caller's payload must not depend on who gets it. */
   requiredData(): Map<string, Path> {
     return (this.required ??= new Map(
-      Object.values(this.built.sources)
-        .flatMap((sources) => sources[this.channel] ?? [])
-        .flatMap(usesOfMessage)
+      usesOfChannel(this.built.sources, this.channel)
         .filter(({ path, needed }) => path[0] === "data" && needed === "always")
         .map(({ path }) => [pathText(path), path]),
     ));

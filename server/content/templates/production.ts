@@ -6,7 +6,7 @@ import { type Channel, channels } from "#server/channels/registry.ts";
 import type { Built } from "../definition/built.ts";
 import { someoneMayLack } from "../liquid/person.ts";
 import { pathText, type Use } from "../liquid/uses.ts";
-import { usesOfMessage } from "../build/message.ts";
+import { usesOfChannel } from "../build/message.ts";
 import { isDeveloper } from "./store.ts";
 
 const latelyDays = 30;
@@ -24,9 +24,7 @@ function channelsIn({ sources }: Built): string[] {
 function neededBy({ sources }: Built): Map<string, Use["needed"]> {
   const needed = new Map<string, Use["needed"]>();
   for (const channel of channels) {
-    for (const use of Object.values(sources)
-      .flatMap((content) => content[channel] ?? [])
-      .flatMap(usesOfMessage)) {
+    for (const use of usesOfChannel(sources, channel)) {
       const name = pathText(use.path);
       const fromCaller = use.path[0] === "data" || someoneMayLack(use.path, channel);
       if (fromCaller && use.needed !== "never" && needed.get(name) !== "always") needed.set(name, use.needed);

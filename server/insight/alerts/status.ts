@@ -15,6 +15,7 @@ import { type Pause, type Pauses, readPauses } from "#server/providers/health/pa
 import { depthSchema, laneTargetsMs, readDepths } from "#server/ledger/backlog/streams.ts";
 import type { Trouble } from "./vocabulary.ts";
 import { liveWorkers, workerSchema } from "#server/ledger/backlog/workers.ts";
+import { outsideChannels } from "#server/channels/registry.ts";
 
 const pauseSchema = z.object({ by: z.string(), at: timestampSchema }).nullable();
 
@@ -131,7 +132,7 @@ export const getStatus = operation({
         return { ...depth, sent: own.reduce((sum, bin) => sum + bin.count, 0), latencyMs: percentiles(own) };
       }),
       providers: providers
-        .filter(({ channel }) => channel !== "inApp")
+        .filter(({ channel }) => outsideChannels.includes(channel))
         .map((one) => providerStatus(one, pauses, alerts, now)),
       workers,
     };

@@ -4,6 +4,7 @@ import { sql } from "#server/platform/db/sql.ts";
 import { adapterFor, providerTypes } from "#server/channels/adapters.ts";
 import type { CompiledVersion } from "#server/content/definition/version.ts";
 import { secretMask } from "#server/platform/text/mask.ts";
+import { deviceChannels } from "#server/channels/registry.ts";
 
 type Data = Record<string, unknown>;
 
@@ -29,7 +30,7 @@ export async function purgeSecrets(ctx: Ctx): Promise<void> {
   const lately = new Date(ctx.clock.now().getTime() - keptForRefusalMs);
   await ctx.db.query(sql`
     with backed_up as (
-      select id from belfry.providers p where removed_at is null and type = any(${refusingLate}) and channel <> 'push'
+      select id from belfry.providers p where removed_at is null and type = any(${refusingLate}) and channel <> all(${deviceChannels})
         and exists (select from belfry.providers where removed_at is null and channel = p.channel and id <> p.id))
     delete from belfry.notification_secrets where notification_id in (
       select notification_id from belfry.notification_secrets s

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
-import type { Content } from "#server/channels/registry.ts";
+import type { Notice } from "#server/channels/messages/channel.ts";
 
 /** Whose inbox is being read. */
 export interface Reader {
@@ -14,7 +14,7 @@ export interface ItemRow {
   deliveryId: string;
   position: number;
   revision: number;
-  content: Content["inApp"] | null;
+  content: Notice | null;
   sealedContent: Buffer | null;
   expiresAt: Date | null;
   createdAt: Date;
@@ -54,8 +54,8 @@ export function safeLink(url: string | undefined): string | null {
 
 const masked = { title: "Hidden", body: "This message holds secret values." };
 
-function contentOf(ctx: Ctx, reader: Reader, { content, sealedContent }: ItemRow): Content["inApp"] {
-  if (sealedContent && reader.seesSecrets) return ctx.secrets.open(sealedContent) as Content["inApp"];
+function contentOf(ctx: Ctx, reader: Reader, { content, sealedContent }: ItemRow): Notice {
+  if (sealedContent && reader.seesSecrets) return ctx.secrets.open(sealedContent) as Notice;
   return content ?? masked;
 }
 

@@ -1,5 +1,5 @@
 import type { Lane } from "#server/channels/messages/lanes.ts";
-import { type Channel, channelWords } from "#server/channels/registry.ts";
+import { type Channel, channelWords, goesToDevices } from "#server/channels/registry.ts";
 import { adapterFor, reachesPlatform } from "#server/channels/adapters.ts";
 import type { Provider } from "./store.ts";
 
@@ -14,7 +14,7 @@ export interface Traffic {
 
 /** The one kind of device that a push provider reaches, if it is limited to one. */
 export function platformOf({ type, channel }: Pick<Provider, "type" | "channel">): string | undefined {
-  return channel === "push" ? adapterFor(type).platform : undefined;
+  return goesToDevices(channel) ? adapterFor(type).platform : undefined;
 }
 
 /** Whether the provider's routing lets it carry this. */

@@ -7,7 +7,13 @@ import { type Page, pageFields, pageOf, toPage } from "#server/platform/db/pagin
 import { noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
 import { containing, empty, type Sql, sql } from "#server/platform/db/sql.ts";
-import type { Channel } from "#server/channels/registry.ts";
+import {
+  type Channel,
+  channelDefinitions,
+  channels,
+  type Content,
+  outsideChannels,
+} from "#server/channels/registry.ts";
 import { defuseLinks } from "#server/audience/consent/links.ts";
 import { normalizeEmail, normalizePhone } from "#server/channels/messages/addresses.ts";
 import { rowOfOwnId } from "#server/audience/people/identity.ts";
@@ -26,6 +32,13 @@ interface Row {
   createdAt: Date;
 }
 
+type FieldName = { [C in Channel]: keyof Content[C] }[Channel];
+const fieldNames = channels.flatMap((channel) => Object.keys(channelDefinitions[channel].fields));
+const textShape = Object.fromEntries(fieldNames.map((name) => [name, z.string()])) as Record<
+  FieldName,
+  z.ZodString
+>;
+
 const messageSchema = z.object({
   deliveryId: z.string(),
   traceId: z.string(),
@@ -35,15 +48,8 @@ const messageSchema = z.object({
   /** Null when it holds secret variables and the caller may not manage providers. */
   content: z
     .object({
-      subject: z.string(),
-      html: z.string(),
-      text: z.string(),
-      title: z.string(),
-      body: z.string(),
-      url: z.string(),
+      ...textShape,
       receiptUrl: z.string(),
-      from: z.string(),
-      replyTo: z.string(),
       cc: z.array(z.string()),
       bcc: z.array(z.string()),
       headers: z.record(z.string(), z.string()),
@@ -56,13 +62,11 @@ const messageSchema = z.object({
   createdAt: timestampSchema,
 });
 export type SandboxMessage = z.output<typeof messageSchema>;
-type Content = NonNullable<SandboxMessage["content"]>;
+type Shown = NonNullable<SandboxMessage["content"]>;
 
 /** A person's own links act as that person, so they are only for those who may change recipients anyway. */
-function withoutOwnLinks(content: Content, deliveryId: string): Content {
-  return JSON.parse(
-    defuseLinks(JSON.stringify({ ...content, receiptUrl: undefined }), deliveryId),
-  ) as Content;
+function withoutOwnLinks(content: Shown, deliveryId: string): Shown {
+  return JSON.parse(defuseLinks(JSON.stringify({ ...content, receiptUrl: undefined }), deliveryId)) as Shown;
 }
 
 function present(ctx: ActorCtx, row: Row): SandboxMessage {
@@ -143,8 +147,13 @@ export const listSandboxMessages = operation({
   input: listInput,
   output: pageOf(messageSchema),
   // A test that waits for an email must not be handed the copy of an in-app message, which comes sooner.
-  run: (ctx, input) => findMessages(ctx, input, sql`and channel <> 'inApp'`),
+  run: (ctx, input) => findMessages(ctx, input, sql`and channel = any(${outsideChannels})`),
 });
+
+function headlineField(channel: Channel): FieldName {
+  const { titleField, fields } = channelDefinitions[channel];
+  return (titleField ?? Object.keys(fields)[0]) as FieldName;
+}
 
 /** The same list with one line in place of each message's content, light enough to poll. */
 export const listSandboxHeadlines = operation({
@@ -155,7 +164,7 @@ export const listSandboxHeadlines = operation({
     const { data, nextCursor } = await findMessages(ctx, input);
     const headlines = data.map(({ content, ...message }) => ({
       ...message,
-      headline: content && (content.subject ?? content.title ?? content.body ?? "").slice(0, 200),
+      headline: content && (content[headlineField(message.channel)] ?? "").slice(0, 200),
     }));
     return { data: headlines, nextCursor };
   },

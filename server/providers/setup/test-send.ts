@@ -7,7 +7,7 @@ import { updateHealth, watchProviders } from "../health/health.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError, invalidField, notFound } from "#server/platform/base/errors.ts";
 import { operation, requireLane } from "#server/workspace/access/operation.ts";
-import type { Channel, Content } from "#server/channels/registry.ts";
+import { type Channel, channelDefinitions, contactFieldOf } from "#server/channels/registry.ts";
 import { normalizeEmail, normalizePhone } from "#server/channels/messages/addresses.ts";
 import { allowedAmong } from "../staging/fence.ts";
 import { readAllowList } from "../staging/store.ts";
@@ -22,6 +22,7 @@ import {
   type StoredTest,
   testPrefix,
 } from "../reports/test-reports.ts";
+import type { AnyContent } from "#server/channels/messages/channel.ts";
 
 const expiresAfterMs = 600_000;
 /** A provider that can be asked, as Twilio can, accepts what it will not deliver and knows so within seconds. */
@@ -29,19 +30,23 @@ const reportWaitMs = 8000;
 const askEveryMs = 500;
 
 function readAddress(channel: Channel, typed: string): string {
-  const address =
-    channel === "email" ? normalizeEmail(typed) : channel === "sms" ? normalizePhone(typed) : typed;
+  const field = contactFieldOf(channel);
+  const address = field ? (field === "email" ? normalizeEmail : normalizePhone)(typed) : typed;
   if (address) return address;
   const example =
-    channel === "email" ? "an email address" : "a number with its country code, such as +44 7700 900123";
+    field === "email" ? "an email address" : "a number with its country code, such as +44 7700 900123";
   throw invalidField("to", `Use ${example}.`);
 }
 
-function testContent(channel: Channel, key: string): Content[Channel] {
-  const title = "A test from Belfry";
+function testContent(channel: Channel, key: string): AnyContent {
   const body = `Belfry sent this through "${key}", so that provider works.`;
-  if (channel === "email") return { subject: title, html: `<p>${body}</p>`, text: body };
-  return channel === "sms" ? { body } : { title, body };
+  const { fields, titleField } = channelDefinitions[channel];
+  const content: AnyContent = {};
+  for (const [name, { format, optional }] of Object.entries(fields)) {
+    if (name === titleField) content[name] = "A test from Belfry";
+    else if (!optional) content[name] = format === "html" ? `<p>${body}</p>` : body;
+  }
+  return content;
 }
 
 const explanations: Record<Outcome["kind"], string> = {

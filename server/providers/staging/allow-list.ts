@@ -1,12 +1,20 @@
-import type { Channel } from "#server/channels/registry.ts";
+import {
+  type Channel,
+  channelDefinitions,
+  contactFieldOf,
+  outsideChannels,
+} from "#server/channels/registry.ts";
 import { normalizeEmail, normalizePhone } from "#server/channels/messages/addresses.ts";
 
 /** Entries of BELFRY_ALLOW_TO in their one spelling: `ada@example.com`, `@example.com`, `+14155550123`, `push:u_92`. */
 export type AllowList = string[];
 
 function readEntry(typed: string): string | undefined {
-  const recipientId = /^push:\s*(\S+)$/i.exec(typed)?.[1];
-  if (recipientId) return `push:${recipientId}`;
+  const [, prefix = "", recipientId] = /^(\w+):\s*(\S+)$/.exec(typed) ?? [];
+  const channel = outsideChannels.find(
+    (one) => !contactFieldOf(one) && one.toLowerCase() === prefix.toLowerCase(),
+  );
+  if (channel) return `${channel}:${recipientId}`;
   const domain = /^(?:\*?@)?([^@\s]*\p{L}[^@\s]*)$/u.exec(typed)?.[1];
   if (domain) return normalizeEmail(`x@${domain}`)?.slice(1);
   return normalizeEmail(typed) ?? normalizePhone(typed);
@@ -34,7 +42,8 @@ export const notYetInForce =
  * often has its addresses replaced and its tokens left, so a listed address says nothing about a device.
  */
 export function isAllowed(list: AllowList | undefined, channel: Channel, to: string): boolean {
-  if (!list || channel === "inApp") return true;
-  if (channel === "push") return list.includes(`push:${to}`);
-  return list.includes(to) || (channel === "email" && list.includes(to.slice(to.indexOf("@"))));
+  if (!list || channelDefinitions[channel].builtIn) return true;
+  const field = contactFieldOf(channel);
+  if (!field) return list.includes(`${channel}:${to}`);
+  return list.includes(to) || (field === "email" && list.includes(to.slice(to.indexOf("@"))));
 }

@@ -3,7 +3,7 @@ import { addEvents } from "#server/ledger/deliveries/events.ts";
 import { parseDeliveryId } from "#server/channels/messages/ids.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import type { Channel } from "#server/channels/registry.ts";
+import { type Channel, channelDefinitions, goesToDevices } from "#server/channels/registry.ts";
 import type { Connection, Message, Outcome } from "#server/channels/adapter/adapter.ts";
 import { storingConnection } from "#server/channels/adapter/own-storage.ts";
 import { keepInSandbox } from "#server/channels/adapter/sandbox-messages.ts";
@@ -20,7 +20,7 @@ export async function allowedAmong(
   channel: Channel,
   addresses: string[],
 ): Promise<Set<string>> {
-  if (!allowTo || channel !== "push")
+  if (!allowTo || !goesToDevices(channel))
     return new Set(addresses.filter((to) => isAllowed(allowTo, channel, to)));
   const owners = await ctx.db.query<{ token: string; id: number; externalId: string | null }>(sql`
     select d.token, r.id, r.external_id from belfry.devices d join belfry.recipients r on r.id = d.recipient_id
@@ -82,7 +82,7 @@ export function fenced(
   channel: Channel,
   connection: Connection,
 ): Connection {
-  if (!allowTo || channel === "inApp") return connection;
+  if (!allowTo || channelDefinitions[channel].builtIn) return connection;
   return {
     ...connection,
     close: () => connection.close(),

@@ -6,9 +6,9 @@ import { localeSchema } from "#server/platform/text/locale.ts";
 import { mergePatch } from "#server/platform/base/merge.ts";
 import { type ActorCtx, operation } from "#server/workspace/access/operation.ts";
 import { keySchema } from "#server/platform/text/schemas.ts";
-import { channelSchema } from "#server/channels/schemas.ts";
+import { channelSchema, contentShape } from "#server/channels/schemas.ts";
 import { only, sql } from "#server/platform/db/sql.ts";
-import type { Channel } from "#server/channels/registry.ts";
+import { type Channel, channelDefinitions } from "#server/channels/registry.ts";
 import { type Links, linksFor } from "#server/audience/consent/links.ts";
 import { findRecipientId } from "#server/audience/people/identity.ts";
 import { type RecipientRef, recipientRefSchema } from "#server/audience/recipients/resolve.ts";
@@ -50,21 +50,11 @@ const viewerFields = {
   locale: localeSchema.optional(),
 };
 
-const notice = z.object({ title: z.string(), body: z.string(), url: z.string().optional() });
 const previewSchema = z.object({
   /** Of the first channel. */
   locale: z.string(),
   locales: z.partialRecord(channelSchema, z.string()),
-  email: z
-    .object({
-      subject: z.string(),
-      html: z.string(),
-      text: z.string(),
-      from: z.string().optional(),
-      replyTo: z.string().optional(),
-    })
-    .optional(),
-  sms: z.object({ body: z.string() }).optional(),
+  ...contentShape,
   smsSize: z
     .object({
       encoding: z.enum(["GSM-7", "UCS-2"]),
@@ -74,8 +64,6 @@ const previewSchema = z.object({
       nonGsmCharacters: z.array(z.string()),
     })
     .optional(),
-  push: notice.optional(),
-  inApp: notice.optional(),
 });
 type Preview = z.output<typeof previewSchema>;
 
@@ -120,7 +108,7 @@ async function readViewer(
 async function standInLinks(ctx: ActorCtx, channel: Channel, viewer: Viewer): Promise<Links> {
   const base = ctx.config.url + previewLinkPath;
   const links = { unsubscribe: `${base}/unsubscribe`, preferences: `${base}/preferences` };
-  if (channel !== "sms") return links;
+  if (!channelDefinitions[channel].billedBySegment) return links;
   const { next } = only(
     await ctx.db.query<{ next: number }>(sql`select coalesce(max(id), 0) + 1 as next from belfry.recipients`),
   );

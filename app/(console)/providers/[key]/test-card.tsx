@@ -10,15 +10,16 @@ import { Field, Form, SubmitButton } from "#app/_ui/form.tsx";
 import { Input } from "#app/_ui/inputs.tsx";
 import { Notice } from "#app/_ui/notice.tsx";
 import { useViewer } from "#app/_ui/viewer.ts";
-import type { Channel } from "#server/channels/registry.ts";
+import { channelDefinitions } from "#server/channels/registry.ts";
 import type { ProviderView } from "#server/providers/setup/providers.ts";
 
 type Result = Outputs["providers"]["sendTest"];
 
-const addressLabels: Partial<Record<Channel, string>> = {
+const addressLabels = {
   email: "Email address",
-  sms: "Phone number",
-  push: "Device token",
+  phone: "Phone number",
+  device: "Device token",
+  recipient: "Recipient's id",
 };
 
 function Answer({ result, sandbox }: { result: Result; sandbox: boolean }): ReactNode {
@@ -67,7 +68,11 @@ export function TestCard({ provider }: { provider: ProviderView }): ReactNode {
       <Form onSubmit={send}>
         <Field
           name="to"
-          label={provider.platform === "webpush" ? "Subscription, as JSON" : addressLabels[provider.channel]}
+          label={
+            provider.platform === "webpush"
+              ? "Subscription, as JSON"
+              : addressLabels[channelDefinitions[provider.channel].address]
+          }
         >
           <Input
             value={to}

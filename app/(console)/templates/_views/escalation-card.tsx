@@ -21,8 +21,8 @@ const usualOrder: Channel[] = ["inApp", "push", "email", "sms"];
 const usualWaits = [0, 600, 3600, 4 * 3600];
 
 function usualSteps(written: Channel[]): Step[] {
-  return usualOrder
-    .filter((channel) => written.includes(channel))
+  return written
+    .toSorted((a, b) => usualOrder.indexOf(a) - usualOrder.indexOf(b))
     .map((channel, index) => ({ channel, afterSeconds: usualWaits[index] ?? 0 }));
 }
 

@@ -1,7 +1,7 @@
 import { limitsOf, messagesPerUnit, type WatchedProvider } from "#server/providers/health/health.ts";
 import { sustainable } from "#server/providers/health/limiter.ts";
 import { groupBy } from "#server/platform/base/collections.ts";
-import type { Channel } from "#server/channels/registry.ts";
+import { type Channel, channelDefinitions } from "#server/channels/registry.ts";
 import { platformOf, takes } from "#server/providers/accounts/traffic.ts";
 import { smsLimitFor } from "#server/providers/sms-budget/shares.ts";
 import { campaignLane } from "./vocabulary.ts";
@@ -30,7 +30,7 @@ function capacityOf(peers: [WatchedProvider, ...WatchedProvider[]], smsBudget: n
   const rates = each.map((one) =>
     perDay === Infinity ? Math.min(one.perSecond, one.perDay / secondsInDay) : one.perSecond,
   );
-  const isBudgeted = peers[0].channel === "sms" && peers[0].type !== "sandbox";
+  const isBudgeted = channelDefinitions[peers[0].channel].billedBySegment && peers[0].type !== "sandbox";
   return {
     provider: peers.map(({ key }) => key).join(", "),
     type: peers[0].type,

@@ -1,6 +1,6 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import type { Channel } from "#server/channels/registry.ts";
+import { type Channel, contactFieldOf } from "#server/channels/registry.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { membersOf, rememberingSeries } from "./audience.ts";
 import { templatesOf } from "./plan.ts";
@@ -116,5 +116,6 @@ export function readChunks(
 }
 
 export function duplicatesIn(chunk: Chunk, channel: Channel): Set<number> {
-  return new Set(channel === "email" ? chunk.emailDuplicates : channel === "sms" ? chunk.smsDuplicates : []);
+  const field = contactFieldOf(channel);
+  return new Set(field && (field === "email" ? chunk.emailDuplicates : chunk.smsDuplicates));
 }
