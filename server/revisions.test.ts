@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { addPeople, putEmail } from "./sending/campaigns/testing.ts";
 import { Overtaken } from "./workspace/access/revision.ts";
 import { testContext } from "./platform/runtime/testing.ts";
-import { operationOf } from "./api/endpoints/procedures.ts";
+import { proceduresOf } from "./api/endpoints/procedures.ts";
 import { appRouter } from "./api/trpc/router.ts";
 import { addMember } from "./workspace/team/testing.ts";
 import { testApi } from "./testing.ts";
@@ -31,9 +31,9 @@ const needNone = {
   "The console uses it only to make a starter template that is missing.": `templates.put`,
 };
 
-const mutations = Object.entries(appRouter._def.procedures)
-  .map(([path, procedure]) => ({ path, ...operationOf(procedure) }))
-  .filter(({ writes, operation }) => writes && operation.permission !== "read");
+const mutations = proceduresOf(appRouter).filter(
+  ({ writes, operation }) => writes && operation.permission !== "read",
+);
 
 it("has a revision, or a reason for none, for every change that the console can make", () => {
   const without = mutations.filter(({ operation }) => !operation.checksRevision).map(({ path }) => path);

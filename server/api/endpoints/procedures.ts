@@ -1,10 +1,4 @@
-import {
-  type AnyTRPCProcedure,
-  initTRPC,
-  TRPCError,
-  type TRPCMutationProcedure,
-  type TRPCQueryProcedure,
-} from "@trpc/server";
+import { initTRPC, TRPCError, type TRPCMutationProcedure, type TRPCQueryProcedure } from "@trpc/server";
 import type { z } from "zod";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { isRecord } from "#server/platform/base/merge.ts";
@@ -26,7 +20,35 @@ const t = initTRPC.context<ActorCtx>().create({
   },
 });
 
-export const router = t.router;
+interface Listed {
+  path: string;
+  operation: Operation;
+  writes: boolean;
+}
+
+/** What is behind each procedure and router. tRPC has no public way to list them. */
+const listings = new WeakMap<object, Listed[]>();
+
+/** The operations in a router, each with the path that calls it. */
+export function proceduresOf(made: object): Listed[] {
+  return (
+    listings.get(made) ??
+    Object.entries(made).flatMap(([name, part]: [string, object]) =>
+      proceduresOf(part).map((one) => ({ ...one, path: one.path ? `${name}.${one.path}` : name })),
+    )
+  );
+}
+
+export const router: typeof t.router = (parts) => {
+  const made = t.router(parts);
+  listings.set(made, proceduresOf(parts));
+  return made;
+};
+
+function listed(made: object, operation: object, writes: boolean): object {
+  listings.set(made, [{ path: "", operation: operation as Operation, writes }]);
+  return made;
+}
 
 type Types<Input extends z.ZodType, Output extends z.ZodType> = {
   input: z.input<Input>;
@@ -50,7 +72,9 @@ function resolver<Input>(operation: (ctx: ActorCtx, input: Input) => Promise<unk
 export function query<Input extends z.ZodType, Output extends z.ZodType>(
   operation: Operation<Input, Output>,
 ): TRPCQueryProcedure<Types<Input, Output>> {
-  return procedure.meta({ operation }).query(resolver(operation)) as TRPCQueryProcedure<Types<Input, Output>>;
+  return listed(procedure.query(resolver(operation)), operation, false) as TRPCQueryProcedure<
+    Types<Input, Output>
+  >;
 }
 
 /** Whether `get` finds something. A form asks this, because a browser logs every 404 as an error. */
@@ -66,7 +90,7 @@ export function exists<Input extends z.ZodType>(
       throw error;
     }
   };
-  return procedure.meta({ operation: get }).query(resolver(finds)) as TRPCQueryProcedure<
+  return listed(procedure.query(resolver(finds)), get, false) as TRPCQueryProcedure<
     Types<Input, z.ZodBoolean>
   >;
 }
@@ -88,11 +112,5 @@ export function mutation<Input extends z.ZodType, Output extends z.ZodType>(
     const { seen, ...input } = given;
     return operation({ ...ctx, seen }, input as z.input<Input>);
   };
-  return procedure.meta({ operation }).mutation(resolver(call)) as MutationOf<Input, Output>;
-}
-
-/** What `query`, `exists` or `mutation` made a procedure from. */
-export function operationOf(made: unknown): { operation: Operation; writes: boolean } {
-  const { meta, type } = (made as AnyTRPCProcedure)._def;
-  return { operation: (meta as { operation: Operation }).operation, writes: type === "mutation" };
+  return listed(procedure.mutation(resolver(call)), operation, true) as MutationOf<Input, Output>;
 }

@@ -19,16 +19,23 @@ class Naming extends z.core.$ZodRegistry<z.GlobalMeta> {
   }
 }
 
+function mayBeAbsent(field: unknown): boolean {
+  if (field instanceof z.ZodPipe) return mayBeAbsent(field.out);
+  const wraps =
+    field instanceof z.ZodNullable || field instanceof z.ZodReadonly || field instanceof z.ZodLazy;
+  return wraps ? mayBeAbsent(field.unwrap()) : field instanceof z.ZodOptional;
+}
+
 function tidy(schema: Schema, source: z.core.$ZodTypes, side: Side): void {
   // What a format or JavaScript's integers imply is noise to a reader.
   if (schema.format) delete schema.pattern;
   if (schema.maximum === Number.MAX_SAFE_INTEGER) delete schema.maximum;
   if (schema.minimum === Number.MIN_SAFE_INTEGER) delete schema.minimum;
   if (Object.keys(schema.propertyNames ?? {}).join() === "type") delete schema.propertyNames;
-  if (side === "request" || source._zod.def.type !== "object") return;
+  if (side === "request" || !(source instanceof z.ZodObject)) return;
   // In an answer, every default has been filled in.
-  const fields = Object.entries(source._zod.def.shape);
-  schema.required = fields.flatMap(([name, field]) => (field._zod.optout === "optional" ? [] : name));
+  const fields = Object.entries<unknown>(source.shape);
+  schema.required = fields.flatMap(([name, field]) => (mayBeAbsent(field) ? [] : name));
 }
 
 /**

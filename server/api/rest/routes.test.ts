@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { operationOf } from "../endpoints/procedures.ts";
+import { proceduresOf } from "../endpoints/procedures.ts";
 import { appRouter } from "../trpc/router.ts";
 import { apiRoutes } from "./routes.ts";
 
@@ -9,11 +9,10 @@ const exempt = new Set(["analytics", "audit", "providers", "team"]);
 it("has a route for all that the console does with messages, people, templates and campaigns", () => {
   // A route that reads its own request names the operation's input as its own.
   const routed = new Set(apiRoutes.map((route) => ("operation" in route ? route.operation : route.input)));
-  const missing = Object.entries(appRouter._def.procedures).filter(([path, procedure]) => {
-    const { operation } = operationOf(procedure);
+  const missing = proceduresOf(appRouter).filter(({ path, operation }) => {
     return !exempt.has(path.split(".")[0]!) && !routed.has(operation) && !routed.has(operation.input);
   });
-  expect(missing.map(([path]) => path)).toEqual([]);
+  expect(missing.map(({ path }) => path)).toEqual([]);
 });
 
 it("keeps the addresses that users' scripts depend on", () => {

@@ -9,7 +9,7 @@ import { importFile } from "#server/audience/imports/testing.ts";
 import { authenticateKey } from "#server/workspace/keys/authenticate.ts";
 import { createKey } from "#server/workspace/keys/keys.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { operationOf } from "../endpoints/procedures.ts";
+import { proceduresOf } from "../endpoints/procedures.ts";
 import { keepInSandbox } from "#server/channels/adapter/sandbox-messages.ts";
 import { sampleMessage } from "#server/channels/testing.ts";
 import { listRecipients } from "#server/audience/recipients/search.ts";
@@ -107,8 +107,7 @@ interface Door {
 /** Every way of reading, from the console and through REST. */
 function doorsOf({ ctx }: Shop): Door[] {
   const [host, api] = [createHost(ctx), createApi(ctx)];
-  const procedures = Object.entries(appRouter._def.procedures).flatMap(([name, procedure]): Door[] => {
-    const { operation, writes } = operationOf(procedure);
+  const procedures = proceduresOf(appRouter).flatMap(({ path: name, operation, writes }): Door[] => {
     if (operation.permission !== "read" || (writes && name.startsWith("team."))) return [];
     const knock: Door["knock"] = (headers, input) =>
       host.handleTrpc(

@@ -11,7 +11,7 @@ import type { ActorCtx, Screen } from "#server/workspace/access/operation.ts";
 import type { Actor } from "#server/workspace/access/permissions.ts";
 import type { Route } from "#server/workspace/requests/route.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { operationOf } from "../endpoints/procedures.ts";
+import { proceduresOf } from "../endpoints/procedures.ts";
 import { getProvider, listProviders, listProviderTypes } from "#server/providers/setup/providers.ts";
 import {
   getSandboxMessage,
@@ -29,10 +29,8 @@ import { templateRouter } from "../endpoints/templates.ts";
 import { addressIdsIn, maskPeople } from "./mask.ts";
 import { viewerDownloads } from "#server/workspace/access/viewers.ts";
 
-function operationsIn(...routers: { _def: { procedures: object } }[]): object[] {
-  return routers.flatMap(({ _def }) =>
-    Object.values(_def.procedures).map((made) => operationOf(made).operation),
-  );
+function operationsIn(...routers: object[]): object[] {
+  return routers.flatMap(proceduresOf).map(({ operation }) => operation);
 }
 
 /** What the team itself wrote and set up. The addresses in these are its own. */

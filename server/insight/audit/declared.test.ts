@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import type { Operation } from "#server/workspace/access/operation.ts";
-import { operationOf } from "#server/api/endpoints/procedures.ts";
+import { proceduresOf } from "#server/api/endpoints/procedures.ts";
 import { appRouter } from "#server/api/trpc/router.ts";
 import { apiRoutes } from "#server/api/rest/routes.ts";
 
@@ -8,10 +8,7 @@ const onlyReads = ({ permission }: Operation): boolean =>
   permission === "read" || permission.endsWith(":read");
 
 it("has an entry, or a reason for none, for every operation that may change something", () => {
-  const mutations = Object.entries(appRouter._def.procedures).map(([path, procedure]) => ({
-    name: `trpc.${path}`,
-    ...operationOf(procedure),
-  }));
+  const mutations = proceduresOf(appRouter).map((one) => ({ ...one, name: `trpc.${one.path}` }));
   const routes = apiRoutes.flatMap((route) =>
     "operation" in route
       ? { name: `${route.method} ${route.path}`, operation: route.operation, writes: route.method !== "GET" }

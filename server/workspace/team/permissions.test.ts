@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { createApi } from "#server/api/http/app.ts";
 import { type Permission, permissions, rolePermissions, roles } from "../access/permissions.ts";
 import { testContext, type TestCtx } from "#server/platform/runtime/testing.ts";
-import { operationOf } from "#server/api/endpoints/procedures.ts";
+import { proceduresOf } from "#server/api/endpoints/procedures.ts";
 import { appRouter } from "#server/api/trpc/router.ts";
 import { apiRoutes } from "#server/api/rest/routes.ts";
 import { createHost } from "#server/api/http/host.ts";
@@ -59,9 +59,9 @@ interface Door {
 
 function doorsOf(ctx: TestCtx): Door[] {
   const [host, api] = [createHost(ctx), createApi(ctx)];
-  const procedures = Object.entries(appRouter._def.procedures).map(([path, procedure]): Door => ({
+  const procedures = proceduresOf(appRouter).map(({ path, operation }): Door => ({
     name: `trpc ${path}`,
-    permission: operationOf(procedure).operation.permission,
+    permission: operation.permission,
     knock: (headers) =>
       host.handleTrpc(
         new Request(`${ctx.config.url}/api/trpc/${path}`, { method: "POST", headers, body: unusable }),
@@ -117,8 +117,8 @@ it("lets each role through exactly where it has the permission, and nobody throu
 });
 
 it("lets a viewer change nothing but their own account", () => {
-  const changes = Object.entries(appRouter._def.procedures).flatMap(([, procedure]) => {
-    const { permission, audit } = operationOf(procedure).operation;
+  const changes = proceduresOf(appRouter).flatMap(({ operation }) => {
+    const { permission, audit } = operation;
     return permission === "read" && audit && "action" in audit ? audit.action : [];
   });
   expect(changes.filter((action) => !/^account\.|exported$/.test(action))).toEqual([]);

@@ -1,4 +1,3 @@
-import type { SMTPConnectionOptions } from "nodemailer/lib/smtp-connection";
 import type { Connection, Host, Outcome } from "../../adapter/adapter.ts";
 import { isLoopback } from "../../adapter/common-fields.ts";
 import { withSafeDetail } from "../../adapter/detail.ts";
@@ -14,21 +13,20 @@ import { joinNeighbours } from "./pool/neighbours.ts";
 import { oauthTokens } from "./account/oauth.ts";
 import { SmtpPool } from "./pool/pool.ts";
 import { proofOf } from "./mime/proof.ts";
-import { openSession, SmtpSession } from "./pool/session.ts";
 import type { EmailContent } from "../definition.ts";
+import { openSession, type Server } from "./pool/handshake.ts";
+import { SmtpSession } from "./pool/session.ts";
 
 /** A connection can outlive the token that opened it, so the last few are hidden from the server's words. */
 const secretsKept = 16;
 
-export function tlsOptions({
+export function encryptionOf({
   host,
   port,
   tls,
-}: Pick<SmtpConfig, "host" | "port" | "tls">): SMTPConnectionOptions {
-  if (tls === "implicit" || (tls === "required" && port === 465)) return { secure: true };
-  return tls === "none" || isLoopback(host)
-    ? { secure: false, ignoreTLS: true }
-    : { secure: false, requireTLS: true };
+}: Pick<SmtpConfig, "host" | "port" | "tls">): Server["encryption"] {
+  if (tls === "implicit" || (tls === "required" && port === 465)) return "implicit";
+  return tls === "none" || isLoopback(host) ? "none" : "starttls";
 }
 
 function refusesSignIn(opened: SmtpSession | Outcome): opened is Extract<Outcome, { kind: "misconfigured" }> {
@@ -38,14 +36,19 @@ function refusesSignIn(opened: SmtpSession | Outcome): opened is Extract<Outcome
 export function connectSmtp(config: SmtpConfig, belfry: Host): Connection<EmailContent> {
   const { ctx } = belfry;
   const { host, port, user, password } = config;
-  const options = { host, port, name: helloNameOf(config, ctx.config.url), ...tlsOptions(config) };
+  const server = {
+    host,
+    port,
+    helloName: helloNameOf(config, ctx.config.url),
+    encryption: encryptionOf(config),
+  };
   const dkimKey = dkimKeyOf(config);
   const sign = dkimKey && createSigner(dkimKey);
   let secrets: string[] = [];
 
   function openWith(login?: Login): Promise<SmtpSession | Outcome> {
     secrets = [...new Set([...loginSecrets(login), ...secrets])].slice(0, secretsKept);
-    return openSession(options, login, config.timeoutSeconds * 1000);
+    return openSession(server, login, config.timeoutSeconds * 1000);
   }
 
   async function open(): Promise<SmtpSession | Outcome> {

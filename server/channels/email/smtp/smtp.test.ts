@@ -12,11 +12,11 @@ import {
   type TestConnection,
   testNow,
 } from "../../testing.ts";
-import { tlsOptions } from "./connection.ts";
+import { encryptionOf } from "./connection.ts";
 import { composeMail, type Mail } from "./mime/mime.ts";
 import { SmtpPool } from "./pool/pool.ts";
 import { outcomeOfRefusal, type Stage } from "./pool/replies.ts";
-import { openSession } from "./pool/session.ts";
+import { openSession } from "./pool/handshake.ts";
 
 const email = (n: number): ReturnType<typeof sampleMessage<"email">> => sampleMessage("email", n);
 
@@ -139,14 +139,14 @@ describe.each([true, false])("copies, with pipelining %s", (pipelining) => {
 
 describe("encryption", () => {
   it.each([
-    ["smtp.example.com", 587, "required", { secure: false, requireTLS: true }],
-    ["127.0.0.1.example.com", 25, "required", { secure: false, requireTLS: true }],
-    ["localhost", 25, "required", { secure: false, ignoreTLS: true }],
-    ["smtp.example.com", 465, "required", { secure: true }],
-    ["smtp.example.com", 2465, "implicit", { secure: true }],
-    ["smtp.example.com", 25, "none", { secure: false, ignoreTLS: true }],
-  ] as const)("to %s:%i when %s", (host, port, tls, options) => {
-    expect(tlsOptions({ host, port, tls })).toEqual(options);
+    ["smtp.example.com", 587, "required", "starttls"],
+    ["127.0.0.1.example.com", 25, "required", "starttls"],
+    ["localhost", 25, "required", "none"],
+    ["smtp.example.com", 465, "required", "implicit"],
+    ["smtp.example.com", 2465, "implicit", "implicit"],
+    ["smtp.example.com", 25, "none", "none"],
+  ] as const)("to %s:%i when %s", (host, port, tls, encryption) => {
+    expect(encryptionOf({ host, port, tls })).toBe(encryption);
   });
 
   it("sends over STARTTLS only to a server that it trusts", async () => {
@@ -162,7 +162,13 @@ describe("encryption", () => {
       const { port } = await started(
         startSmtp({ ...rules, login, onEnvelope: (one) => secure.push(one.secure) }),
       );
-      const options = { host: "127.0.0.1", port, requireTLS: true, tls: { ca } };
+      const options = {
+        host: "127.0.0.1",
+        port,
+        helloName: "shop.example",
+        encryption: "starttls",
+        ca,
+      } as const;
       const pool = new SmtpPool(1, () =>
         openSession(options, { user: "shop", pass: login.password }, 30_000),
       );

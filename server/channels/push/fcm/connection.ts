@@ -1,4 +1,4 @@
-import type { TokenMessage } from "firebase-admin/messaging";
+import type { AndroidConfig, TokenMessage } from "firebase-admin/messaging";
 import type { Clock } from "#server/platform/time/clock.ts";
 import type { Connection, Message, Outcome } from "../../adapter/adapter.ts";
 import { withSafeDetail } from "../../adapter/detail.ts";
@@ -8,14 +8,16 @@ import { timeToLive } from "../../adapter/time-to-live.ts";
 import { accessTokens } from "./access-token.ts";
 import type { FcmConfig } from "./adapter.ts";
 import { outcomeOf } from "./answers.ts";
-import { createBuilder } from "./builder.ts";
 import type { Notice } from "../../messages/channel.ts";
+
+/** The SDK's message as the SDK writes it, which is with the time to live as a duration. */
+type WireMessage = Omit<TokenMessage, "android"> & { android: Omit<AndroidConfig, "ttl"> & { ttl: string } };
 
 /** The delivery id is each platform's tag, so a message that is sent again replaces the one on display. */
 function toFcm(
   { to, content, deliveryId, traceId, receiptUrl, urgent, expiresAt }: Message<Notice>,
   now: Date,
-): TokenMessage {
+): WireMessage {
   const { title, body, url } = content;
   const ttl = timeToLive(expiresAt, now);
   const expiration = String(Math.floor(now.getTime() / 1000) + ttl);
@@ -23,11 +25,11 @@ function toFcm(
     token: to,
     notification: { title, body },
     data: { deliveryId, traceId, ...(url && { url }), ...(receiptUrl && { receiptUrl }) },
-    android: { ttl: ttl * 1000, notification: { tag: deliveryId }, ...(urgent && { priority: "high" }) },
+    android: { ttl: `${ttl}s`, notification: { tag: deliveryId }, ...(urgent && { priority: "high" }) },
     apns: {
       headers: { "apns-collapse-id": deliveryId, "apns-expiration": expiration },
       // Only this wakes an iOS app's service extension, from which it reports delivery.
-      ...(receiptUrl && { payload: { aps: { mutableContent: true } } }),
+      ...(receiptUrl && { payload: { aps: { "mutable-content": 1 } } }),
     },
     webpush: {
       headers: { TTL: String(ttl), Urgency: urgent ? "high" : "normal" },
@@ -38,37 +40,33 @@ function toFcm(
   };
 }
 
+/**
+ * The SDK's own transport sends five times after a reset or a 503, hides the status and headers, and never settles
+ * if the answer is cut short, with no switch for any of that. A test holds our request to the SDK's.
+ */
 export function connectFcm(config: FcmConfig, clock: Clock): Connection<Notice> {
   const { serviceAccount, timeoutSeconds } = config;
   const baseUrl = config.baseUrl ?? "https://fcm.googleapis.com";
   const http = createHttpClient(baseUrl, timeoutSeconds);
   const tokenUrl = `${config.baseUrl ?? "https://oauth2.googleapis.com"}/token`;
   const tokens = accessTokens(serviceAccount, tokenUrl, http, clock);
-  const builder = createBuilder(serviceAccount.project_id);
+  const sendUrl = `${baseUrl}/v1/projects/${serviceAccount.project_id}/messages:send`;
 
   async function sendOne(message: Message<Notice>): Promise<Outcome> {
+    if (!message.to) return { kind: "rejected", detail: "The device has no token.", fault: "certain" };
     const token = await tokens.get(message.impatient);
     if (typeof token !== "string") return token;
-    const request = await builder.build(toFcm(message, clock.now())).catch((error: Error) => error);
-    if (request instanceof Error) return { kind: "rejected", detail: request.message, fault: "certain" };
     const headers = {
       authorization: `Bearer ${token}`,
       "content-type": "application/json",
       traceparent: traceparent(message.traceId),
     };
-    const exchange = await http.post(
-      baseUrl + request.path,
-      headers,
-      JSON.stringify(request.body),
-      message.impatient,
-    );
+    const body = JSON.stringify({ message: toFcm(message, clock.now()) });
+    const exchange = await http.post(sendUrl, headers, body, message.impatient);
     const outcome = isAnswer(exchange) ? outcomeOf(exchange) : exchange;
     if (outcome.kind === "misconfigured" && outcome.scope === "provider") tokens.forget(token);
     return withSafeDetail(outcome, [token]);
   }
 
-  return {
-    send: oneAtATime(sendOne),
-    close: () => builder.close().then(() => http.close()),
-  };
+  return { send: oneAtATime(sendOne), close: () => http.close() };
 }

@@ -1,7 +1,9 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
-import { getApps } from "firebase-admin/app";
+import { Agent } from "node:https";
+import { type AddressInfo, connect } from "node:net";
+import { deleteApp, initializeApp } from "firebase-admin/app";
+import { getMessaging } from "firebase-admin/messaging";
 import { expect, it, onTestFinished } from "vitest";
 import { startFcm } from "#e2e/emulators/fcm.ts";
 import { connectTo, sampleMessage, started, testNow } from "../../testing.ts";
@@ -9,17 +11,36 @@ import { outcomeOf } from "./answers.ts";
 
 const push = (n: number): ReturnType<typeof sampleMessage<"push">> => sampleMessage("push", n);
 
-it("tags a push on every platform so that a repeat replaces it, and lets it expire with its delivery", async () => {
+it("writes what the SDK writes for a push that a repeat replaces, and that expires with its delivery", async () => {
   const fcm = await started(startFcm());
-  await (await connectTo(fcm.providerBody())).sendOne({ ...push(1), urgent: true });
-  const { message } = JSON.parse(fcm.received[0]?.raw ?? "") as { message: { android: object } };
-  expect(message.android).toEqual({ ttl: "600s", priority: "high", notification: { tag: "dlv_a_1" } });
-  expect(message).toMatchObject({
+  const { config } = fcm.providerBody();
+  const [url, receiptUrl] = ["https://shop.example/orders/1", "https://belfry.test/r/1"];
+  const { to, traceId, deliveryId: tag } = push(1);
+  const notification = { title: "Zoë's order", body: "It has left." };
+  const message = { ...push(1), content: { ...notification, url }, urgent: true, receiptUrl };
+  await (await connectTo(fcm.providerBody())).sendOne(message);
+
+  // Whatever host the SDK asks for, this agent leads to the emulator.
+  const httpAgent = new Agent();
+  httpAgent.createConnection = () => connect(Number(new URL(config.baseUrl as string).port), "127.0.0.1");
+  const [token = ""] = fcm.accessTokens;
+  const credential = { getAccessToken: () => Promise.resolve({ access_token: token, expires_in: 3600 }) };
+  const projectId = (config.serviceAccount as { project_id: string }).project_id;
+  const app = initializeApp({ projectId, credential, httpAgent }, "comparison");
+  onTestFinished(() => deleteApp(app));
+  await getMessaging(app).send({
+    token: to,
+    notification,
+    data: { deliveryId: tag, traceId, url, receiptUrl },
+    android: { ttl: 600_000, notification: { tag }, priority: "high" },
     apns: {
-      headers: { "apns-collapse-id": "dlv_a_1", "apns-expiration": `${testNow.getTime() / 1000 + 600}` },
+      headers: { "apns-collapse-id": tag, "apns-expiration": `${testNow.getTime() / 1000 + 600}` },
+      payload: { aps: { mutableContent: true } },
     },
-    webpush: { headers: { TTL: "600", Urgency: "high" }, notification: { tag: "dlv_a_1" } },
+    webpush: { headers: { TTL: "600", Urgency: "high" }, notification: { tag }, fcmOptions: { link: url } },
   });
+  expect(fcm.received).toHaveLength(2);
+  expect(fcm.received[0]?.raw).toBe(fcm.received[1]?.raw);
 });
 
 it("shares one access token, renews it in time, and replaces one that was revoked", async () => {
@@ -43,13 +64,11 @@ it("takes the key file as text, and never calls the token address in it", async 
   expect(await connection.sendOne(push(1))).toMatchObject({ kind: "accepted" });
 });
 
-it("refuses what the SDK finds invalid, and leaves no SDK client behind", async () => {
+it("refuses a device with no token", async () => {
   const fcm = await started(startFcm());
   const connection = await connectTo(fcm.providerBody());
   expect(await connection.sendOne({ ...push(1), to: "" })).toMatchObject({ kind: "rejected" });
   expect(await connection.sendOne(push(2))).toMatchObject({ kind: "accepted" });
-  await connection.close();
-  expect(getApps()).toEqual([]);
 });
 
 it("counts a 200 whose body is cut short as accepted, where the SDK would wait for ever", async () => {

@@ -1,5 +1,6 @@
+import sdk from "twilio";
 import { getExpectedTwilioSignature, HMAC_SHA256 } from "twilio/lib/webhooks/webhooks.js";
-import { expect, it, onTestFinished, vi } from "vitest";
+import { expect, it, vi } from "vitest";
 import { startTwilio } from "#e2e/emulators/twilio.ts";
 import { connectTo, sampleMessage, started, testNow } from "../../testing.ts";
 import { outcomeOf } from "./codes.ts";
@@ -8,9 +9,6 @@ import { readTwilioWebhook } from "./webhook.ts";
 
 it("asks for callbacks, and lets no message outlive its delivery in Twilio's queue", async () => {
   const twilio = await started(startTwilio());
-  // The SDK would move the request to another host for this.
-  vi.stubEnv("TWILIO_REGION", "ie1");
-  onTestFinished(() => void vi.unstubAllEnvs());
   const connection = await connectTo(twilio.providerBody({ from: null, messagingServiceSid: "MG123" }));
   await connection.sendOne(sampleMessage("sms", 1));
   await connection.sendOne(sampleMessage("sms", 2, { expiresAt: new Date("2027-03-04T12:00:00Z") }));
@@ -22,6 +20,29 @@ it("asks for callbacks, and lets no message outlive its delivery in Twilio's que
     },
     { ValidityPeriod: "36000" },
   ]);
+});
+
+it("writes the form that the SDK writes", async () => {
+  const twilio = await started(startTwilio());
+  const body = twilio.providerBody({ messagingServiceSid: "MG123" });
+  const { accountSid, authToken, from, baseUrl } = body.config as Record<string, string>;
+  const message = sampleMessage("sms", 1, { content: { body: "Zoë, 1+1 & more?" } });
+  await (await connectTo(body)).sendOne(message);
+
+  // The emulator is reached directly, whatever the environment says of regions and proxies.
+  vi.stubEnv("no_proxy", "127.0.0.1");
+  const client = sdk(accountSid, authToken, { region: "", edge: "" });
+  client.api.baseUrl = baseUrl!;
+  await client.messages.create({
+    ...message.content,
+    to: message.to,
+    from,
+    messagingServiceSid: "MG123",
+    validityPeriod: 600,
+    statusCallback: "https://belfry.test/hooks/main?delivery=dlv_a_1#rc=3&rp=all",
+  });
+  const [ours, theirs] = twilio.received.map(({ raw }) => raw.replace(/&traceparent=.*/, ""));
+  expect([...new URLSearchParams(ours)]).toEqual([...new URLSearchParams(theirs)]);
 });
 
 it.each([

@@ -1,4 +1,4 @@
-import type { SMTPConnectionAuth, SMTPConnectionCustomAuthContext } from "nodemailer/lib/smtp-connection";
+import { createHmac } from "node:crypto";
 import type { AccessTokens, NoToken } from "../../../adapter/access-tokens.ts";
 
 export type Login = { user: string; pass: string } | { user: string; accessToken: string };
@@ -15,21 +15,31 @@ export function loginSecrets(login: Login | undefined): string[] {
   return [base64(`\0${login.user}\0${login.pass}`), base64(login.pass), login.pass];
 }
 
-/** Our own name for it: asked for "XOAUTH2" without its own token source, nodemailer sends the token as a password. */
-export const tokenMethod = "ACCESS-TOKEN";
-
-/** What nodemailer signs in with. */
-export function signIn(login: Login): SMTPConnectionAuth {
-  return "pass" in login ? { ...login } : { user: login.user, pass: login.accessToken, method: tokenMethod };
+interface Session {
+  mechanisms: string[];
+  ask(text: string): Promise<{ code: number; text: string }>;
 }
 
-/** nodemailer's own XOAUTH2 wants to fetch the tokens too, with no guard on where it connects. */
-export async function xoauth2(context: SMTPConnectionCustomAuthContext): Promise<void> {
-  const { user, pass } = context.auth.credentials;
-  let reply = await context.sendCommand(`AUTH XOAUTH2 ${xoauth2Response(user, pass)}`);
+/** The command that begins a sign-in, and the answer to each challenge that follows it. */
+function exchangeFor(login: Login, offered: string[]): [string, ...((challenge: string) => string)[]] {
   // Google describes a failure in a challenge, and refuses only once that is answered with an empty line.
-  if (reply.status === 334) reply = await context.sendCommand("");
-  if (reply.status !== 235) throw new Error("The token was refused");
+  if ("accessToken" in login) return [`XOAUTH2 ${xoauth2Response(login.user, login.accessToken)}`, () => ""];
+  const { user, pass } = login;
+  const mechanism = ["PLAIN", "LOGIN", "CRAM-MD5"].find((one) => offered.includes(one));
+  if (mechanism === "LOGIN") return [mechanism, () => user, () => pass];
+  if (mechanism !== "CRAM-MD5") return [`PLAIN ${base64(`\0${user}\0${pass}`)}`, () => ""];
+  const digest = (challenge: string): string =>
+    createHmac("md5", pass).update(challenge, "base64").digest("hex");
+  return [mechanism, (challenge) => `${user} ${digest(challenge)}`];
+}
+
+/** Returns the server's last reply. */
+export async function signIn(session: Session, login: Login): ReturnType<Session["ask"]> {
+  const [start, ...answers] = exchangeFor(login, session.mechanisms);
+  let reply = await session.ask(`AUTH ${start}\r\n`);
+  for (const answer of answers)
+    if (reply.code === 334) reply = await session.ask(`${base64(answer(reply.text.slice(4).trim()))}\r\n`);
+  return reply;
 }
 
 /** Servers say only that the sign-in failed, which sends people to check the secret that is right. */

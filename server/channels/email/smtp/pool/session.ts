@@ -1,19 +1,18 @@
 import type { Socket } from "node:net";
-import SMTPConnection, { type SMTPConnectionOptions, type SMTPError } from "nodemailer/lib/smtp-connection";
-import type { Outcome } from "../../../adapter/adapter.ts";
-import { type Login, signIn, tokenMethod, xoauth2 } from "../account/login.ts";
-import { outcomeOfRefusal, type Reply } from "./replies.ts";
+import type { Reply } from "./replies.ts";
 
 const maxReplyLength = 100_000;
 
 /**
- * A connection that nodemailer has opened, secured and signed in to. From there we write the commands
- * ourselves: its `send` cannot put the next envelope in the same packet as a message (RFC 2920), which
- * halves the round trips and system calls, and its errors cannot say whether the message had left.
+ * Commands and their replies on one connection. nodemailer's client cannot put the next envelope in the same
+ * packet as a message (RFC 2920), which halves the round trips and system calls, and its errors cannot say
+ * whether the message had left.
  */
 export class SmtpSession {
-  readonly pipelining: boolean;
-  readonly smtpUtf8: boolean;
+  pipelining = false;
+  smtpUtf8 = false;
+  /** The ways to sign in. */
+  mechanisms: string[] = [];
   /** Resolves when the session can take no more commands. */
   readonly ended: Promise<void>;
   /** Why it ended. */
@@ -26,19 +25,31 @@ export class SmtpSession {
   private earlierLines = "";
   private output = "";
 
-  constructor(socket: Socket, extensions: string, timeoutMs: number) {
+  constructor(socket: Socket, timeoutMs: number) {
     this.socket = socket;
-    this.pipelining = /^250[ -]PIPELINING\b/im.test(extensions);
-    this.smtpUtf8 = /^250[ -]SMTPUTF8\b/im.test(extensions);
     this.ended = new Promise((resolve) => (this.onEnded = resolve));
     this.deadline = setTimeout(() => this.expire(), timeoutMs).unref();
-    socket.removeAllListeners("data").setTimeout(0);
-    socket.on("data", (chunk: Buffer) => this.read(chunk.toString("latin1")));
+    socket.on("data", this.onData);
     for (const event of ["end", "close", "error"]) socket.on(event, () => this.end("the connection closed"));
   }
 
   get alive(): boolean {
     return !this.loss;
+  }
+
+  /** Takes note of the reply to EHLO. */
+  offered(extensions: string): void {
+    this.pipelining = /^250[ -]PIPELINING\b/im.test(extensions);
+    this.smtpUtf8 = /^250[ -]SMTPUTF8\b/im.test(extensions);
+    const lines = extensions.toUpperCase().match(/(?<=^250[ -]AUTH[ =]).*/gm) ?? [];
+    this.mechanisms = lines.join(" ").split(/[\s=]+/);
+  }
+
+  /** Leaves the socket open, for TLS to take over. */
+  release(): void {
+    this.loss = { code: 0, text: "it was handed over" };
+    clearTimeout(this.deadline);
+    this.socket.off("data", this.onData);
   }
 
   /** Everything asked in one turn of the event loop leaves in one write. */
@@ -64,6 +75,8 @@ export class SmtpSession {
     for (const resolve of this.awaiting.splice(0)) resolve(this.loss);
     this.onEnded();
   }
+
+  private readonly onData = (chunk: Buffer): void => this.read(chunk.toString("latin1"));
 
   private readonly flush = (): void => {
     if (!this.loss) this.socket.write(this.output, "latin1");
@@ -94,45 +107,4 @@ export class SmtpSession {
     resolve?.({ code, text: code < 400 ? text : Buffer.from(text, "latin1").toString() });
     if (!resolve || code === 421) this.end("the server ended the session");
   }
-}
-
-function outcomeOfHandshake(error: SMTPError): Outcome {
-  const { responseCode, response, code, message } = error;
-  if (responseCode && response) return outcomeOfRefusal("connect", { code: responseCode, text: response });
-  const ours = code === "EAUTH" || code === "ETLS" || /certificate|altnames|\bSSL\b/i.test(message);
-  return ours
-    ? { kind: "misconfigured", detail: message, scope: "provider" }
-    : { kind: "transient", detail: `Could not connect: ${message}` };
-}
-
-export function openSession(
-  options: SMTPConnectionOptions,
-  login: Login | undefined,
-  timeoutMs: number,
-): Promise<SmtpSession | Outcome> {
-  const connection = new SMTPConnection({
-    ...options,
-    allowInternalNetworkInterfaces: true,
-    customAuth: { [tokenMethod]: xoauth2 },
-    greetingTimeout: timeoutMs,
-  });
-  return new Promise((resolve) => {
-    const deadline = setTimeout(() => fail(new Error("timed out")), timeoutMs);
-    function fail(error: SMTPError): void {
-      clearTimeout(deadline);
-      resolve(outcomeOfHandshake(error));
-      connection.close();
-    }
-    connection.on("error", fail);
-    connection.connect((connectError) => {
-      const extensions = connection.lastServerResponse || "";
-      const ready = (error?: SMTPError | null): void => {
-        if (error) return fail(error);
-        clearTimeout(deadline);
-        resolve(new SmtpSession(connection["_socket"] as Socket, extensions, timeoutMs));
-      };
-      if (login && !connectError) connection.login(signIn(login), ready);
-      else ready(connectError);
-    });
-  });
 }
