@@ -28,6 +28,8 @@ export interface Shop {
   ): Promise<E>;
   /** Sends "order" by email unless `fields` says otherwise, and returns the notification's id. */
   send(to: unknown, fields?: object): Promise<string>;
+  /** Drafts a campaign of "news" by email to the list "all" unless `fields` says otherwise, and returns its id. */
+  campaign(fields?: object): Promise<number>;
   /** The notification's delivery on a channel, in full. */
   delivery(notificationId: string, channel?: string): Promise<Body>;
   deliveries(query?: string): Promise<DeliveryView[]>;
@@ -85,6 +87,10 @@ export async function openShop(options?: Parameters<typeof testContext>[0]): Pro
     },
     send: async (to, fields) =>
       (await api("POST", "/notifications", { template: "order", channels: ["email"], to, ...fields })).id,
+    async campaign(fields) {
+      const usual = { name: "News", template: "news", channels: ["email"], audience: { list: "all" } };
+      return (await api("POST", "/campaigns", { ...usual, ...fields })).id;
+    },
     async delivery(notificationId, channel = "email") {
       const { deliveries } = await api("GET", `/notifications/${notificationId}`);
       return api(

@@ -10,6 +10,7 @@ import { openSheets } from "./table.ts";
 import { openFile } from "./files/upload.ts";
 import { cleanCell } from "./columns/values.ts";
 import { fileStatuses, statuses } from "./files/vocabulary.ts";
+import { recipientSchema } from "../recipients/recipients.ts";
 
 const rowsShown = 5;
 const examplesShown = 3;
@@ -37,17 +38,9 @@ const previewSchema = z.object({
     nationalPhone: z.string().nullable(),
     errors: z.array(z.object({ row: z.number(), message: z.string() })),
     people: z.array(
-      z.object({
-        row: z.number(),
-        id: z.string().nullable(),
-        email: z.string().nullable(),
-        phone: z.string().nullable(),
-        name: z.string().nullable(),
-        locale: z.string().nullable(),
-        timeZone: z.string().nullable(),
-        attributes: z.record(z.string(), z.unknown()),
-        status: z.enum(statuses),
-      }),
+      recipientSchema
+        .omit({ guest: true, createdAt: true, updatedAt: true })
+        .extend({ row: z.number(), id: z.string().nullable(), status: z.enum(statuses) }),
     ),
   }),
 });

@@ -8,6 +8,7 @@ import { unmakeList } from "./list.ts";
 import type { Options } from "./files/options.ts";
 import type { Question } from "./columns/questions.ts";
 import type { ImportState } from "./files/vocabulary.ts";
+import type { Import } from "#server/platform/generated/client.ts";
 
 export interface Counts {
   created: number;
@@ -20,21 +21,12 @@ export interface Counts {
   suppressed: number;
 }
 
-export interface ImportRow extends Counts {
-  id: string;
+export interface ImportRow extends Omit<Import, "options" | "layout" | "actor" | "questions"> {
   state: ImportState;
-  fileName: string | null;
-  bytes: number;
   options: Options;
-  madeListId: number | null;
   layout: Layout | null;
   actor: Actor;
-  lastRow: number;
-  progress: number;
-  error: string | null;
   questions: Question[] | null;
-  createdAt: Date;
-  finishedAt: Date | null;
 }
 
 export async function findImport(db: Queryable, id: string): Promise<ImportRow | undefined> {

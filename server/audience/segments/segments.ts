@@ -8,11 +8,32 @@ import { revisionOf } from "#server/workspace/access/revision.ts";
 import { createOnlySchema, keySchema, noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { orders } from "#server/platform/db/sorting.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { segmentAudit } from "./audit.ts";
 import { requireLists } from "./compile.ts";
 import { describeFilter } from "./describe.ts";
-import { type Filter, filterSchema } from "./filter.ts";
+import { type Filter, filterSchema, membersOf } from "./filter.ts";
 import { requireUnused } from "./in-use.ts";
+import { answerOf } from "#server/platform/text/answers.ts";
+import { Secret } from "#server/workspace/access/audit-changes.ts";
+import type { Audit } from "#server/workspace/access/audited.ts";
+
+const identifying = new Set(["id", "email", "phone", "name"]);
+
+/** A condition may name people, who could then never be erased from the log. */
+function anonymous(filter: Filter): object {
+  if (!("field" in filter)) return { ["all" in filter ? "all" : "any"]: membersOf(filter).map(anonymous) };
+  return identifying.has(filter.field) ? { ...filter, value: new Secret(filter.value) } : filter;
+}
+
+function segmentAudit(happened: string): Audit<{ key: string }> {
+  return {
+    action: `segment.${happened}`,
+    subject: ({ key }) => key,
+    async state(ctx, key) {
+      const segment = await ctx.prisma.segment.findUnique({ where: { key } });
+      return segment && { name: segment.name, filter: anonymous(segment.filter as Filter) };
+    },
+  };
+}
 
 const segmentSchema = z.object({
   key: z.string(),
@@ -25,15 +46,7 @@ export type Segment = z.output<typeof segmentSchema>;
 
 const oneSegment = z.strictObject({ key: keySchema });
 
-function present({ key, name, filter, createdAt, updatedAt }: Row): Segment {
-  return {
-    key,
-    name,
-    filter: filter as Filter,
-    createdAt: createdAt.toISOString(),
-    updatedAt: updatedAt.toISOString(),
-  };
-}
+const present = (row: Row): Segment => answerOf(segmentSchema, { ...row, filter: row.filter as Filter });
 
 const segmentRevision = revisionOf({
   what: "this segment",

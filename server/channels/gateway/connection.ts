@@ -6,11 +6,44 @@ import { faultIn, rejected } from "../adapter/rejections.ts";
 import { timeToLive } from "../adapter/time-to-live.ts";
 import { type GatewayConfig, headersIn } from "./config.ts";
 import { holds, readAnswer } from "./rules.ts";
-import { secretsOf } from "./secrets.ts";
-import { formTemplate, headerTemplate, jsonTemplate, namesIn, urlTemplate, type Values } from "./template.ts";
+import {
+  formTemplate,
+  headerTemplate,
+  inJsonString,
+  inUrl,
+  jsonTemplate,
+  namesIn,
+  urlTemplate,
+  type Values,
+} from "./template.ts";
 import { proofOf } from "./webhook.ts";
 import type { Notice } from "../messages/channel.ts";
 import type { SmsContent } from "../sms/definition.ts";
+
+/** Hiding a header such as `Version: 2` would only garble the gateway's words. */
+const minLength = 6;
+
+/** The whole value, the credential after its scheme, and what Basic authentication holds. */
+function credentialsIn(value: string): string[] {
+  const words = value.split(/[\s,;"]+|=(?=[^=])/);
+  const basic = /^basic\s/i.test(value) ? Buffer.from(words.at(-1) ?? "", "base64").toString() : "";
+  return [value, ...words.slice(1), ...basic.split(/:(.*)/s)];
+}
+
+/** Every credential, in each spelling in which a gateway may repeat it. Longer ones come first, to be hidden whole. */
+function secretsOf({ headers, secret, webhookSecret }: GatewayConfig): string[] {
+  const inHeaders = headersIn(headers)
+    .filter(([name]) => !/^(?:accept|content-type|user-agent)$/.test(name))
+    .flatMap(([, value]) => credentialsIn(value))
+    .filter((credential) => credential.length >= minLength);
+  const spellings = [secret ?? "", webhookSecret ?? "", ...inHeaders].flatMap((credential) => [
+    credential,
+    inUrl(credential),
+    inJsonString(credential),
+    inJsonString(credential).replaceAll("/", String.raw`\/`),
+  ]);
+  return [...new Set(spellings)].toSorted((a, b) => b.length - a.length);
+}
 
 const formats = {
   json: { compile: jsonTemplate, type: "application/json" },

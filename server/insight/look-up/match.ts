@@ -2,15 +2,30 @@ import { z } from "zod";
 import { type DeliveryKey, parseDeliveryId, parseNotificationId } from "#server/channels/messages/ids.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { readAnswers } from "#server/platform/http/idempotency.ts";
-import { sql } from "#server/platform/db/sql.ts";
+import { join, type Queryable, sql } from "#server/platform/db/sql.ts";
 import { normalizePhone } from "#server/channels/messages/addresses.ts";
 import { rowOfOwnId } from "#server/audience/people/identity.ts";
 import { findRecipients } from "#server/audience/recipients/search.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { findCopiedTo } from "#server/ledger/deliveries/copy-hashes.ts";
 import { findByMessageId } from "#server/ledger/deliveries/message-ids.ts";
-import { findByOtherAddress } from "./other-addresses.ts";
 import { bare, emailsIn, endingOf, numberIn, unlabelled } from "./pasted-text.ts";
+
+const backwards = sql`reverse(address) collate "C"`;
+
+/** Who once had one of these addresses, or a number with this ending, or had a send redirected to it. */
+function findByOtherAddress(
+  db: Queryable,
+  addresses: string[],
+  phoneEnding: string | undefined,
+  limit: number,
+): Promise<{ id: number; redirected: boolean }[]> {
+  const tests = addresses.map((address) => sql`${backwards} = reverse(${address})`);
+  if (phoneEnding) tests.push(sql`${backwards} ^@ reverse(${phoneEnding})`);
+  return db.query(sql`
+    select recipient_id as id, bool_and(redirected) as redirected from belfry.other_addresses
+    where ${join([sql`false`, ...tests], " or ")} group by 1 limit ${limit}`);
+}
 
 export const matchKinds = ["exact", "former_address", "redirected_address", "partial"] as const;
 export type MatchKind = (typeof matchKinds)[number];

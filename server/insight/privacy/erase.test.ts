@@ -98,16 +98,11 @@ it("exports all of a rich history, then leaves no trace of it in any table, and 
   await shop.send({ email: "zq-old@zq.example" }, { data });
   await shop.request("POST", "/api/v1/notifications", { template: "missing", to: ada.id });
   await ctx.db.query(sql`select belfry.notify('missing', ${ada.id})`);
-  const campaign = await api("POST", "/campaigns", {
-    name: "News",
-    template: "news",
-    channels: ["email"],
-    audience: { list: "all" },
-  });
-  const draft = await api("POST", `/campaigns/${campaign.id}/duplicate`);
-  for (const { id } of [campaign, draft]) await api("POST", `/campaigns/${id}/rehearse`);
+  const campaign = await shop.campaign();
+  const draft = await api("POST", `/campaigns/${campaign}/duplicate`);
+  for (const id of [campaign, draft.id]) await api("POST", `/campaigns/${id}/rehearse`);
   await runUntilIdle(ctx);
-  await api("POST", `/campaigns/${campaign.id}/start`);
+  await api("POST", `/campaigns/${campaign}/start`);
   await runFor(ctx, { minutes: 11 }, { chores: 2 });
   const mail = resend.received.find(({ to }) => to === ada.email)!;
   for (const report of ["delayed", "delivered", "clicked", "complained"] as const)
@@ -202,12 +197,7 @@ it("keeps what they refused for their address, and spares someone who shares it"
     { list: "all" },
   );
   await undoUnsubscribe(ctx, oldHolder, "unsubscribe_link");
-  const { id } = await api("POST", "/campaigns", {
-    name: "News",
-    template: "news",
-    channels: ["email"],
-    audience: { list: "all" },
-  });
+  const id = await shop.campaign();
   await api("POST", `/campaigns/${id}/start`);
   await runFor(ctx, { seconds: 2 });
   expect(smtp.received.map(({ to }) => to)).toEqual(["colleague@example.com", "new@example.com"]);

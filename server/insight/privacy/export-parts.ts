@@ -8,17 +8,13 @@ import { type DeliveryKey, formatDeliveryId } from "#server/channels/messages/id
 import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { exportItems } from "#server/ledger/inbox/feed.ts";
 import { itemSchema } from "#server/ledger/inbox/items.ts";
-import { only, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { only, sql } from "#server/platform/db/sql.ts";
 import { getDelivery } from "../deliveries/detail.ts";
 import { readTimeWords } from "../deliveries/explain.ts";
 import { explainedNotificationSchema, readExplained } from "../deliveries/notifications.ts";
 import { exported } from "./declaration.ts";
 import { isSendTo } from "./holdings.ts";
-
-async function readTimed<Row extends { at: string }>(db: Queryable, statement: Sql): Promise<Row[]> {
-  const rows = await db.query<{ at: Date }>(statement);
-  return rows.map((row) => ({ ...row, at: row.at.toISOString() }) as Row);
-}
+import { answerOf } from "#server/platform/text/answers.ts";
 
 export const profile = exported(profileSchema.shape, ({ db }, { id }) => readProfile(db, id));
 
@@ -127,12 +123,13 @@ export const rejectedImportRows = exported(
 
 const refusedCall = z.object({ at: timestampSchema, template: z.string().nullable(), message: z.string() });
 
-export const refusedCalls = exported({ refusedCalls: z.array(refusedCall) }, async ({ db }, { names }) => ({
-  refusedCalls: await readTimed<z.output<typeof refusedCall>>(
-    db,
-    sql`select at, template, message from belfry.refused_calls where about && ${names}::text[] order by id desc`,
-  ),
-}));
+export const refusedCalls = exported({ refusedCalls: z.array(refusedCall) }, async (ctx, { names }) => {
+  const rows = await ctx.prisma.refusedCall.findMany({
+    where: { about: { hasSome: names } },
+    orderBy: { id: "desc" },
+  });
+  return { refusedCalls: rows.map((row) => answerOf(refusedCall, row)) };
+});
 
 const auditEntry = z.object({
   at: timestampSchema,
@@ -150,9 +147,9 @@ export const auditEntries = exported(
   },
   async ({ db, actor }, { ids, addresses }) => {
     if (!actor.permissions.includes("audit:read")) return {};
-    const entries = sql`
+    const entries = await db.query<z.output<typeof auditEntry>>(sql`
       select at, action, p.changes, p.details from belfry.audit_personal p join belfry.audit_log on id = entry_id
-      where recipient_id = any(${ids}::bigint[]) or address = any(${addresses}::text[]) order by id desc`;
-    return { auditEntries: await readTimed<z.output<typeof auditEntry>>(db, entries) };
+      where recipient_id = any(${ids}::bigint[]) or address = any(${addresses}::text[]) order by id desc`);
+    return { auditEntries: entries.map((row) => answerOf(auditEntry, row)) };
   },
 );

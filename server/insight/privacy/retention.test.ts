@@ -29,12 +29,7 @@ it("drops a day after 90, and keeps totals, consent, links, inboxes and what seg
   await shop.send({ email: "reader@example.com" }, { template: "news" });
   await signUp(ctx, { listId: 1, email: "unconfirmed@example.com", locale: "en" });
   await shop.send(person(2), { sendAt: "2027-03-02T09:00:00Z" });
-  const { id } = await api("POST", "/campaigns", {
-    name: "News",
-    template: "news",
-    channels: ["email"],
-    audience: { list: "all" },
-  });
+  const id = await shop.campaign();
   await api("POST", `/campaigns/${id}/start`);
   await runFor(ctx, { seconds: 2 });
   const mail = resend.received.find(({ to }) => to === person(1).email)!;
@@ -113,12 +108,7 @@ it("spares days with work left, finishes an interrupted drop, and accepts after 
   await api("PUT", "/lists/all/members/u_1", {});
   ctx.clock.set("2027-03-02T12:00:00Z");
   await runUntilIdle(ctx);
-  const { id } = await api("POST", "/campaigns", {
-    name: "News",
-    template: "news",
-    channels: ["email"],
-    audience: { list: "all" },
-  });
+  const id = await shop.campaign();
   await api("POST", `/campaigns/${id}/start`);
   await api("POST", `/campaigns/${id}/pause`);
   ctx.clock.set("2027-03-03T12:00:00Z");

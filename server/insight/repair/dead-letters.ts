@@ -6,7 +6,6 @@ import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
 import { instantSchema, timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
 import { empty, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import { answerKeyOf } from "./answers.ts";
 import { type DeliveryKey, idsOf, parseDeliveryId } from "#server/channels/messages/ids.ts";
 import { addEvents } from "#server/ledger/deliveries/events.ts";
 import { deliveryCondition, deliveryFilterSchema } from "../deliveries/filter.ts";
@@ -18,6 +17,14 @@ import {
   reasonSchema,
   selectDeliveries,
 } from "#server/ledger/deliveries/views.ts";
+
+/** What differs between messages that fail for one cause: addresses, numbers, ids and times. Status codes are shorter. */
+const particulars = String.raw`[^\s<>]+@[^\s<>]+|\d\d:\d\d:\d\d\S*|\d+(\.\d+){3}|\+?(?=[\w-]*\d)[\w-]{8,}[\w.-]*`;
+
+/** A short key that is the same for details which say the same thing. It holds nobody's address, so it can be in a URL. */
+function answerKeyOf(detail: Sql): Sql {
+  return sql`left(md5(regexp_replace(coalesce(${detail}, ''), ${particulars}, '', 'g')), 12)`;
+}
 
 /** The unknown ones may have arrived, so nothing touches them unless they are asked for by name. */
 const stateSchema = z.enum(["failed", "unknown"]).default("failed");

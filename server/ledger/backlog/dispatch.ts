@@ -2,7 +2,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import type { BacklogRow } from "./backlog.ts";
 import { createDeliveries } from "./create.ts";
-import { defaultExpiresAfterSeconds } from "#server/workspace/settings/sending.ts";
+import { defaultExpiresAfterSeconds } from "#server/workspace/settings/schema.ts";
 
 const defaultLifetime = sql`
   (select (settings ->> 'expiresAfterSeconds')::int from belfry.installation), ${defaultExpiresAfterSeconds}`;

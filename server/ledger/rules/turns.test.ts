@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import type { Cap } from "#server/workspace/settings/sending.ts";
+import type { Cap } from "#server/workspace/settings/schema.ts";
 import { turnBooker } from "./turns.ts";
 
 const now = 1_800_000_000_000;

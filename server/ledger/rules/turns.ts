@@ -3,7 +3,7 @@ import type { Channel } from "#server/channels/registry.ts";
 import type { Stream } from "../backlog/backlog.ts";
 import { capsOn } from "./frequency.ts";
 import type { Delivery } from "../backlog/load.ts";
-import type { Cap } from "#server/workspace/settings/sending.ts";
+import type { Cap } from "#server/workspace/settings/schema.ts";
 
 // When more waits for one person than their limit lets out at once, each message is given the turn at which there will
 // be room for it. It is then looked at once more, instead of every time that the limit lets some out.

@@ -53,6 +53,7 @@ async function readOne(
 ): Promise<void> {
   const from = await takeLease(ctx, provider);
   if (!from) return;
+  const where = { providerId: provider.id };
   const [{ readMailbox }, { eventsOfReport }] = await Promise.all([
     import("#server/channels/email/smtp/bounces/imap.ts"),
     import("#server/channels/email/smtp/bounces/report-events.ts"),
@@ -74,16 +75,13 @@ async function readOne(
       }
     },
     async reached({ folder, lastUid }) {
-      await ctx.db.query(sql`
-        update belfry.report_mailboxes set folder = ${folder}, last_uid = ${lastUid} where provider_id = ${provider.id}`);
+      await ctx.prisma.reportMailbox.updateMany({ where, data: { folder, lastUid } });
     },
   });
 
   if (stopping?.aborted) {
     // Being cut short says nothing of the mailbox, and another worker may carry on at once.
-    await ctx.db.query(
-      sql`update belfry.report_mailboxes set leased_until = null where provider_id = ${provider.id}`,
-    );
+    await ctx.prisma.reportMailbox.updateMany({ where, data: { leasedUntil: null } });
     return;
   }
 

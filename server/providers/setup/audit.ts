@@ -18,16 +18,8 @@ async function readState(ctx: Ctx, key: string): Promise<object | undefined> {
   const whole = readableConfig(ctx, provider) ?? {};
   const { config, secrets } = withoutSecrets(adapterFor(type), whole);
   const marked = Object.fromEntries(secrets.map((name) => [name, new Secret(whole[name])]));
-  return {
-    type,
-    ratePerSecond,
-    dailyQuota,
-    priority,
-    weight,
-    lanes,
-    categories,
-    config: { ...config, ...freeTextOf(config), ...marked },
-  };
+  const routing = { ratePerSecond, dailyQuota, priority, weight, lanes, categories };
+  return { type, ...routing, config: { ...config, ...freeTextOf(config), ...marked } };
 }
 
 export function providerAudit(happened: string): Audit<{ key: string }> {

@@ -57,13 +57,8 @@ it("keeps in the sandbox, visibly, whatever is for someone who is not listed", a
   await shop.send("u_1", { address: { email: "new@example.com" } });
   await shop.api("POST", "/templates/order/test", { to: { email: "test@example.com" }, channels: ["email"] });
   await addPeople(shop.ctx, "all", 1);
-  const campaign = await shop.api("POST", "/campaigns", {
-    name: "C",
-    template: "news",
-    audience: { list: "all" },
-    channels: ["email"],
-  });
-  await shop.api("POST", `/campaigns/${campaign.id}/start`);
+  const campaign = await shop.campaign();
+  await shop.api("POST", `/campaigns/${campaign}/start`);
   await runFor(shop.ctx, { seconds: 5 }, { chores: 1 });
 
   await shop.api("PATCH", "/settings", { alerts: { email: "ops@example.com" } });

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { operation } from "#server/workspace/access/operation.ts";
 import { noInput } from "#server/platform/text/schemas.ts";
-import { only, sql } from "#server/platform/db/sql.ts";
 import { readAllowList } from "./store.ts";
 
 export const getAllowList = operation({
@@ -18,9 +17,7 @@ export const getAllowList = operation({
   }),
   async run(ctx) {
     const allowTo = (await readAllowList(ctx)) ?? null;
-    const rows = await ctx.db.query<{ alertsSuspended: boolean }>(
-      sql`select suspended_alerts is not null as alerts_suspended from belfry.installation`,
-    );
-    return { allowTo, ...only(rows) };
+    const { suspendedAlerts } = await ctx.prisma.installation.findFirstOrThrow();
+    return { allowTo, alertsSuspended: suspendedAlerts !== null };
   },
 });

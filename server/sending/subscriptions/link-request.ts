@@ -6,7 +6,6 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { minuteMs } from "#server/platform/time/durations.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { addJob } from "#server/platform/runtime/queue.ts";
-import { sql } from "#server/platform/db/sql.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
 import { ensureOwnTemplate } from "#server/content/publishing/own-templates.ts";
 import { requestedLink } from "#server/audience/consent/links.ts";
@@ -50,10 +49,8 @@ export async function askForLink(ctx: Ctx, recipientId: number): Promise<void> {
 }
 
 export async function mailRequestedLink(ctx: Ctx, { recipientId }: { recipientId: number }): Promise<void> {
-  const [person] = await ctx.db.query<{ email: string }>(
-    sql`select email from belfry.recipients where id = ${recipientId} and email is not null`,
-  );
-  if (!person || (await takeAttempt(ctx, ctx.db, perMailbox, person.email)) > 0) return;
+  const person = await ctx.prisma.recipient.findUnique({ where: { id: recipientId } });
+  if (!person?.email || (await takeAttempt(ctx, ctx.db, perMailbox, person.email)) > 0) return;
   const expiresAt = ctx.clock.now().getTime() + perMailbox.minutes * minuteMs;
   try {
     await ensureTemplate(ctx);
