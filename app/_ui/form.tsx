@@ -16,6 +16,8 @@ import { useHydrated } from "./use-hydrated.ts";
 interface FormState {
   submitting: boolean;
   errorFor(name: string): string | undefined;
+  /** What the server said of this field was about a value that is gone. */
+  onEdit(name: string): void;
   /** What is wrong with each control that could not be read, by its id. */
   unreadable: Map<string, string>;
   /** The names of the fields on screen. */
@@ -57,6 +59,7 @@ export function Form<Values extends FieldValues, Parsed = Values>({
   const [shown] = useState(() => new Set<string>());
   const [submitting, setSubmitting] = useState(false);
   const [failure, setFailure] = useState<Failure>();
+  const [editedSince, setEditedSince] = useState<string[]>([]);
   const [unreadable, setUnreadable] = useState(() => new Map<string, string>());
   const errors = form?.formState.errors;
 
@@ -74,6 +77,7 @@ export function Form<Values extends FieldValues, Parsed = Values>({
 
   async function submit(): Promise<void> {
     setFailure(undefined);
+    setEditedSince([]);
     if (!isReadable()) {
       // The other fields show their mistakes at the same time.
       await form?.trigger();
@@ -92,7 +96,12 @@ export function Form<Values extends FieldValues, Parsed = Values>({
 
   const errorFor = (name: string): string | undefined =>
     get<typeof errors, FieldError | undefined>(errors, name)?.message ??
-    failure?.details.find(({ field }) => isWithin(field, name))?.message;
+    (editedSince.includes(name)
+      ? undefined
+      : failure?.details.find(({ field }) => isWithin(field, name))?.message);
+  const onEdit = (name: string): void => {
+    if (failure && !editedSince.includes(name)) setEditedSince([...editedSince, name]);
+  };
   const general = failure && unplaced(failure, shown);
 
   return (
@@ -119,7 +128,7 @@ export function Form<Values extends FieldValues, Parsed = Values>({
           {general}
         </Notice>
       )}
-      <FormContext value={{ submitting, errorFor, unreadable, shown }}>{children}</FormContext>
+      <FormContext value={{ submitting, errorFor, onEdit, unreadable, shown }}>{children}</FormContext>
     </form>
   );
 }
@@ -160,7 +169,10 @@ export function Field({
   const note = error ?? hint;
   const control = { id, "aria-invalid": Boolean(error), "aria-describedby": note ? `${id}-note` : undefined };
   return (
-    <div className={cn("flex min-w-0 flex-col gap-1.5", className)}>
+    <div
+      className={cn("flex min-w-0 flex-col gap-1.5", className)}
+      onChange={() => name !== undefined && form?.onEdit(name)}
+    >
       <div className={cn("flex items-baseline justify-between gap-2", hideLabel && "sr-only")}>
         <label htmlFor={id} className="font-medium">
           {label}

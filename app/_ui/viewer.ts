@@ -20,8 +20,3 @@ export function useCan(permission: Permission): boolean {
 export function useMasked(): boolean {
   return useViewer().role === "viewer";
 }
-
-/** Whether only Belfry's own machine can open this address. */
-export function isLoopback(url: string): boolean {
-  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
-}

@@ -18,11 +18,13 @@ test("adding a Microsoft 365 mailbox that signs in with OAuth", async ({ page })
   await page.locator("summary", { hasText: "OAuth sign-in" }).click();
   await fill("Client ID", config.oauthClientId);
   await fill("Client secret", "the-secret-id");
+  await expect(page.locator("summary", { hasText: "OAuth sign-in" })).toContainText("Not saved");
   await page.getByRole("button", { name: "Add provider" }).click();
   await expect(page.getByText("Required for Microsoft 365.")).toBeVisible();
   await expectAccessible(page);
   await screenshots(page, "provider-oauth");
   await fill("Microsoft tenant", config.oauthTenant);
+  await expect(page.getByLabel("Microsoft tenant")).toHaveAttribute("aria-invalid", "false");
   await fill("Token address", config.oauthTokenUrl);
   await page.getByRole("button", { name: "Add provider" }).click();
 
@@ -34,6 +36,7 @@ test("adding a Microsoft 365 mailbox that signs in with OAuth", async ({ page })
   await fill("Client secret", config.oauthClientSecret);
   await page.getByRole("button", { name: "Save changes" }).click();
   await expect(page.getByLabel("Client secret", { exact: true })).toHaveValue("");
+  await expect(page.locator("summary", { hasText: "OAuth sign-in" })).toHaveText(/On$/);
   await page.getByRole("button", { name: "Send test" }).click();
   await expect(page.getByText("The provider accepted the message.")).toBeVisible();
   expect(smtp.received).toHaveLength(1);

@@ -1,5 +1,6 @@
 import type { Locator, Page } from "@playwright/test";
 import { expect, press, review, test } from "../fixtures.ts";
+import { importPeople } from "../workspace.ts";
 
 const save = (page: Page): Promise<void> => page.getByRole("button", { name: /^Save/ }).click();
 
@@ -67,6 +68,28 @@ test("a half-typed date is no date, and a known address renames nobody", async (
   );
   await review(page, "slips-known-address");
   expect(await belfry.api("GET", "/recipients/ada")).toMatchObject({ name: "Ada" });
+});
+
+test("revoking an invitation and unsubscribing someone ask first", async ({ page, belfry }) => {
+  await belfry.api("POST", "/team/invitations", { email: "new@example.com", role: "support" });
+  await page.goto("/team");
+  await press(page, "Actions for new@example.com");
+  await page.getByRole("menuitem", { name: "Revoke" }).click();
+  await expect(page.getByRole("dialog")).toBeVisible();
+  expect(await belfry.api("GET", "/team/invitations")).toMatchObject({ data: [{ role: "support" }] });
+  await press(page, "Revoke invitation");
+  await expect(page.getByText("Invitation revoked")).toBeVisible();
+
+  await importPeople(belfry, "news", [{ id: "bo", email: "bo@example.com" }]);
+  await page.goto("/recipients/bo");
+  await press(page, "Change news");
+  await page.getByRole("menuitem", { name: "Unsubscribe" }).click();
+  await review(page, "slips-unsubscribe");
+  expect(await belfry.api("GET", "/recipients/bo")).toMatchObject({ lists: [{ state: "subscribed" }] });
+  await page.getByRole("dialog").getByRole("button", { name: "Unsubscribe" }).click();
+  await expect
+    .poll(() => belfry.api("GET", "/recipients/bo"))
+    .toMatchObject({ lists: [{ state: "unsubscribed" }] });
 });
 
 test("only its buttons close a dialog that shows a key once", async ({ page }) => {

@@ -76,8 +76,12 @@ export function ProviderForm({ type, provider, others = [], sms, onSaved }: Prov
   const [unfolded, setUnfolded] = useState<Record<string, boolean>>({});
   const unfold = (title: string, open: boolean): void =>
     setUnfolded((before) => ({ ...before, [title]: open }));
-  const isInUse = (fields: FieldSpec[]): boolean =>
-    fields.some(({ name }) => provider?.config[name] !== undefined);
+  const stateOf = (fields: FieldSpec[]): ReactNode => {
+    if (fields.some(({ name }) => dirtyFields.config?.[name] === true || dirtyFields.clear?.[name]))
+      return <Badge tone="warn">Not saved</Badge>;
+    const isInUse = fields.some(({ name }) => provider?.config[name] !== undefined);
+    return isInUse ? <Badge tone="good">On</Badge> : <Badge>Off</Badge>;
+  };
   const [opened, setOpened] = useState(provider);
   const save = useSave(provider, (stored: ProviderView) => mergingOf(type, stored));
   const saveSmsLimits = useSaveSmsLimits(sms);
@@ -133,13 +137,11 @@ export function ProviderForm({ type, provider, others = [], sms, onSaved }: Prov
           {foldTitles.map((title) => {
             const fields = folds.get(title);
             if (!fields) return null;
-            const state =
-              title !== advanced && (isInUse(fields) ? <Badge tone="good">On</Badge> : <Badge>Off</Badge>);
             return (
               <Fold
                 key={title}
                 title={title}
-                state={state}
+                state={title !== advanced && stateOf(fields)}
                 open={unfolded[title] ?? false}
                 onToggle={(open) => unfold(title, open)}
               >

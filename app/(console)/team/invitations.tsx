@@ -5,6 +5,7 @@ import { useForm } from "react-hook-form";
 import { toast } from "sonner";
 import { api, type Inputs, type Outputs, trpc } from "#app/_ui/api.ts";
 import { Section } from "#app/_ui/card.tsx";
+import { useConfirm } from "#app/_ui/confirm.tsx";
 import { type Column, DataTable } from "#app/_ui/data-table.tsx";
 import { DialogActions } from "#app/_ui/dialog.tsx";
 import { Field, Form, SubmitButton } from "#app/_ui/form.tsx";
@@ -80,6 +81,18 @@ export function Invitations({ inviteAgain }: { inviteAgain: (invitee: Invitee) =
   const revoke = useMutation(
     trpc.team.invitations.revoke.mutationOptions({ onSuccess: () => toast.success("Invitation revoked") }),
   );
+  const confirm = useConfirm();
+
+  async function askToRevoke(email: string): Promise<void> {
+    const confirmed = await confirm({
+      title: `Revoke the invitation of ${email}?`,
+      description: "Their link stops working. You can invite them again, with a new one.",
+      action: "Revoke invitation",
+      danger: true,
+    });
+    if (confirmed) revoke.mutate({ email });
+  }
+
   if (!invitations.rows?.length) return null;
   return (
     <Section title="Invited">
@@ -88,7 +101,7 @@ export function Invitations({ inviteAgain }: { inviteAgain: (invitee: Invitee) =
         query={invitations}
         rows={invitations.rows}
         rowKey={({ email }) => email}
-        columns={columnsWith(inviteAgain, (email) => revoke.mutate({ email }))}
+        columns={columnsWith(inviteAgain, (email) => void askToRevoke(email))}
       />
     </Section>
   );

@@ -4,7 +4,8 @@ import { Button } from "#app/_ui/button.tsx";
 import { Dialog } from "#app/_ui/dialog.tsx";
 import { formatNumber, plural } from "#app/_ui/format.ts";
 import { Notice } from "#app/_ui/notice.tsx";
-import { isLoopback, useCan, useViewer } from "#app/_ui/viewer.ts";
+import { useCan, useViewer } from "#app/_ui/viewer.ts";
+import { isLocalHost } from "#server/platform/local-hosts.ts";
 import { channelNames } from "#app/_ui/vocabulary.tsx";
 import { displayName, profileHref } from "../../recipients/people.ts";
 import { RehearsedPeople } from "../people.tsx";
@@ -128,10 +129,10 @@ export function Warnings({ id, rehearsal }: { id: number; rehearsal: Rehearsal }
           </Notice>
         ),
       )}
-      {sendsRealEmail && isLoopback(url) && (
+      {sendsRealEmail && isLocalHost(new URL(url).hostname) && (
         <Notice tone="warn">
-          Unsubscribe links and counted links lead to {url}, which works only on this computer. Set BELFRY_URL
-          before you write to real people.
+          Unsubscribe links and counted links lead to {url}, which cannot be opened from the internet. Set
+          BELFRY_URL to a public address before you write to people outside your network.
         </Notice>
       )}
       <SmsBudget rehearsal={rehearsal} />

@@ -21,7 +21,9 @@ export function ListsCard({ recipient: { id, lists, guest } }: { recipient: Prof
   const canWrite = useCan("recipients:write") && !guest;
   const confirm = useConfirm();
   const others = useLists().filter(({ key }) => !lists.some((list) => list.key === key));
-  const leave = useMutation(trpc.recipients.lists.removeMember.mutationOptions());
+  const leave = useMutation(
+    trpc.recipients.lists.removeMember.mutationOptions({ onSuccess: () => toast.success("Unsubscribed") }),
+  );
   const join = useMutation(
     trpc.recipients.lists.putMember.mutationOptions({
       onSuccess({ state, notAsked }) {
@@ -36,6 +38,16 @@ export function ListsCard({ recipient: { id, lists, guest } }: { recipient: Prof
     if (await confirm({ title: `Subscribe to ${name} again?`, description, action: "Subscribe" })) {
       join.mutate({ key, id });
     }
+  }
+
+  async function askToLeave(key: string, name: string): Promise<void> {
+    const confirmed = await confirm({
+      title: `Unsubscribe them from ${name}?`,
+      description: "This is recorded as their leaving the list, so no import puts them back on it.",
+      action: "Unsubscribe",
+      danger: true,
+    });
+    if (confirmed) leave.mutate({ key, id });
   }
 
   const add = canWrite && others.length > 0 && (
@@ -77,7 +89,7 @@ export function ListsCard({ recipient: { id, lists, guest } }: { recipient: Prof
                   <MenuItem onSelect={() => join.mutate({ key, id })}>Ask again to confirm</MenuItem>
                 )}
                 {state !== "unsubscribed" && (
-                  <MenuItem onSelect={() => leave.mutate({ key, id })}>Unsubscribe</MenuItem>
+                  <MenuItem onSelect={() => void askToLeave(key, name)}>Unsubscribe</MenuItem>
                 )}
               </Menu>
             )}
