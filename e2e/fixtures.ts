@@ -29,43 +29,6 @@ export async function signIn(page: Page, { email, password } = owner): Promise<v
   });
 }
 
-/**
- * Playwright clicks again if the page shifted and something else took the click, but cannot see one that fell
- * into a frame. No journey clicks inside a frame, so none takes clicks.
- */
-function letClicksPassFrames(): void {
-  const sheet = new CSSStyleSheet();
-  sheet.replaceSync("iframe { pointer-events: none }");
-  document.adoptedStyleSheets.push(sheet);
-}
-
-/**
- * Playwright checks its aim only as the button goes down. If late data moved the control before it came up, the click
- * would be lost without a word.
- */
-function keepClicksOnTarget(): void {
-  const controls = "a, button, input, label, summary, [role=menuitem], [role=menuitemradio], [role=option]";
-  addEventListener("pointerdown", ({ target, pointerId }) =>
-    (target as Element).closest(controls)?.setPointerCapture(pointerId),
-  );
-}
-
-/** Next's pages show before they hear keys and clicks. It adds its announcer once they do. */
-function isListening(): boolean {
-  return !("__next_f" in window) || document.querySelector("next-route-announcer") !== null;
-}
-
-function waitingToBeHeard<Args extends unknown[], Result>(
-  page: Page,
-  load: (...args: Args) => Promise<Result>,
-): (...args: Args) => Promise<Result> {
-  return async (...args) => {
-    const result = await load(...args);
-    await page.waitForFunction(isListening);
-    return result;
-  };
-}
-
 export const test = base.extend<Fixtures, WorkerFixtures>({
   belfryOptions: [{}, { option: true }],
   signedIn: [true, { option: true }],
@@ -96,12 +59,6 @@ export const test = base.extend<Fixtures, WorkerFixtures>({
 
   baseURL: ({ belfry }, provide) => provide(belfry.url),
 
-  async context({ context }, provide) {
-    await context.addInitScript(letClicksPassFrames);
-    await context.addInitScript(keepClicksOnTarget);
-    await provide(context);
-  },
-
   async browserErrors({ belfry, context }, provide) {
     const errors: string[] = [];
     context.on("weberror", (error) => errors.push(String(error.error())));
@@ -127,8 +84,6 @@ export const test = base.extend<Fixtures, WorkerFixtures>({
   },
 
   async page({ page, signedIn, browserErrors: _watching }, provide) {
-    page.goto = waitingToBeHeard(page, page.goto.bind(page));
-    page.reload = waitingToBeHeard(page, page.reload.bind(page));
     if (signedIn) await signIn(page);
     await provide(page);
   },

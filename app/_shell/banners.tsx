@@ -4,7 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { CircleAlert, CirclePause, EyeOff, FlaskConical, type LucideIcon } from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
-import type { ReactNode } from "react";
+import { type ReactNode, useLayoutEffect, useRef } from "react";
 import type { Alert } from "#server/insight/alerts/alerts.ts";
 import { type Channel, channelWords } from "#server/channels/registry.ts";
 import { type Outputs, trpc } from "../_ui/api.ts";
@@ -29,7 +29,12 @@ interface BannerProps {
 
 function Banner({ tone, icon: Icon, href, label, children }: BannerProps): ReactNode {
   return (
-    <div className={cn("flex gap-2 border-b border-current/15 px-4 py-2 text-xs sm:px-8", toneTint[tone])}>
+    <div
+      className={cn(
+        "flex gap-2 px-4 shadow-[inset_0_-1px] shadow-current/15 py-1.5 text-xs sm:px-8",
+        toneTint[tone],
+      )}
+    >
       <Icon className="mt-px size-3.5" />
       <p className="min-w-0 wrap-anywhere text-ink">
         {children}{" "}
@@ -106,6 +111,29 @@ function AlertBanner({ pathname, atFirst }: { pathname: string; atFirst: Alert[]
   );
 }
 
+/**
+ * Keeps the height that the banners had when the page was opened, so that the page below holds still. A banner
+ * that ends leaves its room empty, and a new one takes the page's top margin.
+ */
+function SteadyRoom({ pathname, children }: { pathname: string; children: ReactNode }): ReactNode {
+  const room = useRef<HTMLDivElement>(null);
+  const banners = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const fit = (): void =>
+      room.current?.style.setProperty("min-height", `${banners.current?.offsetHeight}px`);
+    fit();
+    addEventListener("resize", fit);
+    return () => removeEventListener("resize", fit);
+  }, [pathname]);
+  return (
+    <div ref={room} role="region" aria-label="Notices" className="flow-root">
+      <div ref={banners} className="relative -mb-5 sm:-mb-7">
+        {children}
+      </div>
+    </div>
+  );
+}
+
 /** These come with the page, since a banner that came later would push it down under the pointer. */
 interface BannersProps {
   pauses: Pauses;
@@ -118,12 +146,12 @@ interface BannersProps {
 export function Banners({ pauses, alerts, sandboxChannels, allowTo }: BannersProps): ReactNode {
   const pathname = usePathname();
   return (
-    <div role="region" aria-label="Notices">
+    <SteadyRoom pathname={pathname}>
       <PauseBanner pathname={pathname} atFirst={pauses} />
       {pathname !== "/operations" && pathname !== "/" && <AlertBanner pathname={pathname} atFirst={alerts} />}
       <SandboxBanner atFirst={sandboxChannels} />
       <StagingBanner allowTo={allowTo} />
       <ViewerBanner />
-    </div>
+    </SteadyRoom>
   );
 }

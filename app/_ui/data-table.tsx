@@ -83,7 +83,8 @@ export function DataTable<Row>(props: DataTableProps<Row>): ReactNode {
           className="w-full max-sm:block"
         >
           <thead className="bg-subtle text-left text-xs whitespace-nowrap text-muted max-sm:hidden">
-            <tr className="h-9 border-b">
+            {/* The rows decide how wide each column is, and would move its button. */}
+            <tr className={cn("h-9 border-b", !rows && "*:invisible")}>
               {selection && (
                 <th className="w-8 pl-4">
                   <Checkbox

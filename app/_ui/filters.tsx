@@ -64,9 +64,6 @@ export function SearchFilter({ placeholder, main }: SearchFilterProps): ReactNod
   const [draft, setDraft] = useState<string>();
   const input = useRef<HTMLInputElement>(null);
   useHotkey("/", () => input.current?.select());
-  useEffect(() => {
-    if (main) input.current?.focus();
-  }, [main]);
 
   useEffect(() => {
     if (draft === undefined) return undefined;
@@ -84,6 +81,7 @@ export function SearchFilter({ placeholder, main }: SearchFilterProps): ReactNod
       <Input
         ref={input}
         type="search"
+        data-autofocus={main || undefined}
         aria-label="Search"
         placeholder={placeholder}
         value={text}

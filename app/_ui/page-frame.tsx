@@ -2,6 +2,7 @@ import { ChevronLeft } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { cn } from "./cn.ts";
+import { ShownWhole } from "./shown-whole.tsx";
 
 export interface PageProps {
   title: string;
@@ -38,28 +39,30 @@ export function Page({
       )}
     >
       <title>{[part, title, "Belfry"].filter(Boolean).join(" · ")}</title>
-      <header>
-        {back && (
-          <Link
-            href={back.href}
-            className="mb-1.5 -ml-1 flex h-6 w-fit items-center gap-0.5 text-muted hover:text-ink"
-          >
-            <ChevronLeft />
-            {back.label}
-          </Link>
-        )}
-        <div className="flex flex-wrap items-start justify-between gap-x-6 gap-y-3">
-          <div className="min-w-0 flex-1 basis-64">
-            <div className="flex min-h-8 flex-wrap items-center gap-x-3 gap-y-1">
-              <h1 className="min-w-0 text-xl font-semibold tracking-tight wrap-anywhere">{title}</h1>
-              {badge}
+      <ShownWhole>
+        <header>
+          {back && (
+            <Link
+              href={back.href}
+              className="mb-1.5 -ml-1 flex h-6 w-fit items-center gap-0.5 text-muted hover:text-ink"
+            >
+              <ChevronLeft />
+              {back.label}
+            </Link>
+          )}
+          <div className="flex flex-wrap items-start justify-between gap-x-6 gap-y-3">
+            <div className="min-w-0 flex-1 basis-64">
+              <div className="flex min-h-8 flex-wrap items-center gap-x-3 gap-y-1">
+                <h1 className="min-w-0 text-xl font-semibold tracking-tight wrap-anywhere">{title}</h1>
+                {badge}
+              </div>
+              {description && <div className="mt-0.5 max-w-3xl text-muted">{description}</div>}
             </div>
-            {description && <div className="mt-0.5 max-w-3xl text-muted">{description}</div>}
+            {actions && <div className="flex flex-wrap items-center gap-2">{actions}</div>}
           </div>
-          {actions && <div className="flex flex-wrap items-center gap-2">{actions}</div>}
-        </div>
-      </header>
-      {children}
+        </header>
+        {children}
+      </ShownWhole>
     </div>
   );
 }

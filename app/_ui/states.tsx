@@ -5,8 +5,31 @@ import { Button } from "./button.tsx";
 import { cn } from "./cn.ts";
 import { ManualLink } from "./manual-link.tsx";
 
-export function Skeleton({ className }: { className: string }): ReactNode {
-  return <span aria-hidden className={cn("block animate-pulse rounded-md bg-hover", className)} />;
+interface SkeletonProps {
+  className: string;
+  /** It stands for code of unknown height, which `ShownWhole` should wait for. */
+  awaited?: true;
+}
+
+export function Skeleton({ className, awaited }: SkeletonProps): ReactNode {
+  return (
+    <span
+      aria-hidden
+      data-awaited={awaited}
+      className={cn("block animate-pulse rounded-md bg-hover", className)}
+    />
+  );
+}
+
+/** Stands for a page, or a large part of one, that is on its way. */
+export function Placeholder({ className }: { className?: string }): ReactNode {
+  return (
+    <div role="status" aria-label="Loading" className={cn("flex flex-col gap-4 noscript:hidden", className)}>
+      <Skeleton className="h-7 w-56" />
+      <Skeleton className="h-4 w-2/3" />
+      <Skeleton className="h-36" />
+    </div>
+  );
 }
 
 interface EmptyStateProps {
@@ -85,12 +108,10 @@ export function Loaded<Data>({ query, page, children }: LoadedProps<Data>): Reac
       {query.error ? (
         <ErrorState error={query.error} retry={query.refetch} page={page} />
       ) : (
-        <div role="status" aria-label="Loading" className="flex flex-col gap-4">
+        <>
           {page && <title>Belfry</title>}
-          <Skeleton className="h-7 w-56" />
-          <Skeleton className="h-4 w-2/3" />
-          <Skeleton className="h-36" />
-        </div>
+          <Placeholder />
+        </>
       )}
     </div>
   );

@@ -6,6 +6,7 @@ import { Tabs as Primitive } from "radix-ui";
 import type { ReactNode } from "react";
 import { cn } from "./cn.ts";
 import { Page, type PageProps } from "./page-frame.tsx";
+import { ShownWhole } from "./shown-whole.tsx";
 
 const list = "flex flex-wrap gap-x-5 shadow-[inset_0_-1px_var(--color-line)]";
 const tab = cn(
@@ -74,7 +75,7 @@ export function TabbedPage({ tabs, children, ...page }: TabbedPageProps): ReactN
           </Link>
         ))}
       </nav>
-      {children}
+      <ShownWhole of={pathname}>{children}</ShownWhole>
     </Page>
   );
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Locator, Page } from "@playwright/test";
 import { type Belfry, owner, until } from "../belfry.ts";
 import { expect, expectLoaded, review, signIn, test } from "../fixtures.ts";
+import { movedControls, watchForMoves } from "../stillness.ts";
 import { campaignFinished, draftCampaign, importPeople } from "../workspace.ts";
 
 test.use({
@@ -69,13 +70,18 @@ function widthOfContent(): number {
   return Math.max(...frames.map((frame) => frame.scrollWidth));
 }
 
+async function expectStill(page: Page): Promise<void> {
+  await expectLoaded(page);
+  expect.soft(await movedControls(page), `controls that late data moved on ${page.url()}`).toEqual([]);
+}
+
 const titles = new Set<string>();
 
 async function inspect(page: Page, route: string, address: string): Promise<void> {
   await page.setViewportSize({ width: 1360, height: 860 });
   await page.goto(address);
   await expect(page.locator("h1")).toHaveCount(1);
-  await expectLoaded(page);
+  await expectStill(page);
   await expect(page.getByText(/^(Not found|This could not be loaded|There is no such page)$/)).toHaveCount(0);
   const pattern = route.replace(/\[\.{3}\w+]/, ".+").replaceAll(/\[\w+]/g, "[^/]+");
   expect(new URL(page.url()).pathname).toMatch(new RegExp(`^${pattern}$`));
@@ -89,7 +95,7 @@ async function inspect(page: Page, route: string, address: string): Promise<void
   await expect.poll(() => page.evaluate(widthOfContent), "its width on a phone").toBeLessThanOrEqual(375);
 }
 
-test("every page has a title and one heading, passes axe and fits a phone", async ({
+test("every page has a title and one heading, holds still, passes axe and fits a phone", async ({
   page,
   belfry,
   browserErrors,
@@ -99,6 +105,7 @@ test("every page has a title and one heading, passes axe and fits a phone", asyn
   page.on("response", (response) => {
     if (response.status() >= 400) browserErrors.push(`${response.status()} from ${response.url()}`);
   });
+  await watchForMoves(page);
   const [setUpLink] = await belfry.main.printed(/http\S+\/setup\?token=\S+/);
   await inspect(page, "/setup", setUpLink);
   await page.getByLabel("Name").fill("Owner");
@@ -113,6 +120,51 @@ test("every page has a title and one heading, passes axe and fits a phone", asyn
     expect(address, "a route with an id needs an example in `furnish`").not.toContain("[");
     await test.step(route, () => inspect(page, route, address));
   }
+});
+
+test("steps, tabs and drafts hold still too", async ({ page, belfry }) => {
+  const content = { en: { email: { subject: "{{ data.offer }}", markdown: "Until {{ data.day }}" } } };
+  await belfry.api("PUT", "/templates/offer", { category: "marketing", content });
+  const draft = await draftCampaign(belfry, "news", "readers");
+  const finished = await belfry.api<{ data: { id: string }[] }>("GET", "/campaigns?state=finished");
+  await signIn(page);
+  await watchForMoves(page);
+
+  await page.goto(draft);
+  for (const step of ["Content", "Schedule", "Review"]) {
+    await expectStill(page);
+    await page.getByRole("navigation", { name: "Steps" }).getByRole("button", { name: step }).click();
+    await expect(page).toHaveURL(new RegExp(`step=${step}`, "i"));
+  }
+  await expect(page.getByRole("button", { name: "Send campaign" })).toBeEnabled();
+  await expectStill(page);
+
+  await page.goto(`${draft}?step=content`);
+  await expectStill(page);
+  await page.getByLabel("Template", { exact: true }).selectOption("offer");
+  await expect(page.getByLabel("offer", { exact: true })).toBeVisible();
+  await expectStill(page);
+  await review(page, "campaign-values");
+  await page.getByRole("button", { name: "Save draft" }).click();
+  await expect(page.getByText("Draft saved")).toBeVisible();
+
+  await page.goto(`/campaigns/${finished.data[0]?.id}`);
+  await expectStill(page);
+
+  await page.goto("/templates/news");
+  await expectStill(page);
+  for (const tab of await page.getByRole("tablist", { name: "Template" }).getByRole("tab").all()) {
+    await tab.click();
+    await expect(tab).toHaveAttribute("aria-selected", "true");
+    await expectStill(page);
+  }
+
+  await page.goto("/imports/new");
+  await expectStill(page);
+  const buffer = Buffer.from("email,name\ngrace@example.test,Grace\n");
+  await page.locator("input[type=file]").setInputFiles({ name: "new.csv", mimeType: "text/csv", buffer });
+  await expect(page.getByRole("button", { name: "Start import" })).toBeEnabled();
+  await expectStill(page);
 });
 
 test("a page of something that does not exist says so in its title", async ({ page }) => {

@@ -1,4 +1,4 @@
-import { expect, expectLoaded, test } from "../fixtures.ts";
+import { expect, expectLoaded, screenshots, test } from "../fixtures.ts";
 
 test("before its script arrives, a page shows nothing that could take a click or a key", async ({ page }) => {
   let arrive: (() => void) | undefined;
@@ -36,4 +36,22 @@ test("data that arrives during a click moves nothing until the click is heard", 
   await page.clock.resume();
   await expect(page.getByRole("dialog")).toBeVisible();
   await expect(banner).toBeVisible();
+});
+
+test("a banner that comes or goes leaves the page where it is", async ({ page, belfry }) => {
+  const banner = page.getByText("All sending is paused.");
+  const button = page.getByRole("button", { name: "New key" });
+  await belfry.api("POST", "/operations/resume", {});
+  await page.clock.install();
+  for (const change of ["pause", "resume"]) {
+    await page.goto("/keys");
+    await expect(button).toBeVisible();
+    await expectLoaded(page);
+    const place = await button.boundingBox();
+    await belfry.api("POST", `/operations/${change}`, {});
+    await page.clock.fastForward(15_000);
+    await expect(banner).toBeVisible({ visible: change === "pause" });
+    expect(await button.boundingBox()).toEqual(place);
+    await screenshots(page, `banner-${change}`);
+  }
 });

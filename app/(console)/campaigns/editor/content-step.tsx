@@ -8,6 +8,7 @@ import { Field } from "#app/_ui/form.tsx";
 import { humanize } from "#app/_ui/format.ts";
 import { Checkbox, Input, Select } from "#app/_ui/inputs.tsx";
 import { Notice } from "#app/_ui/notice.tsx";
+import { ShownWhole } from "#app/_ui/shown-whole.tsx";
 import { channelNames } from "#app/_ui/vocabulary.tsx";
 import { useCategories } from "../../templates/categories.ts";
 import { AbTestFields } from "./ab-test-fields.tsx";
@@ -147,7 +148,6 @@ export function ContentStep({ values, set }: StepProps): ReactNode {
           </Notice>
         )}
         {template && <Channels template={template} values={values} set={set} />}
-        {template && <DataFields values={values} set={set} />}
       </Card>
       {template && (
         <AbTestFields
@@ -158,9 +158,12 @@ export function ContentStep({ values, set }: StepProps): ReactNode {
           }
         />
       )}
-      {template && kind !== "required" && (values.channels ?? template.channels).includes("email") && (
-        <Tracking marketing={kind === "marketing"} values={values} set={set} />
-      )}
+      <ShownWhole of={[values.template, ...(values.abTest?.against ?? [])].join()}>
+        {template && <DataFields values={values} set={set} />}
+        {template && kind !== "required" && (values.channels ?? template.channels).includes("email") && (
+          <Tracking marketing={kind === "marketing"} values={values} set={set} />
+        )}
+      </ShownWhole>
     </StepLayout>
   );
 }

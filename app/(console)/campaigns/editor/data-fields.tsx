@@ -1,6 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { api } from "#app/_ui/api.ts";
+import { Card } from "#app/_ui/card.tsx";
 import { Field } from "#app/_ui/form.tsx";
 import { Input, Textarea } from "#app/_ui/inputs.tsx";
 import type { StepProps } from "./values.ts";
@@ -83,13 +84,12 @@ export function DataFields({ values: { template, abTest, data }, set }: StepProp
   const keys = useQuery({
     queryKey: ["campaign data", templateKeys],
     queryFn: () => dataKeysOf(templateKeys),
-    // Or the fields would go and come back with each variant, and what is below them would jump twice.
+    // Or a field would start afresh with each variant, and lose JSON that is half typed.
     placeholderData: keepPreviousData,
   }).data;
   if (!keys?.length) return null;
   return (
-    <fieldset className="flex min-w-0 flex-col gap-4">
-      <legend className="mb-3 text-muted">The template takes these values, the same for everyone.</legend>
+    <Card title="Values" description="The template takes these values, the same for everyone.">
       {keys.map((dataKey) => (
         <DataField
           key={dataKey.name}
@@ -98,6 +98,6 @@ export function DataFields({ values: { template, abTest, data }, set }: StepProp
           onChange={(value) => set({ data: { ...data, [dataKey.name]: value } })}
         />
       ))}
-    </fieldset>
+    </Card>
   );
 }

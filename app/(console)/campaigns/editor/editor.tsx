@@ -10,6 +10,7 @@ import { Form, SubmitButton } from "#app/_ui/form.tsx";
 import { humanize } from "#app/_ui/format.ts";
 import { Notice } from "#app/_ui/notice.tsx";
 import { Page } from "#app/_ui/page-frame.tsx";
+import { ShownWhole } from "#app/_ui/shown-whole.tsx";
 import { useSave } from "#app/_ui/use-save.tsx";
 import { useUnsavedGuard } from "#app/_ui/use-unsaved-guard.ts";
 import { useCan } from "#app/_ui/viewer.ts";
@@ -145,29 +146,31 @@ export function Editor({ campaign, onEditing }: EditorProps): ReactNode {
         </Notice>
       )}
       <Steps current={step} last={last} go={go} />
-      {Fields && next ? (
-        <Form key={step} id={formId} onSubmit={submit} className="grow">
-          <fieldset disabled={!canChange} className="min-w-0">
-            <Fields values={values} set={(change) => setEdited({ ...values, ...change })} />
-          </fieldset>
-          <StepActions>
-            {back}
-            {canChange && (campaign ?? step === "content") && (
-              <SubmitButton hotkey variant="secondary" onClick={() => (destination.current = undefined)}>
-                Save draft
+      <ShownWhole of={step}>
+        {Fields && next ? (
+          <Form key={step} id={formId} onSubmit={submit} className="grow">
+            <fieldset disabled={!canChange} className="min-w-0">
+              <Fields values={values} set={(change) => setEdited({ ...values, ...change })} />
+            </fieldset>
+            <StepActions>
+              {back}
+              {canChange && (campaign ?? step === "content") && (
+                <SubmitButton hotkey variant="secondary" onClick={() => (destination.current = undefined)}>
+                  Save draft
+                </SubmitButton>
+              )}
+              <SubmitButton onClick={() => (destination.current = next)}>
+                <span>
+                  Continue <span className="max-sm:sr-only">to {next}</span>
+                </span>
+                <ArrowRight />
               </SubmitButton>
-            )}
-            <SubmitButton onClick={() => (destination.current = next)}>
-              <span>
-                Continue <span className="max-sm:sr-only">to {next}</span>
-              </span>
-              <ArrowRight />
-            </SubmitButton>
-          </StepActions>
-        </Form>
-      ) : (
-        campaign && <ReviewStep campaign={campaign} back={back} />
-      )}
+            </StepActions>
+          </Form>
+        ) : (
+          campaign && <ReviewStep campaign={campaign} back={back} />
+        )}
+      </ShownWhole>
     </Page>
   );
 }

@@ -5,6 +5,7 @@ import { toast } from "sonner";
 import { failureOf, trpc } from "#app/_ui/api.ts";
 import { Button } from "#app/_ui/button.tsx";
 import { Card } from "#app/_ui/card.tsx";
+import { cn } from "#app/_ui/cn.ts";
 import { useConfirm } from "#app/_ui/confirm.tsx";
 import { plural } from "#app/_ui/format.ts";
 import { Notice } from "#app/_ui/notice.tsx";
@@ -115,11 +116,14 @@ export function ReviewStep({ campaign, back }: { campaign: Campaign; back: React
       )}
       <ApprovalNotice campaign={campaign} />
       <RehearsalReport campaign={campaign} {...rehearsing} />
-      <StepLayout aside={<Preview values={valuesOf(campaign)} />}>
-        <Card title="Plan">
-          <Summary campaign={campaign} />
-        </Card>
-      </StepLayout>
+      {/* The report's height is not known until the rehearsal ends, and it would push these down. */}
+      <div className={cn(rehearsal?.state !== "done" && !rehearsing.problem && "invisible")}>
+        <StepLayout aside={<Preview values={valuesOf(campaign)} />}>
+          <Card title="Plan">
+            <Summary campaign={campaign} />
+          </Card>
+        </StepLayout>
+      </div>
       <StepActions>
         {back}
         {canChange && <StartButton campaign={campaign} rehearsal={ready} onChanged={reviewAgain} />}

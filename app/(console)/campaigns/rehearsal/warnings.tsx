@@ -5,7 +5,7 @@ import { Dialog } from "#app/_ui/dialog.tsx";
 import { formatNumber, plural } from "#app/_ui/format.ts";
 import { Notice } from "#app/_ui/notice.tsx";
 import { useCan, useViewer } from "#app/_ui/viewer.ts";
-import { isLocalHost } from "#server/platform/local-hosts.ts";
+import { isLocalHost } from "#server/platform/network/local-hosts.ts";
 import { channelNames } from "#app/_ui/vocabulary.tsx";
 import { displayName, profileHref } from "../../recipients/people.ts";
 import { RehearsedPeople } from "../people.tsx";

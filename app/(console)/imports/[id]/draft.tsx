@@ -98,8 +98,6 @@ export function Draft({ job, series }: { job: Job; series: Series }): ReactNode 
   const ready = preview.data && questions.length === 0 && !(isNew && !listName.trim());
   const content = (shown: Preview): ReactNode => (
     <>
-      <Questions questions={questions} busy={preview.isPlaceholderData} onAnswer={giveAnswer} />
-      <Answered answers={answers} onUndo={undo} />
       <Card>
         <div className="grid gap-4 sm:grid-cols-2 xl:grid-cols-3">
           <Field label="These people are">
@@ -129,6 +127,8 @@ export function Draft({ job, series }: { job: Job; series: Series }): ReactNode 
           <ReadingFields preview={shown} choices={choices} onChange={choose} />
         </div>
       </Card>
+      <Questions questions={questions} busy={preview.isPlaceholderData} onAnswer={giveAnswer} />
+      <Answered answers={answers} onUndo={undo} />
       {questions.length === 0 && <Sample preview={shown} />}
       <YesNoColumns columns={shown.columns} onChange={(choice) => choose({ columns: [choice] })} />
       <Section

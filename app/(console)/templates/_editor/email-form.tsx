@@ -16,7 +16,7 @@ import { LiquidField } from "./liquid-field.tsx";
 
 const BlockEditor = dynamic(() => import("../_blocks/block-editor.tsx"), {
   ssr: false,
-  loading: () => <Skeleton className="h-80" />,
+  loading: () => <Skeleton awaited className="h-80" />,
 });
 
 const formatOptions = [

@@ -4,5 +4,5 @@ import { Skeleton } from "#app/_ui/states.tsx";
 
 export const CodeField = dynamic(() => import("./code-field.tsx"), {
   ssr: false,
-  loading: () => <Skeleton className="h-20" />,
+  loading: () => <Skeleton awaited className="h-20" />,
 });
