@@ -15,8 +15,9 @@ export function StepLayout({ aside, children }: { aside: ReactNode; children: Re
 
 /** Keeps to the foot of the window, so that a preview or a count that arrives late cannot move a button. */
 export function StepActions({ children }: { children: ReactNode }): ReactNode {
+  // On a short page it rests on the frame's margin, so on a long one it must keep as far from the edge.
   return (
-    <div className="sticky bottom-0 z-10 mt-auto -mb-12 border-t bg-surface pt-2 pb-3">
+    <div className="sticky bottom-0 z-10 mt-auto -mb-12 border-t bg-surface pt-2 pb-3 lg:bottom-[9px] lg:shadow-[0_9px_var(--color-surface)]">
       <FormActions>{children}</FormActions>
     </div>
   );
