@@ -2,6 +2,7 @@ import type { Background, Chore } from "./platform/runtime/queue.ts";
 import { auditBackground } from "./insight/audit/background.ts";
 import { analyticsBackground } from "./insight/analytics/background.ts";
 import { campaignBackground } from "./sending/campaigns/background.ts";
+import { deliveryBackground } from "./insight/deliveries/background.ts";
 import { flowBackground } from "./sending/flows/background.ts";
 import { importBackground } from "./audience/imports/background.ts";
 import { inboxBackground } from "./ledger/inbox/background.ts";
@@ -31,6 +32,7 @@ export const backgrounds: Background[] = [
   supportBackground,
   teamBackground,
   notificationBackground,
+  deliveryBackground,
   webhookBackground,
 ];
 

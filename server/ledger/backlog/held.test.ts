@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
-import { openShop, person, type Shop } from "#worker/scenarios/testing.ts";
+import { startSmtp } from "#e2e/emulators/smtp.ts";
+import { openShop, person, range, type Shop } from "#worker/scenarios/testing.ts";
 import { runFor, runUntilIdle } from "#worker/testing.ts";
 import { sql } from "#server/platform/db/sql.ts";
 
@@ -53,6 +54,29 @@ it("gives shortened quiet hours their new end, and catches a message that was he
   await runFor(shop.ctx, { minutes: 30 }, { chores: 1 });
   expect(await shop.totals()).toEqual(one);
   expect(await shop.ctx.db.query(sql`select from belfry.rule_changes`)).toEqual([]);
+});
+
+it("stops naming a removed rule while the provider is down, and sends once it is back", async () => {
+  const shop = await withQuietPeople();
+  const smtp = await shop.provider("mail", startSmtp);
+  const end = smtp.behave({ action: "fail" });
+  await Promise.all(range(20).map((n) => shop.send(person(n + 10))));
+  await runFor(shop.ctx, { seconds: 5 }, { chores: 1 });
+  expect(await shop.api("GET", "/operations")).toMatchObject({ providers: [{ breaker: "open" }] });
+
+  // One of the two may be tried as a probe. The other is not looked at.
+  await shop.api("PATCH", "/settings", { timeZone: "Asia/Tokyo" });
+  await runFor(shop.ctx, { seconds: 1 }, { chores: 1 });
+  expect(await shop.deliveries("reason=quiet_hours")).toEqual([]);
+  for (const id of ["u_1", "u_2"]) {
+    const [released] = await shop.deliveries(`recipient=${id}`);
+    const { explanation } = await shop.api("GET", `/deliveries/${released?.id}`);
+    expect(explanation).toContain("the email provider is not working");
+  }
+
+  end();
+  await runFor(shop.ctx, { minutes: 2 }, { chores: 10 });
+  expect(await shop.totals()).toEqual({ sent: 22 });
 });
 
 it("lets a campaign's and a single send's messages go when their cap is removed", async () => {

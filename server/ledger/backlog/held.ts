@@ -1,6 +1,9 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { type Channel, channels } from "#server/channels/registry.ts";
+import type { DeliveryKey } from "#server/channels/messages/ids.ts";
 import type { DeliveryReason } from "../deliveries/states.ts";
+import { transition } from "../deliveries/transitions.ts";
 import { type Stream, wake } from "./backlog.ts";
 
 // A message that a rule holds is not looked at before its time. So whatever changes such a rule adds a row to
@@ -31,9 +34,10 @@ function takeChanges(tx: Queryable, now: Date): Promise<RuleChange[]> {
     ) select * from fresh union select * from reviewed`);
 }
 
+const isHeld = sql`state = 'queued' and reason = any(${holds}::text[])`;
+
 /** A condition on the `waiting` rows `b` of the backlog: some member is held by a rule that has changed. */
 function concernedBy(changes: RuleChange[], waiting: Sql): Sql {
-  const isHeld = sql`state = 'queued' and reason = any(${holds}::text[])`;
   const holdsAny = sql`exists (
     select from unnest(b.notification_ids, b.delivery_ids) as k(notification_id, id), lateral (
       select from belfry.deliveries where notification_id = k.notification_id and id = k.id and ${isHeld} offset 0) d)`;
@@ -52,18 +56,53 @@ function concernedBy(changes: RuleChange[], waiting: Sql): Sql {
 }
 
 /** Makes due at once whatever a changed rule may hold. Those that must still wait are then given a new time. */
-export async function reviewHeld(ctx: Ctx): Promise<void> {
+async function release(ctx: Ctx, tx: Queryable, changes: RuleChange[], now: Date): Promise<void> {
+  const waiting = sql`b.owner is null and b.step <> 'fan-out' and b.due_at > ${now}`;
+  const streams = await tx.query<Stream>(sql`
+    with hurried as (
+      update belfry.backlog b set due_at = ${now}, review_at = ${now}, waiting_since = ${now}
+      where ${waiting} and ${concernedBy(changes, waiting)} returning lane, step
+    ) select distinct lane, step from hurried`);
+  for (const stream of streams) await wake(ctx, tx, stream);
+}
+
+/** Nothing is decided again while its stream is stopped, so a released message would go on naming the old rule. */
+async function clearReasons(
+  tx: Queryable,
+  changes: RuleChange[],
+  { lane, step }: Stream,
+  now: Date,
+): Promise<void> {
+  const due = sql`b.owner is null and b.lane = ${lane} and b.step = ${step} and b.due_at <= ${now}`;
+  const released = await tx.query<DeliveryKey>(sql`
+    select k.notification_id, k.id
+    from (select * from belfry.backlog b where ${due} and ${concernedBy(changes, due)} for update skip locked) taken,
+      unnest(taken.notification_ids, taken.delivery_ids) as k(notification_id, id), lateral (
+        select from belfry.deliveries where notification_id = k.notification_id and id = k.id and ${isHeld} offset 0) d`);
+  await transition(
+    tx,
+    "defer",
+    released.map((key) => ({ key, set: { reason: null } })),
+  );
+}
+
+/** Acts on the rules that have changed. `isStopped` tells whether a pause or an outage keeps a whole stream waiting. */
+export async function reviewHeld(
+  ctx: Ctx,
+  isStopped: (stream: Stream<Channel>) => Promise<boolean>,
+): Promise<void> {
   if ((await ctx.db.query(sql`select from belfry.rule_changes limit 1`)).length === 0) return;
-  await ctx.db.transaction(async (tx) => {
-    const now = ctx.clock.now();
-    const changes = await takeChanges(tx, now);
-    if (changes.length === 0) return;
-    const waiting = sql`b.owner is null and b.step <> 'fan-out' and b.due_at > ${now}`;
-    const streams = await tx.query<Stream>(sql`
-      with hurried as (
-        update belfry.backlog b set due_at = ${now}, review_at = ${now}, waiting_since = ${now}
-        where ${waiting} and ${concernedBy(changes, waiting)} returning lane, step
-      ) select distinct lane, step from hurried`);
-    for (const stream of streams) await wake(ctx, tx, stream);
+  const now = ctx.clock.now();
+  const changes = await ctx.db.transaction(async (tx) => {
+    const taken = await takeChanges(tx, now);
+    if (taken.length > 0) await release(ctx, tx, taken, now);
+    return taken;
   });
+  if (changes.length === 0) return;
+  const streams = await ctx.db.query<Stream<Channel>>(sql`
+    select distinct lane, step from belfry.backlog
+    where owner is null and due_at <= ${now} and step::text = any(${[...channels]}::text[])`);
+  for (const stream of streams) {
+    if (await isStopped(stream)) await ctx.db.transaction((tx) => clearReasons(tx, changes, stream, now));
+  }
 }

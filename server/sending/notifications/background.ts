@@ -1,4 +1,3 @@
-import { reviewHeld } from "#server/ledger/backlog/held.ts";
 import { ensurePartitions } from "#server/ledger/deliveries/partitions.ts";
 import type { Background } from "#server/platform/runtime/queue.ts";
 import { purgeSecrets } from "#server/ledger/deliveries/secret-variables.ts";
@@ -6,7 +5,6 @@ import { purgeSecrets } from "#server/ledger/deliveries/secret-variables.ts";
 export const notificationBackground: Background = {
   chores: {
     purgeSecrets: { everyMs: 2000, run: purgeSecrets },
-    reviewHeld: { everyMs: 1000, run: reviewHeld },
     // Often, so that a process which was suspended, or whose database was down for days, soon has them again.
     ensurePartitions: { everyMs: 2000, run: ensurePartitions, also: "web" },
   },
