@@ -72,3 +72,12 @@ it("emails an alert through the next provider when the first one's settings cann
   expect((await shop.api("POST", "/alerts/test")).data).toEqual([{ destination: "email", error: null }]);
   expect(second.received).toHaveLength(1);
 });
+
+it("does not call a test alert sent when only the sandbox took it", async () => {
+  const shop = await openShop();
+  await shop.api("PATCH", "/settings", { alerts: { email: "ops@example.com" } });
+  expect((await shop.api("POST", "/alerts/test")).data).toEqual([
+    { destination: "email", error: expect.stringContaining("sandbox") },
+  ]);
+  expect((await shop.api("GET", "/sandbox/messages")).data).toMatchObject([{ to: "ops@example.com" }]);
+});

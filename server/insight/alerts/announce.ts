@@ -97,6 +97,8 @@ export async function announceAlerts(ctx: Ctx): Promise<void> {
   }
 }
 
+const keptInSandbox = "It was kept in the sandbox, and reached nobody. Connect an email provider.";
+
 export const sendTestAlert = operation({
   permission: "settings:write",
   input: noInput,
@@ -109,9 +111,10 @@ export const sendTestAlert = operation({
     const announcement = announcementOf(ctx, "test alert", "Alerts will arrive like this.", {
       type: "alert.test",
     });
+    const isKept = (await readMailers(ctx)).providers.some(({ type }) => type === "sandbox");
     const data = tellers.map(async ([destination, tell]) => ({
       destination,
-      error: (await tell(announcement)) ?? null,
+      error: (await tell(announcement)) ?? (destination === "email" && isKept ? keptInSandbox : null),
     }));
     return { data: await Promise.all(data) };
   },
