@@ -37,11 +37,22 @@ async function askOfEncoding(sheet: Sheet, { layout }: Table, bytes: number): Pr
   };
 }
 
-function askOfQuotes({ sample }: Table): Question | undefined {
-  const start = sample.findIndex(({ fault }) => fault === strayQuote);
-  if (start < 0) return undefined;
-  const after = sample.findIndex(({ fault }, index) => index > start && fault !== strayQuote);
-  const [first, last] = [sample[start], sample.at(after < 0 ? -1 : after - 1)];
+/** The first run of rows that stray quotation marks may have joined. */
+async function findJoined(pieces: AsyncIterable<RawRow[]> | RawRow[][]): Promise<RawRow[]> {
+  const joined: RawRow[] = [];
+  for await (const rows of pieces) {
+    for (const row of rows) {
+      if (row.fault === strayQuote) joined.push(row);
+      else if (joined.length > 0 && row.cells.some(Boolean)) return joined;
+    }
+  }
+  return joined;
+}
+
+async function askOfQuotes(pieces: AsyncIterable<RawRow[]> | RawRow[][]): Promise<Question | undefined> {
+  const joined = await findJoined(pieces);
+  if (joined.length === 0) return undefined;
+  const [first, last] = [joined[0], joined.at(-1)];
   return {
     message: `A quotation mark (") opens in row ${first?.row} and closes in row ${last?.row}, which makes one cell of what look like several people. Are these separate rows?`,
     answers: [
@@ -95,7 +106,7 @@ export interface Inspection extends Table {
   about: string[];
 }
 
-/** Looks at the file's first rows. Given `toEnd`, it checks the encoding and the ids of all the others too. */
+/** Looks at the file's first rows. Given `toEnd`, it checks the encoding, the quotation marks and the ids of all the others too. */
 export async function inspect(
   { db }: Ctx,
   job: ImportRow,
@@ -118,8 +129,9 @@ export async function inspect(
     table.sample,
     readAll ? rowsOf(sheet, toEnd.stopping) : undefined,
   );
+  const mayJoinLater = toEnd && !table.whole && !options.quotes && (await sheet.mayJoinLines?.());
   const questions = [
-    askOfQuotes(table),
+    await askOfQuotes(mayJoinLater ? rowsOf(sheet, toEnd.stopping) : [table.sample]),
     ...table.questions,
     askOfFileName(job.fileName, table, options),
     ofIds && { message: ofIds.message, answers: ofIds.answers },

@@ -17,7 +17,7 @@ export function questionsOf({ questions, sample: { nationalPhone } }: Preview): 
 export function isAnswered({ answers }: Question, choices: Choices, preview: Preview | undefined): boolean {
   const options = Object.keys(answers[0]?.options ?? {}) as (keyof Choices)[];
   // Only these are looked for beyond the rows of the preview.
-  const late = options.find((name) => name === "encoding" || name === "ids");
+  const late = options.find((name) => ["encoding", "quotes", "ids"].includes(name));
   if (!late || choices[late]) return true;
   return preview?.questions.some((asked) => asked.answers[0]?.options[late]) ?? false;
 }

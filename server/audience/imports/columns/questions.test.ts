@@ -122,6 +122,18 @@ it("asks the same in the preview and the import, changes nothing until answered,
   }
 });
 
+it("asks about stray quotation marks beyond the rows of the preview, before anything is imported", async () => {
+  const ctx = await testContext();
+  const notes: Record<number, string> = { 5: '"two\nlines"', 2100: '"call back', 2102: 'TV 55"' };
+  const file = `email,note\n${lines(2110, (index) => `p${index}@example.com,${notes[index] ?? ""}`)}`;
+  const asked = await importFile(ctx, file);
+  expect(asked).toMatchObject({
+    created: 0,
+    questions: [{ message: expect.stringContaining("opens in row 2102 and closes in row 2104") }],
+  });
+  expect(await answer(ctx, asked, 0)).toMatchObject({ state: "done", created: 2110, rejected: 0 });
+});
+
 it("spells an answer for a query and for a shell", () => {
   const options = { emptyConsent: "no", columns: [{ column: "Jo's & co", target: "subscribed" }] } as const;
   const given = structuredClone(options) as object;
@@ -178,8 +190,7 @@ it("rejects what only later rows put in doubt, and counts duplicates across batc
   const ctx = await testContext();
   await importFile(ctx, "email\np0@example.com");
   const start = lines(4000, (index) => `p${index},p${index}@example.com,`);
-  const end =
-    'p0,p0@example.com,\n,P1@example.com,\np2,other@example.com,\nx,x@example.com,"call\ny,y@example.com,55"';
+  const end = "p0,p0@example.com,\n,P1@example.com,\np2,other@example.com,";
   const { id } = await upload(ctx, `id,email,note\n${start}${end}`);
   await runImport(ctx, { id }, AbortSignal.abort());
   await runImport(ctx, { id }, running);
@@ -187,9 +198,7 @@ it("rejects what only later rows put in doubt, and counts duplicates across batc
     created: 3999,
     updated: 1,
     duplicates: 2,
-    errors: [/someone else/, /quotation/, /quotation/].map((cause) => ({
-      message: expect.stringMatching(cause),
-    })),
+    errors: [{ message: expect.stringMatching(/someone else/) }],
   });
   expect(await ctx.prisma.importBatch.count()).toBe(0);
   const blocked = await importFile(ctx, "email\na@example.com\nA@example.com", { status: "suppressed" });

@@ -12,6 +12,7 @@ const delimiters = [",", ";", "\t", "|"];
 const lineEnd = /\r\n?|\n/;
 const lineFeed = 10;
 const carriageReturn = 13;
+const quotationMark = 34;
 
 /** Splits text into numbered rows. A broken quote spoils its own line and no other. */
 export class RowSplitter {
@@ -182,6 +183,19 @@ async function findUnreadable(file: StoredFile, bytes: number): Promise<number |
   }
 }
 
+async function endsLineInQuotes(file: StoredFile, encoding: string): Promise<boolean> {
+  let isOpen = false;
+  for await (const [text] of textOf(file, file.size, encoding)) {
+    if (!isOpen && !text.includes('"')) continue;
+    for (let index = 0; index < text.length; index++) {
+      const code = text.charCodeAt(index);
+      if (code === quotationMark) isOpen = !isOpen;
+      else if (isOpen && (code === lineFeed || code === carriageReturn)) return true;
+    }
+  }
+  return false;
+}
+
 export async function openCsv(
   file: StoredFile,
   { encoding = "utf-8", quotes }: ImportOptions,
@@ -197,5 +211,6 @@ export async function openCsv(
       yield { rows: splitter.end(), progress: 1 };
     },
     findUnreadable: (bytes) => findUnreadable(file, bytes),
+    mayJoinLines: () => endsLineInQuotes(file, encoding),
   };
 }

@@ -24,6 +24,8 @@ export interface Sheet {
   verify?(): Promise<void>;
   /** For a text file: the first line, within so many bytes, that is not UTF-8 though nothing says so. */
   findUnreadable?(bytes: number): Promise<number | undefined>;
+  /** For a text file: whether any cell may run over several lines. It is much quicker than reading the rows. */
+  mayJoinLines?(): Promise<boolean>;
 }
 
 export const rowTooLong = `The row is longer than ${limits.rowCharacters.toLocaleString("en")} characters.`;
