@@ -8,6 +8,7 @@ import { Field, Form, SubmitButton } from "#app/_ui/form.tsx";
 import { Input, Switch } from "#app/_ui/inputs.tsx";
 import { freeKey, slugOf } from "#app/_ui/slug.ts";
 import { useSave } from "#app/_ui/use-save.tsx";
+import { isSameListName } from "#server/audience/recipients/list-names.ts";
 import { type List, useLists } from "./use-lists.ts";
 
 type Values = Pick<List, "key" | "name" | "doubleOptIn">;
@@ -22,7 +23,19 @@ export function ListForm({ list, onSaved }: { list?: List; onSaved: (key: string
   const suggested = freeKey(slugOf(useWatch({ control: form.control, name: "name" }), "list"), lists);
   const save = useSave(list, valuesOf);
 
+  /** A second list of one name would not know who left the first. A colleague may just have made it. */
+  async function findNamesake(name: string): Promise<List | undefined> {
+    if (list && isSameListName(name, list.name)) return undefined;
+    const { data } = await api.recipients.lists.list.query({ limit: 1000 });
+    return data.find((other) => other.key !== list?.key && isSameListName(other.name, name));
+  }
+
   async function submit(values: Values): Promise<void> {
+    const namesake = await findNamesake(values.name);
+    if (namesake) {
+      const message = `There is already a list named “${namesake.name}”. Use that one, or choose another name.`;
+      return form.setError("name", { message }, { shouldFocus: true });
+    }
     const key = values.key.trim() || suggested;
     await save(values, (merged, seen) =>
       api.recipients.lists.put.mutate({ ...merged, key, createOnly: !list, seen }),

@@ -1,15 +1,8 @@
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { isSameListName } from "../recipients/list-names.ts";
 import type { ListRow } from "../recipients/lists.ts";
 import { campaignNeeding } from "../segments/in-use.ts";
 import type { Options } from "./files/options.ts";
-
-const plainName = (name: string): string =>
-  name
-    .normalize("NFKD")
-    .replaceAll(/\p{M}/gu, "")
-    .toLowerCase()
-    .replaceAll(/[\s_-]+/g, " ")
-    .trim();
 
 /** The list that already has the name of the one which these options would make. */
 export async function findNamesake(db: Queryable, { list, listName }: Options): Promise<ListRow | undefined> {
@@ -17,7 +10,7 @@ export async function findNamesake(db: Queryable, { list, listName }: Options): 
   if (!name) return undefined;
   const lists = await db.query<ListRow>(sql`select * from belfry.lists order by id`);
   if (lists.some(({ key }) => key === list)) return undefined;
-  return lists.find((other) => plainName(other.name) === plainName(name));
+  return lists.find((other) => isSameListName(other.name, name));
 }
 
 /** The name of a list that starting the draft would make, and the list that a file of its name last went into. */
