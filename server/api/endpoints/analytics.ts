@@ -14,6 +14,7 @@ export const analyticsRoutes: Route[] = [
   route("GET", "/analytics/split", getSplit, "Split a period"),
   csvRoute("/analytics/split.csv", exportAnalytics, "Export a split"),
   route("POST", "/analytics/rebuild", rebuildAnalytics, "Rebuild analytics", {
+    idempotency: "keyFirst",
     description:
       "Answers when it is done, which takes minutes for a large ledger. Sending goes on meanwhile.",
   }),

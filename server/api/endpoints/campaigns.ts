@@ -45,7 +45,7 @@ export const campaignRoutes: Route[] = [
   }),
   route("POST", "/lists/:key/send", sendToList, "Send to a list", {
     status: 202,
-    storesIdempotencyKey: true,
+    sameRequest: (input) => input,
     description:
       "Creates a campaign to the list's subscribed members, and starts it. It answers at once, whatever the list's size: `GET /campaigns/{id}` shows the progress.",
     example: { key: "newsletter", template: "march-news" },

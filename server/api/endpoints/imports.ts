@@ -6,24 +6,23 @@ import {
   exportImports,
   getImport,
   listImports,
+  receiveImport,
   startImport,
-  uploadImport,
   uploadSchema,
 } from "#server/audience/imports/imports.ts";
 import { previewImport } from "#server/audience/imports/preview.ts";
 import { downloadRejections } from "#server/audience/imports/rejections.ts";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
-import { fileParts } from "#server/platform/http/body-limit.ts";
 import {
   csvRoute,
-  customRoute,
+  type Received,
   type RestContext,
   route,
   type Route,
 } from "#server/workspace/requests/route.ts";
 import { mutation, query, router } from "./procedures.ts";
 
-async function upload(c: RestContext): Promise<Response> {
+function receive(c: RestContext, file: AsyncIterable<Uint8Array>): Promise<Received> {
   const type = c.req.header("content-type") ?? "";
   if (/^(multipart\/|application\/json)/i.test(type)) {
     throw new BelfryError(
@@ -41,11 +40,15 @@ async function upload(c: RestContext): Promise<Response> {
     return choice;
   });
   const given = { ...(charset && { encoding: charset }), columns, ...query };
-  return c.json(await uploadImport(c.var.ctx, given, fileParts(c.var.ctx, c.req.raw)), 202);
+  return receiveImport(c.var.ctx, given, file);
 }
 
 export const importRoutes: Route[] = [
-  customRoute("POST", "/imports", upload, "Import a file", {
+  {
+    method: "POST",
+    path: "/imports",
+    receive,
+    summary: "Import a file",
     permission: "recipients:write",
     input: uploadSchema.omit({ columns: true }).extend({
       column: z.string().optional().describe("What a column is, as `HEADER=FIELD`. It may be repeated."),
@@ -56,7 +59,7 @@ export const importRoutes: Route[] = [
     description:
       "The body is the file itself. Columns are recognised by name, and others become attributes. It makes the list if need be. An ambiguous file changes nothing, and fails with `questions`.",
     example: { list: "newsletter" },
-  }),
+  },
   route("GET", "/imports", listImports, "List imports"),
   csvRoute("/imports.csv", exportImports, "Export imports"),
   route("GET", "/imports/:id", getImport, "Get an import"),

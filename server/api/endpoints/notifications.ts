@@ -5,11 +5,12 @@ import {
   listNotifications,
 } from "#server/insight/deliveries/notifications.ts";
 import { sendNotification } from "#server/sending/notifications/accept.ts";
-import { sendNotifications } from "#server/sending/notifications/batch.ts";
+import { batchItemSchema, sendNotifications } from "#server/sending/notifications/batch.ts";
 import { cancelNotifications } from "#server/sending/notifications/cancel.ts";
 import { acceptedSchema, maxRequestBytes, notificationInput } from "#server/sending/notifications/input.ts";
+import { parseItems } from "#server/workspace/access/items.ts";
 import { withJson } from "#server/workspace/requests/request.ts";
-import { customRoute, type RestContext, type Route, route } from "#server/workspace/requests/route.ts";
+import { type RestContext, type Route, route } from "#server/workspace/requests/route.ts";
 import { mutation, query, router } from "./procedures.ts";
 
 async function send(c: RestContext): Promise<Response> {
@@ -27,19 +28,22 @@ const example = {
 };
 
 export const notificationRoutes: Route[] = [
-  customRoute("POST", "/notifications", send, "Send a notification", {
+  {
+    method: "POST",
+    path: "/notifications",
+    handle: send,
+    summary: "Send a notification",
     permission: sendNotification.permission,
     input: notificationInput,
     output: acceptedSchema,
     status: 202,
-    storesIdempotencyKey: true,
     description:
       "Answers after the commit: from then on the notification is never lost. Consent, quiet hours and caps are read when it is sent.",
     example,
-  }),
+  },
   route("POST", "/notifications/batch", sendNotifications, "Send a batch", {
     status: 202,
-    storesIdempotencyKey: true,
+    sameRequest: ({ notifications }) => parseItems(batchItemSchema, notifications),
     description:
       "Accepts up to 1,000 notifications in one commit. One that is refused holds up no other, so look at each result.",
     example: { notifications: [{ ...example, idempotencyKey: "shipped-8814" }] },

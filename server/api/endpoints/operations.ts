@@ -11,7 +11,7 @@ export const operationsRoutes: Route[] = [
   route("POST", "/operations/pause", pauseSending, "Pause sending"),
   route("POST", "/operations/resume", resumeSending, "Resume sending"),
   route("GET", "/alerts", listAlerts, "List alerts"),
-  route("POST", "/alerts/test", sendTestAlert, "Send a test alert"),
+  route("POST", "/alerts/test", sendTestAlert, "Send a test alert", { idempotency: "keyFirst" }),
 ];
 
 export const operationsRouter = router({

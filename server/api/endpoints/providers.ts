@@ -31,7 +31,7 @@ export const providerRoutes: Route[] = [
     },
   }),
   route("DELETE", "/providers/:key", removeProvider, "Remove a provider"),
-  route("POST", "/providers/:key/test", sendTestMessage, "Test a provider"),
+  route("POST", "/providers/:key/test", sendTestMessage, "Test a provider", { idempotency: "keyFirst" }),
   route("GET", "/providers/:key/tests/:id", getTestResult, "Get a provider test", {
     description: "For a test that answered with `awaitingReport`. It is kept for an hour.",
   }),

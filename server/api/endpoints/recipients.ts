@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { putRecipients } from "#server/audience/recipients/batch.ts";
+import { batchRecipientSchema, putRecipients } from "#server/audience/recipients/batch.ts";
 import { addDevice, listDevices, removeDevice } from "#server/audience/recipients/devices.ts";
 import { exportRecipients } from "#server/audience/recipients/export-csv.ts";
 import { deleteList, exportLists, getList, listLists, putList } from "#server/audience/recipients/lists.ts";
@@ -10,6 +10,7 @@ import { actOnRecipients } from "#server/insight/privacy/bulk.ts";
 import { deleteRecipient } from "#server/insight/privacy/delete.ts";
 import { exportPerson } from "#server/insight/privacy/export-person.ts";
 import { getMember, putMember, removeMember } from "#server/sending/subscriptions/members.ts";
+import { parseItems } from "#server/workspace/access/items.ts";
 import { csvRoute, type RestEnv, type Route, route } from "#server/workspace/requests/route.ts";
 import { postSignUp, serveConfirmation, showSignUp } from "../recipient-pages/sign-up.ts";
 import { exists, mutation, query, router } from "./procedures.ts";
@@ -28,7 +29,7 @@ export const recipientRoutes: Route[] = [
   route("GET", "/recipient-count", countRecipients, "Count recipients"),
   route("POST", "/recipient-actions", actOnRecipients, "Act on recipients"),
   route("POST", "/recipients/batch", putRecipients, "Save a batch of recipients", {
-    storesIdempotencyKey: true,
+    sameRequest: ({ recipients }) => parseItems(batchRecipientSchema, recipients),
     description:
       "Creates or updates up to 1,000 in one commit, each as `PUT /recipients/{id}` would. One that is refused holds up no other.",
     example: {

@@ -39,7 +39,10 @@ export const teamRoutes: Route[] = [
   }),
   route("DELETE", "/team/members/:email/two-factor", clearTwoFactor, "Clear two-factor sign-in"),
   route("GET", "/team/invitations", listInvitations, "List invitations"),
-  route("POST", "/team/invitations", invite, "Invite a team member", { status: 201 }),
+  route("POST", "/team/invitations", invite, "Invite a team member", {
+    status: 201,
+    idempotency: "keyFirst",
+  }),
   route("DELETE", "/team/invitations/:email", revokeInvitation, "Revoke an invitation"),
 ];
 

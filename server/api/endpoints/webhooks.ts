@@ -26,7 +26,7 @@ export const webhookRoutes: Route[] = [
   route("POST", "/webhooks/:key/rotate", rotateSecret, "Rotate a webhook secret", {
     description: "For a day, requests are signed with both the new secret and the old one.",
   }),
-  route("POST", "/webhooks/:key/test", testEndpoint, "Test a webhook"),
+  route("POST", "/webhooks/:key/test", testEndpoint, "Test a webhook", { idempotency: "keyFirst" }),
   route("GET", "/webhooks/:key/events", listEvents, "List webhook events"),
   route("POST", "/webhooks/:key/replay", replayEvents, "Replay webhook events"),
 ];

@@ -1,11 +1,13 @@
-import { randomUUID } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { Hono } from "hono";
+import { parseInput } from "#server/platform/base/validation.ts";
+import { fileParts } from "#server/platform/http/body-limit.ts";
 import { honoClientAddress } from "#server/platform/http/client-address.ts";
 import { authenticateKey, type Key } from "#server/workspace/keys/authenticate.ts";
 import { admitRequest } from "#server/workspace/keys/rate-limit.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
-import { once, onceForUpload } from "#server/workspace/requests/once.ts";
+import { once } from "#server/workspace/requests/once.ts";
 import { type Operation, requirePermission } from "#server/workspace/access/operation.ts";
 import { toPublicError } from "#server/platform/db/outage.ts";
 import { type Actor, nobody } from "#server/workspace/access/permissions.ts";
@@ -30,7 +32,7 @@ async function identify(ctx: Ctx, c: RestContext): Promise<{ actor: Actor; key?:
   );
 }
 
-async function callOperation(
+function callOperation(
   route: Route & { operation: Operation },
   c: RestContext,
   body: Record<string, unknown>,
@@ -39,18 +41,30 @@ async function callOperation(
   for (const [name, value] of Object.entries(parameters)) {
     if (name in body && body[name] !== value) throw invalidField(name, "Differs from the one in the path.");
   }
-  const ctx = c.get("ctx");
-  ctx.onReplay = () => c.header("idempotent-replayed", "true");
-  const respond = async (): Promise<Response> => {
-    const answer = await route.operation(ctx, { ...c.req.query(), ...body, ...parameters });
-    return answer === undefined ? c.body(null, 204) : c.json(answer, route.status);
-  };
-  return route.storesIdempotencyKey ? respond() : once(c, body, respond);
+  const given = { ...c.req.query(), ...body, ...parameters };
+  const { operation, sameRequest } = route;
+  const identity = sameRequest && ((): unknown => sameRequest(parseInput(operation.input, given) as never));
+  return once(c, route, { body, identity, run: (ctx) => operation(ctx, given) });
+}
+
+/** A file takes as long to arrive as its sender likes, so it is stored before the transaction that puts it to use. */
+async function callWithFile(route: Extract<Route, { receive: unknown }>, c: RestContext): Promise<Response> {
+  const { ctx } = c.var;
+  const hash = ctx.idempotencyKey === undefined ? undefined : createHash("sha256");
+  async function* hashed(): AsyncGenerator<Uint8Array> {
+    for await (const part of fileParts(ctx, c.req.raw)) {
+      hash?.update(part);
+      yield part;
+    }
+  }
+  const { run, discard } = await route.receive(c, hashed());
+  return once(c, route, { body: null, uploadHash: hash?.digest("base64"), run }).finally(discard);
 }
 
 function serve(route: Route, c: RestContext): Promise<Response> {
-  if ("operation" in route) return withJson(c, maxJsonBytes, (body) => callOperation(route, c, body));
-  return route.storesIdempotencyKey ? route.handle(c) : onceForUpload(c, () => route.handle(c));
+  if ("handle" in route) return route.handle(c);
+  if ("receive" in route) return callWithFile(route, c);
+  return withJson(c, maxJsonBytes, (body) => callOperation(route, c, body));
 }
 
 /** Everything that is served without Next: the REST API, and the addresses that providers and mail clients call. */
@@ -76,7 +90,7 @@ export function createApi(ctx: Ctx): Hono<RestEnv> {
       if (key) await admitRequest(ctx, key);
       // Operations check too, but a repeated Idempotency-Key is answered without reaching them.
       if (route.permission !== "public") requirePermission(actor, route.permission);
-      if (actor.masked && "handle" in route) c.var.ctx.actor = screenDownload(actor, route);
+      if (actor.masked && !("operation" in route)) c.var.ctx.actor = screenDownload(actor, route);
       return serve(route, c);
     });
   }

@@ -211,12 +211,12 @@ export const uploadSchema = z.strictObject({
 });
 export type Upload = z.input<typeof uploadSchema>;
 
-/** Stores a file and starts to import it. It takes a stream, and so cannot be an `operation`. */
-export async function uploadImport(
+/** Stores a file, which `run` then makes a draft or starts to import. It takes a stream, and so cannot be an `operation`. */
+export async function receiveImport(
   ctx: ActorCtx,
   given: Upload,
   file: AsyncIterable<Uint8Array>,
-): Promise<Import> {
+): Promise<{ run: (ctx: ActorCtx) => Promise<Import>; discard: () => Promise<void> }> {
   requirePermission(ctx.actor, "recipients:write");
   const { fileName = null, draft, ...options } = parseInput(uploadSchema, given);
   const { id } = only(
@@ -225,13 +225,30 @@ export async function uploadImport(
       values ('uploading', ${fileName}, ${JSON.stringify(options)}, ${JSON.stringify(ctx.actor)}, ${ctx.clock.now()})
       returning id`),
   );
+  async function discard(): Promise<void> {
+    // What an outage leaves behind expires within a day.
+    await ctx.db
+      .query(sql`delete from belfry.imports where id = ${id} and state = 'uploading'`)
+      .catch(() => {});
+  }
   try {
     const bytes = await storeFile(ctx.db, id, file);
     if (bytes === 0) throw new BelfryError("invalid", "The file is empty. Send it as the request's body.");
-    await ctx.db.query(sql`update belfry.imports set state = 'draft', bytes = ${bytes} where id = ${id}`);
+    const run = async (own: ActorCtx): Promise<Import> => {
+      await own.db.query(sql`update belfry.imports set state = 'draft', bytes = ${bytes} where id = ${id}`);
+      return draft ? getImport(own, { id }) : startImport(own, { id });
+    };
+    return { run, discard };
   } catch (error) {
-    await ctx.db.query(sql`delete from belfry.imports where id = ${id}`);
+    await discard();
     throw error;
   }
-  return draft ? getImport(ctx, { id }) : startImport(ctx, { id });
+}
+
+export async function uploadImport(
+  ctx: ActorCtx,
+  given: Upload,
+  file: AsyncIterable<Uint8Array>,
+): Promise<Import> {
+  return (await receiveImport(ctx, given, file)).run(ctx);
 }

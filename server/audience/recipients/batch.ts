@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { itemsSchema, mapValid, parseItems } from "#server/workspace/access/items.ts";
-import { transactOnce } from "#server/workspace/requests/once.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { errorSchema } from "#server/platform/text/schemas.ts";
 import { refuseItem } from "#server/workspace/requests/refused-item.ts";
@@ -31,7 +30,7 @@ export const putRecipients = operation({
   },
   run(ctx, { recipients }) {
     const items = parseItems(batchRecipientSchema, recipients);
-    return transactOnce(ctx, items, async (tx) => {
+    return ctx.db.transaction(async (tx) => {
       const results = await mapValid(items, (changes) => saveTypedRecipients(ctx, tx, changes));
       const data = results.map((result, index) =>
         result instanceof BelfryError

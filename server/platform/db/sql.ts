@@ -85,9 +85,12 @@ async function run<Row>(client: pg.Pool | pg.PoolClient, statement: Sql): Promis
   });
 }
 
-/** Statements that are sent without waiting for each other's answers leave in one packet. */
+/**
+ * Statements that are sent without waiting for each other's answers leave in one packet. `connection` and its
+ * `stream` are in pg's published types, and pg corks the stream in the same way for the parts of one statement.
+ */
 function sendTogether<Result>(client: pg.PoolClient, send: () => Result): Result {
-  const { stream } = (client as unknown as pg.Client).connection;
+  const { stream } = client.connection;
   stream.cork();
   try {
     return send();
@@ -96,11 +99,10 @@ function sendTogether<Result>(client: pg.PoolClient, send: () => Result): Result
   }
 }
 
+type Work<Result> = (tx: Queryable, client: pg.PoolClient) => Promise<Result>;
+
 /** The connections are pipelined, so `begin` travels with the first statement, and `commit` with the last steps. */
-async function transact<Result>(
-  client: pg.PoolClient,
-  work: (tx: Queryable) => Promise<Result>,
-): Promise<Result> {
+async function transact<Result>(client: pg.PoolClient, work: Work<Result>): Promise<Result> {
   const writes: Sql[] = [];
   const locks = new Map<string, SharedRow & { step: () => Promise<unknown> }>();
   const tx: Queryable = {
@@ -110,7 +112,7 @@ async function transact<Result>(
       Promise.resolve(void locks.set(`${kind} ${key}`, { kind, key, step })),
   };
   const [begun, worked] = await sendTogether(client, () =>
-    Promise.allSettled([client.query("begin"), work(tx)]),
+    Promise.allSettled([client.query("begin"), work(tx, client)]),
   );
   if (begun.status === "rejected") throw begun.reason;
   if (worked.status === "rejected") throw worked.reason;
@@ -128,26 +130,27 @@ async function transact<Result>(
 const deadlock = "40P01";
 const maxDeadlocks = 3;
 
-export function createDatabase(pool: pg.Pool): Database {
-  async function transaction<Result>(work: (tx: Queryable) => Promise<Result>, tries = 1): Promise<Result> {
-    const client = await pool.connect();
-    let broken = false;
-    try {
-      return await transact(client, work);
-    } catch (error) {
-      await client.query("rollback").catch(() => (broken = true));
-      if (!(error instanceof pg.DatabaseError && error.code === deadlock && tries < maxDeadlocks))
-        throw error;
-    } finally {
-      client.release(broken);
-    }
-    return transaction(work, tries + 1);
+/** As `Database.transaction`, for a caller that needs the connection too. */
+export async function transactOn<Result>(pool: pg.Pool, work: Work<Result>, tries = 1): Promise<Result> {
+  const client = await pool.connect();
+  let broken = false;
+  try {
+    return await transact(client, work);
+  } catch (error) {
+    await client.query("rollback").catch(() => (broken = true));
+    if (!(error instanceof pg.DatabaseError && error.code === deadlock && tries < maxDeadlocks)) throw error;
+  } finally {
+    client.release(broken);
   }
+  return transactOn(pool, work, tries + 1);
+}
+
+export function createDatabase(pool: pg.Pool): Database {
   return {
     query: (statement) => run(pool, statement),
     writeAtCommit: (statement) => run(pool, statement).then(() => {}),
     lockAtCommit: (_row, step) => step().then(() => {}),
-    transaction,
+    transaction: (work) => transactOn(pool, work),
   };
 }
 

@@ -5,7 +5,7 @@ import { prepared, type Queryable, sql } from "../db/sql.ts";
 
 export const maxIdempotencyKeyLength = 255;
 const keptMs = 25 * 3_600_000;
-/** A request that has stored no answer by now died with its process. */
+/** A request that has stored no answer by now has most likely died with its process. */
 const abandonedMs = 5 * 60_000;
 
 export interface KeyedRequest {
@@ -47,11 +47,9 @@ export async function claimKeys(
       )}) as r(key text, fingerprint text, answer json, position int)
       order by key, position
     ), claimed as (
-      insert into belfry.idempotency_keys as k (key, fingerprint, answer, created_at)
+      insert into belfry.idempotency_keys (key, fingerprint, answer, created_at)
       select key, fingerprint, answer, ${now} from request
-      on conflict (key) do update
-        set fingerprint = excluded.fingerprint, answer = excluded.answer, created_at = excluded.created_at
-        where k.answer is null and k.sealed_answer is null and k.created_at < ${new Date(now.getTime() - abandonedMs)}
+      on conflict (key) do nothing
       returning key
     )
     select position from request join claimed using (key)`),
@@ -59,8 +57,10 @@ export async function claimKeys(
   if (claimed.length === requests.length) return requests.map(() => undefined);
 
   const first = new Set(claimed.map((row) => row.position));
-  const rows = await db.query<KeyedRequest & { answer: unknown; sealedAnswer: Buffer | null }>(sql`
-    select key, fingerprint, answer, sealed_answer from belfry.idempotency_keys
+  const rows = await db.query<
+    KeyedRequest & { answer: unknown; sealedAnswer: Buffer | null; createdAt: Date }
+  >(sql`
+    select key, fingerprint, answer, sealed_answer, created_at from belfry.idempotency_keys
     where key = any(${requests.map((request) => request.key)})`);
   const stored = new Map(rows.map((row) => [row.key, row]));
   return requests.map((request, position) => {
@@ -69,6 +69,12 @@ export async function claimKeys(
     if (earlier && earlier.fingerprint !== request.fingerprint) return keyReused();
     if (earlier?.answer) return { answer: earlier.answer };
     if (earlier?.sealedAnswer) return { answer: ctx.secrets.open(earlier.sealedAnswer) };
+    if (earlier && now.getTime() - earlier.createdAt.getTime() > abandonedMs) {
+      return new BelfryError(
+        "conflict",
+        "The first request with this key never answered, and may have been carried out. To run it again, use a new key.",
+      );
+    }
     return new BelfryError(
       "idempotency_in_progress",
       "The first request with this key is still running. Try again.",
@@ -83,8 +89,8 @@ export function keyReused(): BelfryError {
   );
 }
 
-export async function storeAnswer(ctx: Ctx, db: Queryable, key: string, answer: unknown): Promise<void> {
-  await db.query(sql`
+export function storeAnswer(ctx: Ctx, key: string, answer: unknown): Promise<void> {
+  return ctx.db.writeAtCommit(sql`
     update belfry.idempotency_keys set sealed_answer = ${ctx.secrets.seal(answer)} where key = ${key}`);
 }
 

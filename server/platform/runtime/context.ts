@@ -1,8 +1,8 @@
-import { PrismaPg } from "@prisma/adapter-pg";
 import { type Clock, systemClock } from "../time/clock.ts";
 import type { Config } from "../base/config.ts";
 import { PrismaClient } from "../generated/client.ts";
 import { createLog, type Log } from "../base/log.ts";
+import { prismaAdapter } from "../db/joined-prisma.ts";
 import { keepAliveSettings } from "../db/postgres/open.ts";
 import { Pool } from "../db/postgres/pool.ts";
 import { createSecrets, type Secrets } from "../base/secrets.ts";
@@ -20,6 +20,8 @@ export interface Ctx {
   db: Database;
   /** The connections under both of them. */
   pool: Pool;
+  /** Set by `inOneCommit`, where `prisma` and `db` are one transaction: the context outside it, and what waits for its end. */
+  enclosing?: { outer: Ctx; afterCommit: (() => void)[] };
 }
 
 export function createContext(config: Config, clock: Clock = systemClock): Ctx {
@@ -41,7 +43,7 @@ export function createContext(config: Config, clock: Clock = systemClock): Ctx {
     log,
     pool,
     secrets: createSecrets(config.secret),
-    prisma: new PrismaClient({ adapter: new PrismaPg(pool, { schema: "belfry" }) }),
+    prisma: new PrismaClient({ adapter: prismaAdapter(pool) }),
     db: createDatabase(pool),
   };
 }
@@ -55,7 +57,7 @@ export async function closeContext(ctx: Ctx): Promise<void> {
 export function perContext<Value>(create: (ctx: Ctx) => Value): (ctx: Ctx) => Value {
   const values = new WeakMap<Pool, Value>();
   return (ctx) => {
-    if (!values.has(ctx.pool)) values.set(ctx.pool, create(ctx));
+    if (!values.has(ctx.pool)) values.set(ctx.pool, create(ctx.enclosing?.outer ?? ctx));
     return values.get(ctx.pool) as Value;
   };
 }

@@ -2,7 +2,6 @@ import { z } from "zod";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { maxIdempotencyKeyLength } from "#server/platform/http/idempotency.ts";
 import { itemsSchema, mapValid, parseItems } from "#server/workspace/access/items.ts";
-import { transactOnce } from "#server/workspace/requests/once.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { errorSchema } from "#server/platform/text/schemas.ts";
 import { refuseItem } from "#server/workspace/requests/refused-item.ts";
@@ -34,7 +33,7 @@ export const sendNotifications = operation({
   audit: { none: "The ledger is the record of sends." },
   run(ctx, { notifications }) {
     const items = parseItems(batchItemSchema, notifications);
-    return transactOnce(ctx, items, async (tx) => {
+    return ctx.db.transaction(async (tx) => {
       const receipts = await mapValid(items, (valid) =>
         acceptAll(
           ctx,

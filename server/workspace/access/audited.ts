@@ -54,8 +54,8 @@ function entryOf<Input, Output>(audit: Audit<Input, Output>, entry: Omit<Entry, 
 }
 
 /**
- * Runs `change` and records it. Its intent is committed first, so a change cannot succeed unrecorded: if the
- * entry is never written, the intent becomes one, marked as unconfirmed.
+ * Runs `change` and records it, so that it cannot succeed unrecorded. Inside `inOneCommit` the two commit together.
+ * Otherwise its intent is committed first: if the entry is never written, the intent becomes one, marked as unconfirmed.
  */
 export async function audited<Input, Output>(
   ctx: Ctx & Author,
@@ -65,12 +65,7 @@ export async function audited<Input, Output>(
 ): Promise<Output> {
   if (audit.routineViaApi && ctx.actor.via === "api") return change();
   const before = await look(ctx, audit, input);
-  const intentId = await recordIntent(ctx, ctx.db, entryOf(audit, before));
-  const output = await change().catch(async (error: unknown) => {
-    if (error instanceof BelfryError) await withdrawIntent(ctx.db, intentId);
-    throw error;
-  });
-  try {
+  async function complete(output: Output, intentId?: number): Promise<Output> {
     const after = await look(ctx, audit, input, output);
     const entry = entryOf(audit, {
       subject: after.subject,
@@ -79,9 +74,18 @@ export async function audited<Input, Output>(
       details: { name: after.name ?? before.name, ...audit.details?.(input, output) },
     });
     await record(ctx, ctx.db, entry, intentId);
-  } catch (err) {
+    return output;
+  }
+  if (ctx.enclosing) return complete(await change());
+
+  const intentId = await recordIntent(ctx, ctx.db, entryOf(audit, before));
+  const output = await change().catch(async (error: unknown) => {
+    if (error instanceof BelfryError) await withdrawIntent(ctx.db, intentId);
+    throw error;
+  });
+  return complete(output, intentId).catch((err: unknown) => {
     // The change is made, so its caller must hear that.
     ctx.log.error({ err, action: audit.action }, "An audit entry could not be completed");
-  }
-  return output;
+    return output;
+  });
 }

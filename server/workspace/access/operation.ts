@@ -14,8 +14,6 @@ export interface ActorCtx extends Ctx {
   parentSpanId?: string;
   /** From its `Idempotency-Key` header. */
   idempotencyKey?: string;
-  /** Called if that key had been used, and the answer is the first use's. */
-  onReplay?: () => void;
   /** The IP address that the request came from. */
   clientAddress?: string;
   /** What the console showed of the subject, for an operation that has a `revision`. */

@@ -97,4 +97,6 @@ export async function keyMay(ctx: Ctx, { id, mark }: KeyUse, scope: Permission):
 /** Makes a change to a key hold at once in this process. */
 export function forgetKeys(ctx: Ctx): void {
   lookups(ctx).clear();
+  // Until the change commits, another request can still read the key as it was.
+  ctx.enclosing?.afterCommit.push(() => lookups(ctx).clear());
 }

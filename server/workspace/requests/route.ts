@@ -11,15 +11,20 @@ export type RestContext = Context<RestEnv>;
 
 export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 
-interface Notes<Input = unknown> {
+interface Notes<Input = unknown, Parsed = never> {
   /** Of a success. 200 unless given, or 204 if there is no output. */
   status?: 200 | 201 | 202;
   /** What the summary and the fields' own `.describe()` leave unsaid. Backticks mark code. */
   description?: string;
   /** A whole input, with the path's parameters. */
   example?: Input;
-  /** It stores the Idempotency-Key in the same commit as its work. */
-  storesIdempotencyKey?: true;
+  /**
+   * A POST runs in one transaction with its Idempotency-Key. "keyFirst" is for work that a rollback cannot undo, such as
+   * a call to the outside, or that must commit as it goes: the key is committed before it starts.
+   */
+  idempotency?: "keyFirst";
+  /** What makes two requests the same, whoever sends them. Otherwise the address, the body and the caller's scopes do. */
+  sameRequest?: (input: Parsed) => unknown;
 }
 
 interface Contract {
@@ -34,10 +39,24 @@ interface Contract {
 
 type Handler = (c: RestContext) => Promise<Response>;
 
+/** A file that has been stored where nothing sees it. */
+export interface Received {
+  /** Puts it to use, and returns the answer's JSON. */
+  run: (ctx: ActorCtx) => Promise<unknown>;
+  /** Removes it, unless `run` has been committed. */
+  discard: () => Promise<void>;
+}
+
+/** No POST can pass by its Idempotency-Key: the server runs an operation or a file under it. */
+type Serving =
+  | { operation: Operation }
+  | { method: "POST"; receive: (c: RestContext, file: AsyncIterable<Uint8Array>) => Promise<Received> }
+  | { method: Exclude<Method, "POST">; handle: Handler }
+  // Sends share a commit, which stores the key of each.
+  | { method: "POST"; path: "/notifications"; handle: Handler };
+
 /** One endpoint under `/api/v1`, with all that the OpenAPI document says of it. */
-export type Route = { method: Method; path: string; summary: string } & Notes &
-  Contract &
-  ({ operation: Operation } | { handle: Handler });
+export type Route = { method: Method; path: string; summary: string } & Notes & Contract & Serving;
 
 /**
  * An endpoint that is exactly one operation. Its input is the path's parameters, the query string and the
@@ -48,7 +67,7 @@ export function route<Input extends z.ZodType, Output extends z.ZodType>(
   path: string,
   operation: Operation<Input, Output>,
   summary: string,
-  notes: Notes<z.input<Input>> = {},
+  notes: Notes<z.input<Input>, z.output<Input>> = {},
 ): Route {
   const { permission, input, output } = operation;
   return { method, path, summary, operation, permission, input, output, ...notes };
@@ -56,7 +75,7 @@ export function route<Input extends z.ZodType, Output extends z.ZodType>(
 
 /** An endpoint that streams, or reads its own request. `contract` only describes it: `handle` does the checks. */
 export function customRoute(
-  method: Method,
+  method: Exclude<Method, "POST">,
   path: string,
   handle: Handler,
   summary: string,

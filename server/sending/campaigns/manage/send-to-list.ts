@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { BelfryError, type ErrorCode } from "#server/platform/base/errors.ts";
-import { transactOnce } from "#server/workspace/requests/once.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { instantSchema, keySchema } from "#server/platform/text/schemas.ts";
 import { requireList } from "#server/audience/recipients/lists.ts";
@@ -40,7 +39,7 @@ export const sendToList = operation({
     subject: (_input, sent) => sent?.campaignId,
   },
   run: (ctx, input) =>
-    transactOnce(ctx, input, async (tx) => {
+    ctx.db.transaction(async (tx) => {
       const { key, name = `${input.template} to ${key}`, confirmNotMarketing, ...change } = input;
       await requireList(tx, key);
       const campaignId = await insertCampaign(
