@@ -7,6 +7,7 @@ import { runUntilIdle, testWorker } from "#worker/testing.ts";
 import { raw, sql } from "#server/platform/db/sql.ts";
 import { adapterFor } from "./adapters.ts";
 import { expectNoCredential } from "./testing.ts";
+import { channelDefinitions } from "./registry.ts";
 
 /** A dead address comes last, since nothing can be sent to it afterwards. */
 const failures = ([...refusals, ...silences, "offline"] as const).toSorted(
@@ -29,7 +30,7 @@ it.each(Object.keys(emulators) as ProviderType[])(
     const answers: unknown[] = [];
     const { id: recipient, email, phone } = person(1);
     const device = emulator.tokenFor?.("device") ?? "device";
-    const to = { email, sms: phone, push: device, inApp: "" }[channel];
+    const to = { email, phone, device, recipient }[channelDefinitions[channel].address];
     await shop.api("PUT", `/recipients/${recipient}`, { email, phone });
     if (channel === "push")
       answers.push(

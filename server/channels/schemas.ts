@@ -22,6 +22,11 @@ export const writtenContentShape = byChannel(({ fields }) =>
   z.strictObject(shapeOf(fields, ({ maxLength }) => z.string().max(maxLength))).optional(),
 ) as unknown as Schemas;
 
+/** Each different set of fields. The largest come first, since a union takes the first member that fits. */
+export const fieldSets = [...new Set(Object.values(byChannel(({ fields }) => fields)))].toSorted(
+  (a, b) => Object.keys(b).length - Object.keys(a).length,
+);
+
 /** One channel's message in an answer. */
 export function contentSchemaOf(fields: Fields): z.ZodObject {
   return z.object(shapeOf(fields, () => z.string()));

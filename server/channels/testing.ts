@@ -5,7 +5,7 @@ import { endpointSecret } from "#e2e/emulators/webpush.ts";
 import type { Clock } from "#server/platform/time/clock.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { createSecrets } from "#server/platform/base/secrets.ts";
-import type { Channel, Content } from "./registry.ts";
+import { type Channel, channelDefinitions, type Content } from "./registry.ts";
 import type { Connection, Host, Message, Outcome, Webhook } from "./adapter/adapter.ts";
 import { parseConfig, withoutSecrets } from "./adapter/config.ts";
 import { adapterFor } from "./adapters.ts";
@@ -13,11 +13,10 @@ import { adapterFor } from "./adapters.ts";
 export const testNow = new Date("2027-03-01T12:00:00Z");
 export const traceId = "4bf92f3577b34da6a3ce929d0e0e4736";
 
-const contents: Content = {
+const notice = { title: "Grüße", body: "It shipped 🔔", url: "https://shop.example/orders/1" };
+const contents: Partial<Content> = {
   email: { subject: "Grüße, Zoë 🔔", html: "<p>Hello &amp; welcome</p>", text: "Hello & welcome" },
   sms: { body: "Grüße & 100% + more 🔔" },
-  push: { title: "Grüße", body: "It shipped 🔔", url: "https://shop.example/orders/1" },
-  inApp: { title: "Grüße", body: "It shipped", url: "https://shop.example/orders/1" },
 };
 
 /** The nth person's message. */
@@ -28,16 +27,16 @@ export function sampleMessage<C extends Channel>(
 ): Message<Content[C]> {
   const addresses = {
     email: `person${n}@example.com`,
-    sms: `+4477009${String(n).padStart(5, "0")}`,
-    push: `device-token-${n}`,
-    inApp: `u_${n}`,
+    phone: `+4477009${String(n).padStart(5, "0")}`,
+    device: `device-token-${n}`,
+    recipient: `u_${n}`,
   };
   return {
     deliveryId: `dlv_a_${n.toString(36)}`,
     recipientId: n,
     traceId,
-    to: addresses[channel],
-    content: contents[channel],
+    to: addresses[channelDefinitions[channel].address],
+    content: (contents[channel] ?? notice) as Content[C],
     urgent: false,
     expiresAt: new Date(testNow.getTime() + 600_000),
     ...changes,

@@ -2,7 +2,7 @@ import { formatDeliveryId } from "#server/channels/messages/ids.ts";
 import { groupBy } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import type { Channel } from "#server/channels/registry.ts";
+import { type Channel, channelDefinitions } from "#server/channels/registry.ts";
 import { withRenderingAside } from "#server/content/rendering/aside.ts";
 import { loadVersion } from "#server/content/rendering/compiled.ts";
 import type { RecipientValues } from "#server/content/definition/version.ts";
@@ -43,7 +43,8 @@ async function describe(
   rows: [Row, ...Row[]],
   categories: Category[],
 ): Promise<RecentMessage[]> {
-  const row = rows.find(({ channel }) => channel !== "sms") ?? rows[0];
+  const row = rows.find(({ channel }) => channelDefinitions[channel].titleField) ?? rows[0];
+  const { titleField } = channelDefinitions[row.channel];
   const version = await loadVersion(ctx, ctx.db, row.templateVersionId);
   const category = categories.find(({ key }) => key === version.categoryKey);
   if (!category) return [];
@@ -52,7 +53,7 @@ async function describe(
     channels: [...new Set(rows.map(({ channel }) => channel))],
     sentAt: row.sentAt,
   };
-  if (row.channel === "sms" || row.hasSecrets || category.kind === "required")
+  if (!titleField || row.hasSecrets || category.kind === "required")
     return [{ ...message, title: undefined }];
 
   const draft = {
@@ -71,13 +72,7 @@ async function describe(
     () => undefined,
   );
   if (!rendering || "error" in rendering) return [{ ...message, title: undefined }];
-  const { content } = rendering;
-  return [
-    {
-      ...message,
-      title: "subject" in content ? content.subject : "title" in content ? content.title : undefined,
-    },
-  ];
+  return [{ ...message, title: rendering.content[titleField] }];
 }
 
 /** What a person was last sent, newest first. A send that was redirected to another address is not theirs. */

@@ -19,6 +19,7 @@ import { createHost } from "../http/host.ts";
 import { changeRole } from "#server/workspace/team/members.ts";
 import { addMember } from "#server/workspace/team/testing.ts";
 import { maskAddresses } from "./mask.ts";
+import { emailAndInbox } from "#server/ledger/inbox/testing.ts";
 
 type Input = Record<string, unknown>;
 
@@ -31,11 +32,11 @@ const filter = { field: "attributes.pet", op: "exists" };
 async function fillShop(shop: Shop): Promise<Record<string, unknown[]>> {
   const { ctx, api } = shop;
   await shop.provider("mail", startSmtp);
-  const message = { title: "{{ data.n }}", body: "{{ recipient.name }}" };
-  const content = {
-    en: { email: { subject: "{{ data.n }}", html: "{{ recipient.name }}" }, inApp: message },
-  };
-  await api("PUT", "/templates/note", { category: "transactional", content, sampleData: { n: 1 } });
+  await api("PUT", "/templates/note", {
+    category: "transactional",
+    content: emailAndInbox,
+    sampleData: { n: 1 },
+  });
   await api("PUT", "/lists/all", { name: "All" });
   await api("PUT", "/segments/all", { name: "Pets", filter });
   const file = `id,email\nada,zq-old@zq-mail.example\nzq-bob@zq-mail.example,zq-bob@zq-mail.example\nx,zq-bad`;

@@ -25,6 +25,8 @@ import {
 import { accountSchema } from "#server/ledger/deliveries/words.ts";
 import type { Channel, Content } from "#server/channels/registry.ts";
 import { shownOptionsOfSend } from "#server/ledger/deliveries/option-fields.ts";
+import { contentSchemaOf, fieldSets } from "#server/channels/schemas.ts";
+import { email } from "#server/channels/email/definition.ts";
 
 export const deliveryIdInput = z.strictObject({ id: z.string().max(40) });
 
@@ -38,20 +40,15 @@ export async function requireDelivery(ctx: Ctx, id: string, db: Queryable = ctx.
   return row;
 }
 
-const contentSchema = z.union([
-  z.object({
-    subject: z.string(),
-    html: z.string(),
-    text: z.string(),
-    from: z.string().optional(),
-    replyTo: z.string().optional(),
-    cc: z.array(z.string()).optional(),
-    bcc: z.array(z.string()).optional(),
-    attachments: z.array(z.string()).optional(),
-  }),
-  z.object({ title: z.string(), body: z.string(), url: z.string().optional() }),
-  z.object({ body: z.string() }),
-]);
+const texts = z.array(z.string()).optional();
+const envelopeSchema = z.object({ cc: texts, bcc: texts, attachments: texts });
+const contentSchema = z.union(
+  fieldSets.map((fields) =>
+    contentSchemaOf(fields).extend(fields === email.fields ? envelopeSchema.shape : {}),
+  ),
+) as unknown as z.ZodType<
+  Content[Exclude<Channel, "email">] | (Content["email"] & z.output<typeof envelopeSchema>)
+>;
 
 /** Its secret variables stay masked. */
 type Request = Pick<Intent, "data" | "options" | "hasSecrets" | "versionId"> &

@@ -9,7 +9,8 @@ import {
   waits,
 } from "#server/ledger/deliveries/causes.ts";
 import type { DeliveryRow } from "#server/ledger/deliveries/views.ts";
-import { type Account, addressWords, capitalised, inBrackets } from "#server/ledger/deliveries/words.ts";
+import { type Account, phrasesOf, capitalised, inBrackets } from "#server/ledger/deliveries/words.ts";
+import { channelDefinitions, goesToDevices } from "#server/channels/registry.ts";
 
 /** All that the words about one delivery depend on. */
 export interface Facts extends Circumstances {
@@ -37,7 +38,7 @@ type ByReason = Partial<Record<DeliveryReason | "none", Sentence>>;
 
 const answer = ({ detail }: Facts): string => inBrackets(detail);
 const replay = (facts: Facts): string => (facts.replayRefused ? again(facts) : again(facts, "replay it"));
-const address = ({ channel }: Facts): string => addressWords[channel];
+const address = ({ channel }: Facts): string => phrasesOf(channel).address;
 
 function fromCauses(causes: Causes, say: (cause: Cause, facts: Facts) => Account): ByReason {
   return Object.fromEntries(
@@ -98,17 +99,10 @@ function accepted({ provider, at, row }: Facts): string {
   return `${capitalised(provider)} accepted it ${at(row.sentAt ?? row.createdAt)}.`;
 }
 
-const whereToLook = {
-  email: "Ask them to check their spam folder and filters, and that the address is theirs.",
-  sms: "Ask them to check their blocked and filtered messages, and that the number is theirs.",
-  push: "Ask them to check that the app may show notifications, and that no focus mode hides them.",
-  inApp: "Ask them to open their inbox in the app, signed in to the same account.",
-};
-
 /** An open is better evidence than anything a provider says. */
 function afterArrival(facts: Facts, explanation: string): Account {
   const { at, channel, openedAt } = facts;
-  if (!openedAt) return { explanation, nextStep: whereToLook[channel] };
+  if (!openedAt) return { explanation, nextStep: phrasesOf(channel).whereToLook };
   return {
     explanation: `${explanation} It was opened ${at(openedAt)}.`,
     nextStep: `If they cannot find it any more, ${again(facts)}.`,
@@ -131,20 +125,17 @@ const sent: Sentence = (facts) => {
     };
   }
   const proof = reportsDelivery ? "It has not yet reported delivery." : "It does not report delivery.";
-  if (channel === "inApp") return afterArrival(facts, `Put in their in-app inbox ${when}.`);
+  if (channelDefinitions[channel].builtIn)
+    return afterArrival(facts, `Put in ${phrasesOf(channel).destination} ${when}.`);
   return afterArrival(facts, facts.openedAt ? accepted(facts) : `${accepted(facts)} ${proof}`);
-};
-
-const arrivals = {
-  email: "their mail server took it",
-  sms: "their carrier confirmed it",
-  push: "their device received it",
-  inApp: "it reached their in-app inbox",
 };
 
 const delivered: Sentence = (facts) => {
   const { at, row, channel } = facts;
-  return afterArrival(facts, `Delivered: ${arrivals[channel]} ${at(row.deliveredAt ?? row.createdAt)}.`);
+  return afterArrival(
+    facts,
+    `Delivered: ${phrasesOf(channel).arrival} ${at(row.deliveredAt ?? row.createdAt)}.`,
+  );
 };
 
 /** A refusal comes either as the call's answer, or as a report after the provider accepted the message. */
@@ -154,11 +145,9 @@ function refused(facts: Facts, what: string): string {
   return `${accepted(facts)} ${capitalised(at(reportedAt))} ${what}.`;
 }
 
-const refusers = { email: "their mail server", sms: "their carrier", push: "the push service", inApp: "it" };
-
 const bounced: ByReason = {
   hard_bounce: (facts) =>
-    facts.channel === "push"
+    goesToDevices(facts.channel)
       ? {
           explanation: refused(
             facts,
@@ -169,7 +158,7 @@ const bounced: ByReason = {
       : {
           explanation: refused(
             facts,
-            `${refusers[facts.channel]} refused it${answer(facts)}, so the ${address(facts)} was suppressed`,
+            `${phrasesOf(facts.channel).refuser} refused it${answer(facts)}, so the ${address(facts)} was suppressed`,
           ),
           nextStep: `Check the ${address(facts)} with them. If it is wrong, ${toCorrected(facts)}. If it works again, lift the suppression, then ${again(facts)}.`,
         },

@@ -6,6 +6,7 @@ import { eraseCopies } from "./erase-copies.ts";
 import { eraseMessages, eraseRedirectedSends, eraseSends } from "./erase-messages.ts";
 import { findGuestTwins, formerAddresses, isSendTo, namesNobodyElse } from "./holdings.ts";
 import { asSteps, erasing, together } from "./statements.ts";
+import { contactChannels } from "#server/channels/registry.ts";
 
 interface Erased {
   id: number;
@@ -25,7 +26,7 @@ function lockPeople(tx: Queryable, ids: number[]): Promise<Erased[]> {
       ${formerAddresses} as former_addresses,
       array(
         select address from belfry.other_addresses where recipient_id = r.id
-        union select address from belfry.deliveries where recipient_id = r.id and channel in ('email', 'sms')
+        union select address from belfry.deliveries where recipient_id = r.id and channel = any(${contactChannels})
         union select unnest(array[email, phone]) from belfry.consent_history where recipient_id = r.id
         union select key from belfry.consent_history where recipient_id = r.id and setting = 'address'
         except select unnest(array[r.email, r.phone, null])

@@ -6,6 +6,7 @@ import { createLog } from "#server/platform/base/log.ts";
 import { queueOptions } from "#server/platform/runtime/queue.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { testApi } from "#server/testing.ts";
+import { sendToInbox } from "#server/ledger/inbox/testing.ts";
 
 it("logs no address, name or content, at debug level and whatever fails", async () => {
   const shop = await openShop();
@@ -13,10 +14,6 @@ it("logs no address, name or content, at debug level and whatever fails", async 
   const lines: string[] = [];
   ctx.log = createLog("debug", { write: (line) => void lines.push(line) });
   const smtp = await shop.provider("mail", startSmtp);
-  await api("PUT", "/templates/note", {
-    category: "transactional",
-    content: { en: { inApp: { title: "{{ data.n }}", body: "B" } } },
-  });
   const to = {
     id: "zq_ada",
     email: "zq-ada@example.com",
@@ -38,7 +35,7 @@ it("logs no address, name or content, at debug level and whatever fails", async 
   await ctx.db.query(
     sql`alter table belfry.recipients add check ((name || email || phone)::int > 0) not valid`,
   );
-  await shop.send(to.id, { template: "note", channels: ["inApp"], data });
+  await sendToInbox(shop, to.id, data);
   await runUntilIdle(ctx);
   expect((await testApi(ctx)("POST", "/api/v1/notifications", { template: "order", to, data })).status).toBe(
     500,

@@ -9,6 +9,7 @@ import { putRecipient, readRecipient } from "#server/audience/recipients/recipie
 import { saveRecipients } from "#server/audience/recipients/save.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { readSuppressionsOf } from "#server/audience/consent/suppression-list.ts";
+import { contactFieldOf } from "#server/channels/registry.ts";
 
 /** Whom a send is for, and the addresses that it uses in place of theirs. */
 export interface Addressee {
@@ -25,9 +26,9 @@ interface Correction {
 export async function readCorrection(ctx: ActorCtx, row: DeliveryRow, typed: string): Promise<Correction> {
   // Choosing where someone's message goes is as much as changing their address.
   requirePermission(ctx.actor, "recipients:write");
-  if (row.channel !== "email" && row.channel !== "sms")
-    throw invalidField("address", "Only an email or a text message can go to another address.");
-  const isEmail = row.channel === "email";
+  const field = contactFieldOf(row.channel);
+  if (!field) throw invalidField("address", "Only an email or a text message can go to another address.");
+  const isEmail = field === "email";
   const value = isEmail
     ? normalizeEmail(typed)
     : normalizePhone(typed, (await readSettings(ctx.db)).defaultCountry);
@@ -42,7 +43,7 @@ export async function readCorrection(ctx: ActorCtx, row: DeliveryRow, typed: str
       "This address is suppressed, so nothing would reach it. If it is right, lift its suppression first.",
     );
   }
-  return { field: isEmail ? "email" : "phone", value };
+  return { field, value };
 }
 
 /**

@@ -1,8 +1,8 @@
 // Why a rule stops or holds a message. The same words explain a delivery and answer "what if we sent it now?".
 import type { DeliveryReason } from "./states.ts";
-import { type Channel, channelWords } from "#server/channels/registry.ts";
+import { type Channel, channelWords, goesToDevices } from "#server/channels/registry.ts";
 import type { ConsentEntry } from "#server/audience/consent/history.ts";
-import { addressWords, inBrackets, type TimeWords } from "./words.ts";
+import { phrasesOf, inBrackets, type TimeWords } from "./words.ts";
 
 export interface Circumstances {
   at: TimeWords;
@@ -57,19 +57,18 @@ const sendTheLink = "send them the link to their preference centre, from their p
 
 export const refusals: Causes = {
   no_address: (around) => ({
-    because: `they ${had(around)} no ${addressWords[around.channel]} on record${inBrackets(around.detail)}`,
-    nextStep:
-      around.channel === "push"
-        ? "Ask them to open the app and allow notifications, so that it registers their device."
-        : `Add their ${addressWords[around.channel]}, then ${again(around)}.`,
+    because: `they ${had(around)} no ${phrasesOf(around.channel).address} on record${inBrackets(around.detail)}`,
+    nextStep: goesToDevices(around.channel)
+      ? "Ask them to open the app and allow notifications, so that it registers their device."
+      : `Add their ${phrasesOf(around.channel).address}, then ${again(around)}.`,
   }),
   duplicate_address: ({ channel }) => ({
-    because: `another recipient of this campaign has the same ${addressWords[channel]}, and it is sent to once`,
+    because: `another recipient of this campaign has the same ${phrasesOf(channel).address}, and it is sent to once`,
     nextStep: "Look up the address to see what became of the other recipient's copy.",
   }),
   hard_bounce: (around) => ({
-    because: `an earlier message to this ${addressWords[around.channel]} bounced${when(around)}, so it ${was(around)} suppressed`,
-    nextStep: `Check the ${addressWords[around.channel]} with them. If it is wrong, ${toCorrected(around)}. If it works again, lift the suppression.`,
+    because: `an earlier message to this ${phrasesOf(around.channel).address} bounced${when(around)}, so it ${was(around)} suppressed`,
+    nextStep: `Check the ${phrasesOf(around.channel).address} with them. If it is wrong, ${toCorrected(around)}. If it works again, lift the suppression.`,
   }),
   complaint: (around) => ({
     because: `they reported an earlier message as spam${when(around)}, which stops marketing`,
@@ -80,7 +79,7 @@ export const refusals: Causes = {
     nextStep: "Ask them to reply START to the same number. Until then their carrier may block every text.",
   }),
   manual: (around) => ({
-    because: `the team put this ${addressWords[around.channel]} on the suppression list${when(around)}`,
+    because: `the team put this ${phrasesOf(around.channel).address} on the suppression list${when(around)}`,
     nextStep: `${around.change?.actor ? `It was added by ${around.change.actor}. ` : ""}Lift the suppression if it is no longer wanted.`,
   }),
   left_list: (around) => {

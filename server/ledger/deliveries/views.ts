@@ -5,7 +5,7 @@ import { channelSchema, laneSchema } from "#server/channels/schemas.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { type DeliveryReason, deliveryReasons, type DeliveryState } from "./states.ts";
 import type { Lane } from "#server/channels/messages/lanes.ts";
-import type { Channel } from "#server/channels/registry.ts";
+import { type Channel, goesToDevices } from "#server/channels/registry.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
 import type { RecipientValues } from "#server/content/definition/version.ts";
 import {
@@ -130,7 +130,8 @@ export function presentDelivery(row: DeliveryRow): DeliveryView {
     campaignName: row.campaignName,
     channel: row.channel,
     lane: row.lane,
-    address: row.channel === "push" && address && address.length > 24 ? `…${address.slice(-12)}` : address,
+    address:
+      goesToDevices(row.channel) && address && address.length > 24 ? `…${address.slice(-12)}` : address,
     provider: row.provider,
     sandbox: row.providerType === "sandbox",
     providerMessageId: row.providerMessageId,

@@ -1,5 +1,7 @@
 import { DateTime } from "luxon";
 import { z } from "zod";
+import { channelDefinitions, type Channel } from "#server/channels/registry.ts";
+import type { ChannelDefinition } from "#server/channels/messages/channel.ts";
 
 export const accountSchema = z.object({
   explanation: z.string().describe("What happened, in words that can be pasted to the recipient."),
@@ -7,7 +9,8 @@ export const accountSchema = z.object({
 });
 export type Account = z.output<typeof accountSchema>;
 
-export const addressWords = { email: "email address", sms: "phone number", push: "device", inApp: "inbox" };
+export const phrasesOf = (channel: Channel): ChannelDefinition["phrases"] =>
+  channelDefinitions[channel].phrases;
 
 /** Gives "on 3 March at 08:14:05 CET". */
 export type TimeWords = (time: Date | number, precision?: "roughly") => string;

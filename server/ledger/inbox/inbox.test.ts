@@ -3,7 +3,6 @@ import { openShop, person, range } from "#worker/scenarios/testing.ts";
 import { runUntilIdle } from "#worker/testing.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { testContext } from "#server/platform/runtime/testing.ts";
-import { sampleMessage } from "#server/channels/testing.ts";
 import { addMember } from "#server/workspace/team/testing.ts";
 import { testApi } from "#server/testing.ts";
 import { wipeExpiredItems } from "./expiry.ts";
@@ -11,7 +10,10 @@ import { safeLink } from "./items.ts";
 import { createInboxToken, listInboxItems } from "./operations.ts";
 import { deleteOldItems, maxItems } from "#server/channels/in-app/prune.ts";
 import { perHolder } from "./rate-limit.ts";
-import { browserOf, deliver } from "./testing.ts";
+import { browserOf, deliver, inboxMessage, sendToInbox } from "./testing.ts";
+import { startSmtp } from "#e2e/emulators/smtp.ts";
+import { listSandboxHeadlines } from "#server/providers/setup/sandbox.ts";
+import { storeAllowList } from "#server/providers/staging/store.ts";
 
 const idsOf = ({ body }: { body: { data: { id: string }[] } }): string[] =>
   body.data.map(({ id }) => id.slice(6));
@@ -27,7 +29,7 @@ it("pages, counts, marks and archives each person's own items, for as long as th
   const first = await ada.call("GET", "/items?limit=3");
   expect(first.body).toMatchObject({
     unreadCount: 4,
-    data: { 0: { ...sampleMessage("inApp").content, readAt: null } },
+    data: { 0: { ...inboxMessage().content, readAt: null } },
   });
   expect(idsOf(first)).toEqual(["4", "3", "2"]);
   expect(idsOf(await ada.call("GET", `/items?cursor=${first.body.nextCursor}`))).toEqual(["1"]);
@@ -121,8 +123,8 @@ it("encrypts an item with secrets, hides it from the console and from exports, a
   const ctx = await testContext();
   const ada = await browserOf(ctx, "ada");
   const content = { title: "Your code", body: "481516" };
-  const lasting = sampleMessage("inApp", 2, { secret: true, content, expiresAt: new Date("2099-01-01") });
-  await deliver(ctx, "ada", [sampleMessage("inApp", 1, { secret: true, content }), lasting]);
+  const lasting = inboxMessage(2, { secret: true, content, expiresAt: new Date("2099-01-01") });
+  await deliver(ctx, "ada", [inboxMessage(1, { secret: true, content }), lasting]);
   expect(await ctx.prisma.inboxItem.findMany()).toMatchObject([{ content: null }, { content: null }]);
   expect((await ada.call("GET", "/items")).body.data).toMatchObject([content, content]);
 
@@ -223,4 +225,25 @@ it("offers only links that cannot run code", () => {
     "",
   ];
   expect(unsafe.map(safeLink)).toEqual(unsafe.map(() => null));
+});
+
+it("shows in-app messages in the sandbox for as long as that is in use", async () => {
+  const shop = await openShop();
+  async function send(): Promise<void> {
+    await sendToInbox(shop, person(1));
+    await runUntilIdle(shop.ctx);
+  }
+  await send();
+  await shop.provider("mail", startSmtp);
+  await send();
+
+  expect((await listSandboxHeadlines(shop.ctx, {})).data).toMatchObject([{ headline: "Hello" }]);
+  expect((await shop.api("GET", "/sandbox/messages?channel=inApp")).data).toMatchObject([{ to: "u_1" }]);
+  expect((await shop.api("GET", "/sandbox/messages")).data).toEqual([]);
+  expect((await shop.api("GET", "/recipients/u_1/inbox")).data).toHaveLength(2);
+
+  // A staging installation keeps messages in the sandbox, whatever its providers are.
+  await storeAllowList(shop.ctx, ["@shop.example"]);
+  await send();
+  expect((await listSandboxHeadlines(shop.ctx, {})).data).toHaveLength(2);
 });

@@ -4,13 +4,12 @@ import { range } from "#worker/scenarios/testing.ts";
 import { closeContext, createContext } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { testContext } from "#server/platform/runtime/testing.ts";
-import { sampleMessage } from "#server/channels/testing.ts";
 import { testApi } from "#server/testing.ts";
 import { wipeExpiredItems } from "./expiry.ts";
 import type { Item } from "./items.ts";
 import { maxConnections, maxItemsInChange, pollInboxes } from "./poll.ts";
 import { endAllStreams, keepStreamsAlive, streamsOf } from "./streams.ts";
-import { browserOf, deliver } from "./testing.ts";
+import { browserOf, deliver, inboxMessage } from "./testing.ts";
 
 const end = (reason: string): object[] => [{ name: "end", data: { reason } }];
 
@@ -27,7 +26,7 @@ it("tells every tab, on any process, of arrivals, marks and expiries, and only i
   };
   await bothHear({ name: "change", id: "1", data: { unreadCount: 1, items: [] } });
 
-  await deliver(ctx, "ada", [2, sampleMessage("inApp", 3, { secret: true })]);
+  await deliver(ctx, "ada", [2, inboxMessage(3, { secret: true })]);
   await bothHear({ id: "3", data: { unreadCount: 3, items: [{ id: "dlv_a_2" }, { id: "dlv_a_3" }] } });
   await ada.call("PATCH", "/items/dlv_a_2", { read: true });
   await bothHear({

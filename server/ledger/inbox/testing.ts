@@ -7,13 +7,31 @@ import { requireRecipientId } from "#server/audience/people/identity.ts";
 import { apiWithTestKey, type TestResponse, testApi } from "#server/testing.ts";
 import { adapter } from "#server/channels/in-app/inbox/adapter.ts";
 import type { Notice } from "#server/channels/messages/channel.ts";
+import type { Shop } from "#worker/scenarios/testing.ts";
 
 type Body = TestResponse["body"];
+
+export function inboxMessage(n?: number, changes?: Partial<Message<Notice>>): Message<Notice> {
+  return sampleMessage("inApp", n, changes);
+}
+
+const note = { title: "{{ data.n | default: 'Hello' }}", body: "Hi {{ recipient.name | default: 'there' }}" };
+
+/** A template's content on two channels, only one of which needs a provider. */
+export const emailAndInbox = {
+  en: { email: { subject: note.title, html: `<p>${note.title}. ${note.body}</p>` }, inApp: note },
+};
+
+/** Publishes the template "note", and sends it to the inbox alone. */
+export async function sendToInbox(shop: Shop, to: unknown, data?: object): Promise<string> {
+  await shop.api("PUT", "/templates/note", { category: "transactional", content: emailAndInbox });
+  return shop.send(to, { template: "note", channels: ["inApp"], data });
+}
 
 /** Stores messages as a worker would. A number stands for the sample message with that number. */
 export async function deliver(ctx: Ctx, id: string, given: (number | Message<Notice>)[]): Promise<void> {
   const recipientId = await requireRecipientId(ctx.db, id);
-  const messages = given.map((one) => (typeof one === "number" ? sampleMessage("inApp", one) : one));
+  const messages = given.map((one) => (typeof one === "number" ? inboxMessage(one) : one));
   const connection = await adapter.connect({}, { ctx, providerKey: "inbox" });
   const { outcomes } = await connection.send(messages.map((message) => ({ ...message, recipientId })));
   expect(outcomes).toEqual(messages.map(() => ({ kind: "accepted" })));

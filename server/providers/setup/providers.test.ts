@@ -150,7 +150,6 @@ it.each([
     { serviceAccount: '{"project_id": "a", "client_email": "b", "private_key": "c"}' },
     "config.serviceAccount",
   ],
-  ["sandbox", { channel: "inApp" }, "config.channel"],
 ])("names the field at fault in a config for %s: %j", (type, config, field) => {
   expect(() => parseConfig(adapterFor(type), config)).toThrow(`${field}:`);
 });

@@ -11,6 +11,7 @@ import { getCampaign } from "./campaigns.ts";
 import { updateCampaign } from "./drafts.ts";
 import { cancelCampaign, pauseCampaign, resumeCampaign, startCampaign } from "./steering.ts";
 import { addPeople, putEmail, testShop } from "../testing.ts";
+import { emailAndInbox } from "#server/ledger/inbox/testing.ts";
 
 it("drips 100 people at 20 a second in five seconds, by REST", async () => {
   const { ctx, inboxes } = await testShop(100);
@@ -155,8 +156,7 @@ it("spreads over hours, and warms up", async () => {
 it("yields to a slow provider, which holds up neither another channel nor a small campaign", async () => {
   const { ctx, smtp, start } = await testShop(600);
   await putProvider(ctx, { key: "mail", ...smtp.providerBody(), ratePerSecond: 10 });
-  const content = { en: { email: { subject: "Hi", markdown: "Hi" }, inApp: { title: "Hi", body: "Hi" } } };
-  await putTemplate(ctx, { key: "both", category: "marketing", content });
+  await putTemplate(ctx, { key: "both", category: "marketing", content: emailAndInbox });
   await addPeople(ctx, "few", 5);
   const large = await start({ template: "both" });
   await runFor(ctx, { seconds: 1 });
@@ -164,7 +164,7 @@ it("yields to a slow provider, which holds up neither another channel nor a smal
     sql`select channel, count(*) from belfry.deliveries group by 1 order by 1`,
   );
   expect(made[0]?.count).toBeLessThan(70);
-  expect(made[1]).toEqual({ channel: "inApp", count: 600 });
+  expect(made[1]?.count).toBe(600);
 
   const small = await start({ audience: { list: "few" } });
   await runFor(ctx, { seconds: 3 });

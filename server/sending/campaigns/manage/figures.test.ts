@@ -9,6 +9,7 @@ import { chooseWinner } from "./ab-test.ts";
 import { listEngaged } from "./engaged.ts";
 import { getReport } from "./report.ts";
 import { browser, putEmail, type Shop, testShop, trackedPaths } from "../testing.ts";
+import { emailAndInbox } from "#server/ledger/inbox/testing.ts";
 
 const limit = 1000;
 
@@ -54,18 +55,20 @@ it.each([2, 20])(
 
 it("does not count a read in the inbox as an opened email of the test", async () => {
   const { ctx, start } = await testShop(12);
-  const content = { en: { email: { subject: "Hi", markdown: "Hi" }, inApp: { title: "Hi", body: "Hi" } } };
-  for (const key of ["one", "two"]) await putTemplate(ctx, { key, category: "marketing", content });
+  for (const key of ["one", "two"])
+    await putTemplate(ctx, { key, category: "marketing", content: emailAndInbox });
   const { id } = await start({
     template: "one",
     abTest: { against: ["two"], testPercent: 90, winnerBy: "hand" },
   });
   await runUntilIdle(ctx);
-  const { data } = await listDeliveries(ctx, { campaign: id, channel: "inApp" });
+  const { data } = await listDeliveries(ctx, { campaign: id });
+  const inInbox = data.filter(({ provider }) => provider === "inbox");
+  expect(inInbox).not.toEqual([]);
   await recordEngagements(
     ctx,
     ctx.db,
-    data.map((one) => ({ ...parseDeliveryId(one.id)!, type: "opened" })),
+    inInbox.map((one) => ({ ...parseDeliveryId(one.id)!, type: "opened" })),
   );
 
   expect((await getReport(ctx, { id })).abTest?.variants).toMatchObject([
