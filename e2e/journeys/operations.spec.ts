@@ -146,7 +146,7 @@ test("a mistake in the outbox shows what was asked for, and is dismissed", async
   await page.keyboard.press("Escape");
   await page.getByLabel("Select every row").check();
   await page.getByRole("button", { name: "Dismiss" }).click();
-  await expect(page.getByText("Every request was understood")).toBeVisible();
+  await expect(page.getByText("No failed requests")).toBeVisible();
 });
 
 test("a lane, a provider or everything is paused, and what waited then goes out", async ({

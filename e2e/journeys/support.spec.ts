@@ -263,6 +263,21 @@ test("a pause in the past is refused, and a suppression that a colleague lifted 
   await expect(pause).toHaveAccessibleDescription("Choose a day after today.");
 });
 
+test("an older page puts no leaver back on a list", async ({ page, belfry }) => {
+  await belfry.api("PUT", "/lists/club", { name: "Club" });
+  await page.goto("/recipients/sol");
+  await page.getByRole("button", { name: "Add to list" }).click();
+  await belfry.api("DELETE", "/lists/club/members/sol");
+  await page.getByRole("menuitem", { name: "Club" }).click();
+  await expect(page.getByText("They left this list after you opened the page")).toBeVisible();
+  expect(await belfry.api("GET", "/lists/club/members/sol")).toMatchObject({ state: "unsubscribed" });
+
+  await page.getByRole("button", { name: "Change Club" }).click();
+  await page.getByRole("menuitem", { name: "Subscribe again" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Subscribe" }).click();
+  await expect(page.getByText("Joined the list Club")).toBeVisible();
+});
+
 test("each reason for there being no delivery is explained", async ({ page, belfry }) => {
   const pro = { attributes: { plan: "Pro" } };
   await addPeople(belfry, { lee: pro, max: pro, ned: { attributes: { plan: "Free" } }, oz: pro });

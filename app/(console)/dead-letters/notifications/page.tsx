@@ -100,7 +100,7 @@ export default function FailedNotificationsPage(): ReactNode {
           </Button>
         }
         empty={
-          <EmptyState icon={CircleCheck} title="Every request was understood">
+          <EmptyState icon={CircleCheck} title="No failed requests">
             A mistake in the outbox, such as an unknown template, never aborts your transaction. It shows here
             instead.
           </EmptyState>

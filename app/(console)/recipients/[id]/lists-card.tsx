@@ -36,7 +36,7 @@ export function ListsCard({ recipient: { id, lists, guest } }: { recipient: Prof
   async function rejoin(key: string, name: string): Promise<void> {
     const description = "They left this list. Subscribe them again only if they asked for it.";
     if (await confirm({ title: `Subscribe to ${name} again?`, description, action: "Subscribe" })) {
-      join.mutate({ key, id });
+      join.mutate({ key, id, seen: { state: "unsubscribed" } });
     }
   }
 
@@ -59,7 +59,7 @@ export function ListsCard({ recipient: { id, lists, guest } }: { recipient: Prof
       }
     >
       {others.map(({ key, name }) => (
-        <MenuItem key={key} onSelect={() => join.mutate({ key, id })}>
+        <MenuItem key={key} onSelect={() => join.mutate({ key, id, seen: { state: null } })}>
           {name}
         </MenuItem>
       ))}
@@ -86,7 +86,9 @@ export function ListsCard({ recipient: { id, lists, guest } }: { recipient: Prof
                   <MenuItem onSelect={() => void rejoin(key, name)}>Subscribe again</MenuItem>
                 )}
                 {state === "pending" && (
-                  <MenuItem onSelect={() => join.mutate({ key, id })}>Ask again to confirm</MenuItem>
+                  <MenuItem onSelect={() => join.mutate({ key, id, seen: { state } })}>
+                    Ask again to confirm
+                  </MenuItem>
                 )}
                 {state !== "unsubscribed" && (
                   <MenuItem onSelect={() => void askToLeave(key, name)}>Unsubscribe</MenuItem>

@@ -67,8 +67,13 @@ export function LimitsForm({ recipientId, preferences, onDone }: LimitsFormProps
         <Field name="quietHours.from" label="Quiet from" hint="In their time zone.">
           <Input type="time" {...form.register("from")} />
         </Field>
-        <Field name="quietHours" label="Quiet until">
-          <Input type="time" {...form.register("to")} />
+        <Field name="quietHours.to" label="Quiet until" error={form.formState.errors.to?.message}>
+          <Input
+            type="time"
+            {...form.register("to", {
+              validate: (to, { from }) => !to || to !== from || "Choose another time than the start.",
+            })}
+          />
         </Field>
         <Field name="pausedUntil" label="Pause marketing until">
           <Input
