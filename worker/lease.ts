@@ -9,6 +9,7 @@ import { recoverWorker } from "./recover.ts";
 export const renewEveryMs = 1000;
 /** A worker stops calling this long before anyone may take its work. */
 const marginMs = 1500;
+export const silentWorkers = sql`select id from belfry.workers where seen_at < now() - ${leaseMs} * interval '1 ms'`;
 
 /** Leases use the database's clock and this process's monotonic one, so hosts need not agree on the time. */
 export interface Lease {
@@ -59,8 +60,7 @@ export function createLease(ctx: Ctx, lanes: Lane[]): Lease {
         performance.now() - renewedAt > leaseMs / 2
       )
         return;
-      const silent = await ctx.db.query<{ id: string }>(sql`
-        select id from belfry.workers where seen_at < now() - ${leaseMs} * interval '1 ms'`);
+      const silent = await ctx.db.query<{ id: string }>(silentWorkers);
       for (const worker of silent) await recoverWorker(ctx, worker.id, leaseMs);
     },
     release: () => recoverWorker(ctx, id),

@@ -33,14 +33,15 @@ export async function manualWorker(ctx: Ctx): Promise<ManualWorker> {
     insert into belfry.workers (id, host, pid, lanes, seen_at) values (${id}, 'by hand', 0, ${lanes}, now())`);
 
   async function runNextJob(): Promise<boolean> {
-    const [job] = await ctx.db.query<{ task: string; payload: never }>(sql`
-      delete from belfry_queue._private_jobs j using belfry_queue._private_tasks t
-      where t.id = j.task_id and j.id = (
-        select id from belfry_queue._private_jobs
-        where run_at <= ${ctx.clock.now()} and not flags ?| ${tasks.unavailable()}
-        order by run_at, id limit 1 for update skip locked)
-      returning t.identifier as task, j.payload`);
+    // The view of jobs leaves out the payload, which `complete_jobs` returns unless another worker was quicker.
+    const [job] = await ctx.db.query<{ task: string; payload: never; isOurs: boolean }>(sql`
+      select next.task_identifier as task, taken.payload, taken.id is not null as is_ours from (
+        select id, task_identifier from belfry_queue.jobs
+        where run_at <= ${ctx.clock.now()} and locked_at is null and task_identifier <> all(${tasks.unavailable()})
+        order by run_at, id limit 1
+      ) next left join belfry_queue.complete_jobs(array[next.id]) taken on true`);
     if (!job) return false;
+    if (!job.isOurs) return runNextJob();
     const task = tasks.byName.get(job.task);
     if (!task) throw new Error(`No task is named "${job.task}".`);
     await task(ctx, job.payload, signal);

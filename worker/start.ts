@@ -2,13 +2,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { choresFor } from "#server/background.ts";
 import { type Running, startChores } from "#server/platform/runtime/chores.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
+import { sql } from "#server/platform/db/sql.ts";
 import type { Lane } from "#server/channels/messages/lanes.ts";
-import { createLease, renewEveryMs } from "./lease.ts";
+import { createLease, renewEveryMs, silentWorkers } from "./lease.ts";
 import { createJobPool } from "./pool.ts";
-import { createTasks, isCriticalOnly, wakeForgottenStreams } from "./tasks.ts";
+import { createTasks, forgottenStreams, isCriticalOnly, wakeForgottenStreams } from "./tasks.ts";
 
 /** Longer than any call's deadline. Only a database that stays away uses it up. */
 const stopWithinMs = 40_000;
+/** After this long without a job, a worker looks less often for work that it does not expect. */
+const idleAfterMs = 5000;
 
 /** Serves these lanes until stopped. Stopping finishes the calls under way and returns the rest, so none is in doubt. */
 export async function startWorker(ctx: Ctx, { lanes }: { lanes: Lane[] }): Promise<Running> {
@@ -34,12 +37,36 @@ export async function startWorker(ctx: Ctx, { lanes }: { lanes: Lane[] }): Promi
   // Only this may fail the start. Once the job pool runs, the heartbeat sees to a renewal that is lost.
   await lease.renew([]);
   await renew().catch((err: unknown) => ctx.log.debug({ err }, "Could not renew the lease"));
-  const heartbeat = startChores(ctx, [["renewLease", { everyMs: renewEveryMs, run: renew }]]);
-  const chores = startChores(ctx, [
-    ["reap", { everyMs: 1000, run: () => lease.reap() }],
-    ["wakeForgottenStreams", { everyMs: 1000, run: () => wakeForgottenStreams(ctx, lanes) }],
-    ...choresFor(isCriticalOnly(lanes) ? "critical" : "worker"),
-  ]);
+  // A worker that has no call under way has nothing to lose by a late renewal, so it leaves out every other.
+  let mayRest = false;
+  async function beat(): Promise<void> {
+    const rests = mayRest && pool.idleMs() > stopWithinMs;
+    mayRest = false;
+    if (rests) return;
+    await renew();
+    mayRest = true;
+  }
+  const heartbeat = startChores(ctx, [["renewLease", { everyMs: renewEveryMs, run: beat }]]);
+  const chores = startChores(
+    ctx,
+    [
+      ["reap", { everyMs: 1000, due: () => sql`exists (${silentWorkers})`, run: () => lease.reap() }],
+      ["findJobs", pool.findJobs],
+      [
+        "wakeForgottenStreams",
+        {
+          everyMs: 1000,
+          due: (now) => sql`exists (${forgottenStreams(lanes, now)})`,
+          run: () => wakeForgottenStreams(ctx, lanes),
+        },
+      ],
+      ...new Map([
+        ...(isCriticalOnly(lanes) ? [] : choresFor("worker")),
+        ...(lanes.includes("critical") ? choresFor("critical") : []),
+      ]),
+    ],
+    () => pool.idleMs() > idleAfterMs,
+  );
 
   async function windDown(): Promise<void> {
     await Promise.all([pool.stop(), chores.stop()]);

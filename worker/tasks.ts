@@ -3,7 +3,7 @@ import { slowStreamOf, type Step, type Stream, taskName, wake } from "#server/le
 import { backgrounds } from "#server/background.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Task } from "#server/platform/runtime/queue.ts";
-import { prepared, sql } from "#server/platform/db/sql.ts";
+import { type Sql, sql } from "#server/platform/db/sql.ts";
 import type { Lane } from "#server/channels/messages/lanes.ts";
 import { channels } from "#server/channels/registry.ts";
 import { fanOut, fanOutSize } from "./fan-out.ts";
@@ -98,13 +98,11 @@ export function createTasks(ctx: Ctx, lanes: Lane[], host: SenderHost): Tasks {
   };
 }
 
-/** Gives a job to each stream that has work and none waiting, as after a failed job or a crash. */
-export async function wakeForgottenStreams(ctx: Ctx, lanes: Lane[]): Promise<void> {
-  const now = ctx.clock.now();
+/** The streams that have work and no job waiting, as after a failed job or a crash. */
+export function forgottenStreams(lanes: Lane[], now: Date): Sql {
   // A job set for later than this was meant for another row, while the due one was in a claim that then failed.
   const longestWait = new Date(now.getTime() + recheckMs);
-  const streams = await ctx.db.query<Stream>(
-    prepared(sql`
+  return sql`
     select s.lane, s.step
     from (select * from unnest(${lanes}::belfry.lane[]) lane, unnest(${steps}::text[]) step) s
     where exists (
@@ -112,7 +110,10 @@ export async function wakeForgottenStreams(ctx: Ctx, lanes: Lane[]): Promise<voi
         offset 0)
       and not exists (
         select from belfry_queue.jobs where key = s.lane || ':' || s.step and attempts = 0
-          and run_at <= case s.step when 'fan-out' then ${now}::timestamptz else ${longestWait}::timestamptz end)`),
-  );
+          and run_at <= case s.step when 'fan-out' then ${now}::timestamptz else ${longestWait}::timestamptz end)`;
+}
+
+export async function wakeForgottenStreams(ctx: Ctx, lanes: Lane[]): Promise<void> {
+  const streams = await ctx.db.query<Stream>(forgottenStreams(lanes, ctx.clock.now()));
   for (const stream of streams) await wake(ctx, ctx.db, stream);
 }

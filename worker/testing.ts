@@ -2,6 +2,7 @@ import { Duration, type DurationLike } from "luxon";
 import { onTestFinished } from "vitest";
 import { choresFor } from "#server/background.ts";
 import { ensurePartitions } from "#server/ledger/deliveries/partitions.ts";
+import { runChores } from "#server/platform/runtime/chores.ts";
 import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
 import { only, sql } from "#server/platform/db/sql.ts";
 import type { TestCtx } from "#server/platform/runtime/testing.ts";
@@ -23,7 +24,7 @@ export async function runUntilIdle(ctx: Ctx): Promise<void> {
   await ensurePartitions(ctx);
   await worker.drain();
   await ctx.db.query(sql`update belfry.workers set seen_at = now() where id = ${worker.id}`);
-  for (const [, chore] of choresFor("worker")) await chore.run(ctx);
+  await runChores(ctx, choresFor("worker"));
   await wakeForgottenStreams(ctx, [...lanes]);
   await worker.drain();
 }

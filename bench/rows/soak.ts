@@ -20,7 +20,8 @@ interface Footprint {
 async function footprintOf(belfry: Belfry): Promise<Footprint> {
   const [row] = await belfry.sql<Footprint>(`
     select (select count(*) from belfry_queue.jobs)::int as jobs,
-      pg_total_relation_size('belfry_queue._private_jobs')::float8 / 1024 as "jobTableKb",
+      (select sum(pg_total_relation_size(oid)) from pg_class
+        where relnamespace = 'belfry_queue'::regnamespace and relkind = 'r')::float8 / 1024 as "jobTableKb",
       pg_database_size(current_database())::float8 as "databaseBytes", (pg_current_wal_lsn() - '0/0')::float8 as "walBytes"`);
   return row as Footprint;
 }

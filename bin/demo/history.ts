@@ -1,4 +1,5 @@
 import { choresFor } from "#server/background.ts";
+import { runChores } from "#server/platform/runtime/chores.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { only, sql } from "#server/platform/db/sql.ts";
 import { manualWorker } from "#worker/manual.ts";
@@ -26,9 +27,9 @@ async function nextWork(ctx: Ctx): Promise<number> {
   return due > now && due < now + momentMs ? due : Math.max(due, now + shortestStepMs);
 }
 
-async function runChores(ctx: Ctx, names: RegExp): Promise<void> {
+function runNamed(ctx: Ctx, names: RegExp): Promise<void> {
   const chores = choresFor("worker").filter(([name]) => names.test(name));
-  for (const [, chore] of chores) await chore.run(ctx);
+  return runChores(ctx, chores);
 }
 
 /**
@@ -52,13 +53,13 @@ export async function playHistory(
       await live(time);
       await live(ctx.clock.now().getTime() + reportDelayMs);
       await ctx.db.query(sql`update belfry.workers set seen_at = now()`);
-      await runChores(ctx, timelyChores);
+      await runNamed(ctx, timelyChores);
       time = Math.min(agenda.nextTime(), await nextWork(ctx));
     }
   }
   await Promise.all([play(), alongside]).finally(() => worker.close());
   await ctx.db.query(sql`delete from belfry.workers`);
   agenda.windTo(Date.now());
-  await runChores(ctx, /^(foldCounts|refreshSearchIndex|sortMessageIds|purgeSecrets)$/);
+  await runNamed(ctx, /^(foldCounts|refreshSearchIndex|sortMessageIds|purgeSecrets)$/);
   await ctx.db.query(sql`analyze`);
 }

@@ -1,3 +1,5 @@
+import { sql } from "#server/platform/db/sql.ts";
+import { hasRows } from "#server/platform/runtime/chores.ts";
 import type { Background } from "#server/platform/runtime/queue.ts";
 import { deleteDisprovedTokens } from "./accounts/doubted-tokens.ts";
 import { pollUnfinished } from "./reports/polls.ts";
@@ -5,8 +7,12 @@ import { readReportMailboxes } from "./reports/mailboxes.ts";
 
 export const providerBackground: Background = {
   chores: {
-    readReportMailboxes: { everyMs: 2000, run: readReportMailboxes },
-    pollUnfinished: { everyMs: 1000, run: pollUnfinished },
-    deleteDisprovedTokens: { everyMs: 5000, run: deleteDisprovedTokens },
+    readReportMailboxes: { everyMs: 5000, run: readReportMailboxes },
+    pollUnfinished: {
+      everyMs: 1000,
+      due: (now) => sql`(select min(due_at) from belfry.status_polls) <= ${now}`,
+      run: pollUnfinished,
+    },
+    deleteDisprovedTokens: { everyMs: 5000, due: hasRows("doubted_devices"), run: deleteDisprovedTokens },
   },
 };

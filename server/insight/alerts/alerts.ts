@@ -6,7 +6,7 @@ import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { empty, sql } from "#server/platform/db/sql.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
-import { findTroubles } from "./troubles.ts";
+import { findTroubles, outboxTroubles } from "./troubles.ts";
 import { alertKinds } from "./vocabulary.ts";
 
 const alertSchema = z.object({
@@ -45,12 +45,16 @@ const noWorkerGraceMs = 15_000;
 export async function updateAlerts(ctx: Ctx): Promise<void> {
   const now = ctx.clock.now();
   const settledAt = new Date(now.getTime() + sameTroubleMs);
-  const recent = await ctx.db.query<{ key: string }>(sql`select key from belfry.alerts where not closed`);
-  const troubles = await findTroubles(
-    ctx,
-    await readSettings(ctx.db),
-    recent.map((row) => row.key),
-  );
+  // Its dozen questions share a connection. Other databases are asked afterwards, since they may take long to answer.
+  const { recent, troubles } = await ctx.db.transaction(async (tx) => {
+    const keys = (await tx.query<{ key: string }>(sql`select key from belfry.alerts where not closed`)).map(
+      ({ key }) => key,
+    );
+    const db = { ...ctx.db, query: tx.query.bind(tx) };
+    return { recent: keys, troubles: await findTroubles({ ...ctx, db }, await readSettings(tx), keys) };
+  });
+  // Two addresses may name one database.
+  troubles.push(...new Map((await outboxTroubles(ctx)).map((trouble) => [trouble.key, trouble])).values());
   if (troubles.length + recent.length === 0) return;
   const rows = troubles.map((trouble) => ({
     ...trouble,

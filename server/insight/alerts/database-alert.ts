@@ -19,12 +19,13 @@ const usualGraceMs = 30_000;
 const nextId = sql`nextval(pg_get_serial_sequence('belfry.alerts', 'id'))`;
 
 interface Memory {
-  /** These three are from when the database could last be read. */
+  /** These four are from when the database could last be read. */
   tellers: Tellers;
   /** An alert of this kind that has not closed yet. */
   lastId?: number;
   /** Taken in advance, so that the alert that is announced is the one that is stored later. */
   spareId?: number;
+  version?: string;
   troubleSince?: Date;
   /** Set in the one process that announces the open alert. */
   duty?: { told: string[]; nextTryAt: number; lock?: Connection };
@@ -32,14 +33,21 @@ interface Memory {
 
 const memoryOf = perContext((): Memory => ({ tellers: [] }));
 
+/** Changes with all that `refresh` reads. */
+const currentVersion = sql`concat(
+  (select xmin from belfry.installation), (select array_agg(xmin::text) from belfry.providers),
+  (select row(max(id), max(id) filter (where key = ${key} and not closed)) from belfry.alerts),
+  (select array_agg(xmin::text) from belfry.provider_health))`;
+
 async function refresh(ctx: Ctx, memory: Memory): Promise<void> {
-  const { lastId, newestId } = only(
-    await ctx.db.query<{ lastId: number | null; newestId: number }>(sql`
+  const { lastId, newestId, version } = only(
+    await ctx.db.query<{ lastId: number | null; newestId: number; version: string }>(sql`
       select (select id from belfry.alerts where key = ${key} and not closed) as last_id,
-        (select coalesce(max(id), 0) from belfry.alerts) as newest_id`),
+        (select coalesce(max(id), 0) from belfry.alerts) as newest_id, ${currentVersion} as version`),
   );
   memory.lastId = lastId ?? undefined;
   memory.tellers = await readTellers(ctx);
+  memory.version = version;
   if ((memory.spareId ?? 0) > newestId) return;
   memory.spareId = only(await ctx.db.query<{ id: number }>(sql`select ${nextId} as id`)).id;
 }
@@ -132,9 +140,18 @@ async function watchDatabase(ctx: Ctx, role: Role): Promise<void> {
     await leaveDuty(memory);
     ctx.log.info("The database is working again");
   }
+  const isStale = memory.version === undefined || memory.troubleSince !== undefined;
   memory.troubleSince = undefined;
-  await refresh(ctx, memory);
+  if (isStale) await refresh(ctx, memory);
 }
+
+/** Keeps in memory what the alert will need when the database cannot be read. */
+export const prepareForOutage: Chore = {
+  everyMs: 4000,
+  also: "web",
+  due: (_now, ctx) => sql`${currentVersion} <> ${memoryOf(ctx).version ?? ""}`,
+  run: (ctx) => refresh(ctx, memoryOf(ctx)),
+};
 
 /** Alerts when the database is full, read-only or away, with no need of it. */
 export function databaseWatch(role: Role): Chore {

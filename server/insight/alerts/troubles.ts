@@ -124,6 +124,14 @@ async function campaignTroubles(ctx: Ctx): Promise<Trouble[]> {
   }));
 }
 
+export async function outboxTroubles(ctx: Ctx): Promise<Trouble[]> {
+  return (await unreadableOutboxes(ctx)).map(({ name, message }) => ({
+    key: `outbox:${name}`,
+    kind: "outbox_unreadable",
+    message: `The outbox in ${name} cannot be read: ${message}`,
+  }));
+}
+
 /**
  * What is wrong now, causes only: a lane that is behind because its provider is down is the same trouble, and
  * so is one that is still catching up while that alert, one of `openKeys`, is open.
@@ -169,13 +177,6 @@ export async function findTroubles(ctx: Ctx, settings: Settings, openKeys: strin
       const message = `The ${lane} lane is behind${channel ? ` on ${channelWords[channel]}` : ""}: ${counted(waiting, "message is", "messages are")} waiting, the oldest for ${wait}.`;
       troubles.push({ key: `behind:${channel ?? "fan-out"}`, kind: "lane_behind", message });
     }
-  }
-  for (const { name, message } of await unreadableOutboxes(ctx)) {
-    troubles.push({
-      key: `outbox:${name}`,
-      kind: "outbox_unreadable",
-      message: `The outbox in ${name} cannot be read: ${message}`,
-    });
   }
   troubles.push(...(await smsTroubles(ctx, settings)), ...(await mailboxTroubles(ctx, providers)));
   const duringOutage = [...known].some((key) => key.startsWith("provider:") || key === "no_worker");

@@ -2,6 +2,7 @@ import type { Channel } from "#server/channels/registry.ts";
 import type { Stream } from "#server/ledger/backlog/backlog.ts";
 import { reviewHeld } from "#server/ledger/backlog/held.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
+import { hasRows } from "#server/platform/runtime/chores.ts";
 import type { Background } from "#server/platform/runtime/queue.ts";
 import { findObstacle } from "./obstacle.ts";
 
@@ -11,6 +12,10 @@ async function isStopped(ctx: Ctx, { lane, step }: Stream<Channel>): Promise<boo
 
 export const deliveryBackground: Background = {
   chores: {
-    reviewHeld: { everyMs: 1000, run: (ctx) => reviewHeld(ctx, (stream) => isStopped(ctx, stream)) },
+    reviewHeld: {
+      everyMs: 1000,
+      due: hasRows("rule_changes"),
+      run: (ctx) => reviewHeld(ctx, (stream) => isStopped(ctx, stream)),
+    },
   },
 };

@@ -72,7 +72,9 @@ export async function eraseAddresses(ctx: Ctx, tx: Queryable, addresses: FormerA
       delete from belfry.sandbox_messages where recipient_id is null and address = ${gone}
     )
     select from belfry_queue.complete_jobs(array(
-      select j.id from belfry_queue._private_jobs j join belfry_queue._private_tasks t on t.id = j.task_id
-      where t.identifier ^@ 'recipients:' and j.payload ->> 'email' = ${gone}))`);
+      -- The view of jobs leaves out the payload. Given no new time, this function returns them whole and unchanged.
+      select id from belfry_queue.reschedule_jobs(array(
+        select id from belfry_queue.jobs where task_identifier ^@ 'recipients:'))
+      where payload ->> 'email' = ${gone}))`);
   return goneAddresses;
 }

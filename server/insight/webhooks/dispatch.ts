@@ -2,7 +2,7 @@ import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
 import { minuteMs } from "#server/platform/time/durations.ts";
 import type { WebhookEndpoint } from "#server/platform/generated/client.ts";
 import { isDatabaseOutage } from "#server/platform/db/outage.ts";
-import { prepared, sql } from "#server/platform/db/sql.ts";
+import { prepared, type Sql, sql } from "#server/platform/db/sql.ts";
 import { type EventRow, payloadOf, selectEvents } from "./payload.ts";
 import { createPoster, type Poster, timeoutSeconds } from "./post.ts";
 
@@ -97,12 +97,19 @@ async function serve(ctx: Ctx, id: number, stopping?: AbortSignal): Promise<void
   loops(ctx).delete(id);
 }
 
+const hasDueEvent = (now: Date): Sql =>
+  sql`coalesce((select min(due_at) from belfry.webhook_events where endpoint_id = w.id) <= ${now}, false)`;
+
+/** Null if there is no endpoint. */
+export const anyEndpointDue = (now: Date): Sql =>
+  sql`(select bool_or(${hasDueEvent(now)}) from belfry.webhook_endpoints w where not paused)`;
+
 /** Starts posting to every endpoint that has something due, and waits for none of them. */
 export async function startDispatch(ctx: Ctx, stopping?: AbortSignal): Promise<void> {
   const due = await ctx.db.query<{ id: number }>(
-    prepared(sql`
-    select id from belfry.webhook_endpoints w
-    where not paused and (select min(due_at) from belfry.webhook_events where endpoint_id = w.id) <= ${ctx.clock.now()}`),
+    prepared(
+      sql`select id from belfry.webhook_endpoints w where not paused and ${hasDueEvent(ctx.clock.now())}`,
+    ),
   );
   const running = loops(ctx);
   for (const { id } of due) if (!running.has(id)) running.set(id, serve(ctx, id, stopping));

@@ -1,7 +1,6 @@
 import { groupBy } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { jobTimes } from "#server/platform/runtime/queue.ts";
-import { only, prepared, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { prepared, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import type { Lane } from "#server/channels/messages/lanes.ts";
 import type { Channel } from "#server/channels/registry.ts";
 import { type DeliveryKey, idsOf } from "#server/channels/messages/ids.ts";
@@ -54,10 +53,9 @@ export function keysOf(row: Pick<BacklogRow, "notificationIds" | "deliveryIds">)
   }));
 }
 
-function setJob(ctx: Ctx, tx: Queryable, stream: Stream, waking: Sql): Promise<void> {
+function setJob(_ctx: Ctx, tx: Queryable, stream: Stream, waking: Sql): Promise<void> {
   return tx.lockAtCommit({ kind: "job", key: taskName(stream) }, async () => {
-    const { runAt } = only(await tx.query<{ runAt: Date | null }>(prepared(sql`select ${waking} as run_at`)));
-    if (runAt) jobTimes(ctx).emit("due", taskName(stream), runAt);
+    await tx.query(prepared(sql`select ${waking}`));
   });
 }
 

@@ -6,6 +6,10 @@ import { type Queryable, sql } from "#server/platform/db/sql.ts";
 /** A worker that has not renewed its lease for this long is taken for dead. */
 export const leaseMs = 8000;
 
+const isAlive = sql`seen_at > now() - ${leaseMs} * interval '1 ms'`;
+/** One that does more than serve the critical lane. */
+export const anyOrdinaryWorker = sql`exists (select from belfry.workers where ${isAlive} and lanes <> '{critical}')`;
+
 export const workerSchema = z.object({
   id: z.string(),
   host: z.string(),
@@ -21,6 +25,6 @@ export async function liveWorkers(db: Queryable): Promise<Worker[]> {
   const rows = await db.query<Omit<Worker, "startedAt"> & { startedAt: Date }>(sql`
     select id, host, pid, lanes::text[], started_at,
       (select coalesce(sum(cardinality(delivery_ids)), 0) from belfry.backlog where owner = w.id) as sending
-    from belfry.workers w where seen_at > now() - ${leaseMs} * interval '1 ms' order by started_at`);
+    from belfry.workers w where ${isAlive} order by started_at`);
   return rows.map((row) => ({ ...row, startedAt: row.startedAt.toISOString() }));
 }

@@ -2,13 +2,15 @@ import { idsOf } from "#server/channels/messages/ids.ts";
 import type { DeliveryKey } from "#server/channels/messages/ids.ts";
 import { idsPerDay } from "./partitions.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { prepared, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { prepared, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 
 // The migration that makes `belfry.message_ids` explains the scheme.
 
 const shardMask = 511;
 /** Every look-up reads all that are unsorted, and one row for each time that they were sorted. */
 const sortFrom = 20_000;
+export const enoughToSort = (atLeast = sortFrom): Sql =>
+  sql`(select sum(cardinality(hashes)) from belfry.unsorted_message_ids) >= ${atLeast}`;
 const maxHits = 200;
 
 interface Acceptance {
@@ -33,7 +35,7 @@ export function sortMessageIds(ctx: Ctx, atLeast = sortFrom): Promise<void> {
   return ctx.db.transaction(async (tx) => {
     const [turn] = await tx.query<{ ours: boolean }>(sql`
       select pg_try_advisory_xact_lock(hashtext('belfry.message_ids')) as ours
-      where (select sum(cardinality(hashes)) from belfry.unsorted_message_ids) >= ${atLeast}`);
+      where ${enoughToSort(atLeast)}`);
     if (!turn?.ours) return;
     // A day that has left the ledger has no partition here either.
     await tx.query(sql`

@@ -19,6 +19,12 @@ export async function ensurePartitions(ctx: Ctx): Promise<void> {
   made(ctx).until = until;
 }
 
+/** Asks the database once a minute by the clock, and so at once when the clock has jumped. */
+export async function keepPartitions(ctx: Ctx): Promise<void> {
+  const sinceMs = ctx.clock.now().getTime() + daysAhead * dayMs - made(ctx).until;
+  if (Math.abs(sinceMs) >= minuteMs) await ensurePartitions(ctx);
+}
+
 /** For a transaction that adds intents. It has work only after a long outage, until `ensurePartitions` has run again. */
 export async function ensureToday(ctx: Ctx, tx: Queryable): Promise<void> {
   const now = ctx.clock.now();

@@ -1,3 +1,4 @@
+import { sql } from "#server/platform/db/sql.ts";
 import type { Background } from "#server/platform/runtime/queue.ts";
 import { wipeExpiredItems } from "./expiry.ts";
 import { pollInboxes } from "./poll.ts";
@@ -8,6 +9,11 @@ export const inboxBackground: Background = {
     pollInboxes: { everyMs: 200, run: pollInboxes, also: "web" },
     keepStreamsAlive: { everyMs: 1000, run: keepStreamsAlive, also: "web" },
     endOrphanedStreams: { everyMs: 1000, run: endOrphanedStreams, also: "web" },
-    wipeExpiredItems: { everyMs: 10_000, run: wipeExpiredItems },
+    wipeExpiredItems: {
+      everyMs: 10_000,
+      due: (now) =>
+        sql`(select min(expires_at) from belfry.inbox_items where sealed_content is not null) <= ${now}`,
+      run: wipeExpiredItems,
+    },
   },
 };

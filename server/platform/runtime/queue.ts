@@ -1,6 +1,5 @@
-import { EventEmitter } from "node:events";
 import { Logger, type SharedOptions } from "graphile-worker";
-import { type Ctx, perContext } from "./context.ts";
+import type { Ctx } from "./context.ts";
 import { prepared, type Queryable, type Sql, sql } from "../db/sql.ts";
 
 /** The application may use graphile-worker in the same database, so ours has its own schema. */
@@ -23,9 +22,15 @@ export function queueOptions(ctx: Ctx): SharedOptions {
  */
 export type Task = (ctx: Ctx, payload: never, stopping: AbortSignal) => Promise<void>;
 
-/** Work that workers repeat for as long as they run. It must be cheap when idle, and safe in a race. */
+/** Work that workers repeat for as long as they run. It must be safe in a race. */
 export interface Chore {
   everyMs: number;
+  /**
+   * A cheap condition that holds when it has work. All of a process's conditions share one statement, so a chore that
+   * runs more often than every few seconds needs one. Null means that no work is expected, as from a feature that
+   * nobody uses: an idle process then asks only once a second.
+   */
+  due?: (now: Date, ctx: Ctx) => Sql;
   /** One that waits on an outside service gives up once `stopping` is aborted. */
   run: (ctx: Ctx, stopping?: AbortSignal) => Promise<void>;
   /** Ends whatever its runs have left going. */
@@ -56,9 +61,6 @@ export interface Job {
   onlyIf?: Sql;
 }
 
-/** Tells this process's worker when a job will be due, which polling alone would notice late. */
-export const jobTimes = perContext(() => new EventEmitter<{ due: [key: string, runAt: Date] }>());
-
 /** Adds a background job, as part of `tx`. */
 export function addJob(ctx: Ctx, tx: Queryable, job: Job): Promise<void> {
   return tx.lockAtCommit({ kind: "job", key: job.key }, async () => {
@@ -69,6 +71,5 @@ export function addJob(ctx: Ctx, tx: Queryable, job: Job): Promise<void> {
         sql`select belfry.add_job(${job.task}, ${JSON.stringify(job.payload ?? {})}, ${job.key}, ${runAt}) where ${job.onlyIf ?? sql`true`}`,
       ),
     );
-    jobTimes(ctx).emit("due", job.key, runAt);
   });
 }

@@ -1,10 +1,6 @@
 import type { Background } from "#server/platform/runtime/queue.ts";
-import { closeDigests } from "./close.ts";
-import { reviewEscalations } from "./escalation.ts";
+import { withTimers } from "#server/platform/runtime/timer.ts";
+import { digestTimer } from "./close.ts";
+import { escalationTimer } from "./escalation.ts";
 
-export const flowBackground: Background = {
-  chores: {
-    closeDigests: { everyMs: 500, run: closeDigests },
-    reviewEscalations: { everyMs: 500, run: reviewEscalations },
-  },
-};
+export const flowBackground: Background = withTimers([digestTimer, escalationTimer]);

@@ -1,22 +1,21 @@
 import { loadPeople, type Person } from "#server/ledger/rules/candidates.ts";
 import { personalise } from "#server/ledger/rules/compose.ts";
 import { failIntents } from "#server/ledger/deliveries/intents.ts";
-import { bisect } from "#server/platform/db/bisect.ts";
 import { groupBy } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { isDatabaseOutage } from "#server/platform/db/outage.ts";
-import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import type { Timer } from "#server/platform/runtime/timer.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { errorDetail } from "#server/channels/adapter/detail.ts";
 import type { Settings } from "#server/workspace/settings/schema.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { renderQuickly } from "#server/content/rendering/quick-rendering.ts";
 import { type NewDigest, storeDigests } from "./digests.ts";
+import { digestTask } from "./gather.ts";
 import { maxDigestItems } from "#server/content/definition/timing.ts";
 import { dispatchSends, lockSends, type Send } from "./sends.ts";
 
 type Sends = [Send, ...Send[]];
 
-const windowsAtOnce = 50;
 /** A message is also full once its items' data is this long. */
 const maxDigestSize = 512 * 1024;
 const anyLinks = { unsubscribe: "https://example.com", preferences: "https://example.com" };
@@ -112,34 +111,15 @@ async function closeWindows(ctx: Ctx, tx: Queryable, windowIds: number[]): Promi
   await dispatchSends(ctx, tx, await lockSends(ctx, tx, [...digestIds, ...alone]));
 }
 
-/** A window that cannot be closed would stay ahead of all the others. */
-function giveUp(ctx: Ctx, windowId: number, err: unknown): Promise<void> {
-  ctx.log.error({ err }, "A digest could not be made");
-  return ctx.db.transaction(async (tx) => {
-    const ids = [...(await takeItems(tx, [windowId])).keys()];
-    await failIntents(tx, ids, `Belfry could not make its digest: ${errorDetail(err)}`);
-  });
-}
-
-/** Turns every window whose time is up into a digest. Each commit takes its sends and makes their message. */
-export async function closeDigests(ctx: Ctx): Promise<void> {
-  const due = (): Sql => sql`select id from belfry.digest_windows where closes_at <= ${ctx.clock.now()}`;
-  let taken: number[] = [];
-  const close = (choice: Sql): Promise<void> =>
+/** Turns each window whose time is up into a digest. One commit takes its sends and makes their message. */
+export const digestTimer: Timer = {
+  task: digestTask,
+  waiting: sql`select id, closes_at as due_at from belfry.digest_windows`,
+  batchSize: 50,
+  fire: closeWindows,
+  giveUp: (ctx, windowId, error) =>
     ctx.db.transaction(async (tx) => {
-      taken = (await tx.query<{ id: number }>(sql`${due()} ${choice} for update skip locked`)).map(
-        ({ id }) => id,
-      );
-      if (taken.length > 0) await closeWindows(ctx, tx, taken);
-    });
-  for (let more = (await ctx.db.query(sql`${due()} limit 1`)).length > 0; more; more = taken.length > 0) {
-    await close(sql`order by closes_at limit ${windowsAtOnce}`).catch(async (error: unknown) => {
-      if (taken.length === 0 || isDatabaseOutage(error)) throw error;
-      await bisect(
-        taken,
-        (ids) => close(sql`and id = any(${ids}::bigint[])`),
-        (id, err) => giveUp(ctx, id, err),
-      );
-    });
-  }
-}
+      const ids = [...(await takeItems(tx, [windowId])).keys()];
+      await failIntents(tx, ids, `Belfry could not make its digest: ${errorDetail(error)}`);
+    }),
+};

@@ -7,7 +7,8 @@ import { runFor, runUntilIdle } from "#worker/testing.ts";
 import { addPeople } from "../campaigns/testing.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { closeDigests } from "./close.ts";
+import { runTimer } from "#server/platform/runtime/timer.ts";
+import { digestTimer } from "./close.ts";
 import { maxDigestItems } from "#server/content/definition/timing.ts";
 
 const list = "{{ digest.count }}:{% for item in digest.items %} {{ item.n }}{% endfor %}";
@@ -232,9 +233,9 @@ it("puts each send in exactly one digest, whatever races with it or crashes", as
         cancelled.add(n);
     },
     fanOut: () => fanOut(ctx, "standard"),
-    close: () => closeDigests(ctx),
+    close: () => runTimer(ctx, digestTimer),
     killFanOut: () => fanOut(crashing(ctx), "standard").catch(killed),
-    killClose: () => closeDigests(crashing(ctx)).catch(killed),
+    killClose: () => runTimer(crashing(ctx), digestTimer).catch(killed),
     wait: () => Promise.resolve(ctx.clock.advance({ seconds: 61 })),
   };
   const action = fc.constantFrom(...(Object.keys(actions) as (keyof typeof actions)[]));

@@ -2,11 +2,10 @@ import { enqueueDeliveries } from "#server/ledger/backlog/backlog.ts";
 import { addEvents } from "#server/ledger/deliveries/events.ts";
 import type { Delivery } from "#server/ledger/backlog/load.ts";
 import { cameToNothing, transition } from "#server/ledger/deliveries/transitions.ts";
-import { bisect } from "#server/platform/db/bisect.ts";
 import { groupBy } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { isDatabaseOutage } from "#server/platform/db/outage.ts";
-import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import type { Timer } from "#server/platform/runtime/timer.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { quickestPersonMs } from "#server/content/tracking/machines.ts";
 
 interface Step extends Pick<
@@ -17,8 +16,6 @@ interface Step extends Pick<
   /** The caller set its deadline, which nothing moves. */
   hasDeadline: boolean;
 }
-
-const checksAtOnce = 500;
 
 /**
  * Those of the notifications that a person has read or clicked, on any channel. An email provider's own tracking
@@ -102,7 +99,15 @@ async function bringForward(ctx: Ctx, tx: Queryable, steps: Step[], now: number)
   );
 }
 
+async function removeChecks(db: Queryable, notificationIds: number[]): Promise<void> {
+  await db.query(sql`
+    delete from belfry.escalation_checks where ctid = any(array(
+      select ctid from belfry.escalation_checks where notification_id = any(${notificationIds}::bigint[])
+      for update skip locked))`);
+}
+
 async function review(ctx: Ctx, tx: Queryable, notificationIds: number[]): Promise<void> {
+  await removeChecks(tx, notificationIds);
   const now = ctx.clock.now().getTime();
   const [steps, seen] = await Promise.all([loadSteps(tx, notificationIds), seenAmong(tx, notificationIds)]);
   const changing = await takeOutOfBacklog(
@@ -127,28 +132,12 @@ async function review(ctx: Ctx, tx: Queryable, notificationIds: number[]): Promi
 }
 
 /** Stops the escalations that were read, and moves on those whose step came to nothing. */
-export async function reviewEscalations(ctx: Ctx): Promise<void> {
-  let taken: number[] = [];
-  const reviewChecks = (choice: Sql): Promise<void> =>
-    ctx.db.transaction(async (tx) => {
-      const checks = await tx.query<{ id: number }>(sql`
-        delete from belfry.escalation_checks where ctid = any(array(
-          select ctid from belfry.escalation_checks ${choice} for update skip locked))
-        returning notification_id as id`);
-      taken = [...new Set(checks.map(({ id }) => id))];
-      if (taken.length > 0) await review(ctx, tx, taken);
-    });
+export const escalationTimer: Timer = {
+  // A check is due at once, and the table's trigger sets the timer.
+  task: "escalation_check",
+  waiting: sql`select notification_id as id, 'epoch'::timestamptz as due_at from belfry.escalation_checks`,
+  batchSize: 500,
+  fire: review,
   // Its next step still goes at its own time, and only if nothing has been read by then.
-  const giveUp = async (notificationId: number, err: unknown): Promise<void> => {
-    ctx.log.error({ err, notificationId }, "An escalation could not be reviewed");
-    await ctx.db.query(sql`delete from belfry.escalation_checks where notification_id = ${notificationId}`);
-  };
-
-  let more = (await ctx.db.query(sql`select from belfry.escalation_checks limit 1`)).length > 0;
-  for (; more; more = taken.length > 0) {
-    await reviewChecks(sql`limit ${checksAtOnce}`).catch(async (error: unknown) => {
-      if (taken.length === 0 || isDatabaseOutage(error)) throw error;
-      await bisect(taken, (ids) => reviewChecks(sql`where notification_id = any(${ids}::bigint[])`), giveUp);
-    });
-  }
-}
+  giveUp: (ctx, notificationId) => removeChecks(ctx.db, [notificationId]),
+};

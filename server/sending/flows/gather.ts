@@ -1,9 +1,12 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { fingerprintOf } from "#server/platform/http/idempotency.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
+import { setTimer } from "#server/platform/runtime/timer.ts";
 import { dataReader } from "#server/content/liquid/engine.ts";
 import { pathOfKey } from "#server/content/definition/timing.ts";
 import type { Send } from "./sends.ts";
+
+export const digestTask = "digest_close";
 
 /** What it takes to close a window and send its digest, with time to spare. */
 const closingMs = 5000;
@@ -54,4 +57,5 @@ export async function gather(ctx: Ctx, tx: Queryable, sends: Send[]): Promise<vo
     )
     insert into belfry.digest_items (notification_id, window_id, size)
     select send.id, opened.id, size from send join opened using (recipient_id, template_id, grouping)`);
+  await setTimer(ctx, tx, digestTask, new Date(Math.min(...rows.map((row) => row.closes_at.getTime()))));
 }

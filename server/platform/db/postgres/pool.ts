@@ -14,7 +14,9 @@ interface Options extends Pick<pg.PoolConfig, "allowExitOnIdle">, Pick<Dialling,
 
 type Connected = (error: Error | undefined, client: pg.PoolClient | undefined, release: () => void) => void;
 
-const idleMs = 60_000;
+const idleMs = 10_000;
+/** These stay open, so that a code which comes after a quiet hour waits for no new connection. One may be listening. */
+const keptOpen = 3;
 const longestWaitMs = 10_000;
 /** What a process keeps where connections are scarce. Three such processes fit in PgBouncer's default of 20. */
 const sparingSize = 5;
@@ -135,7 +137,7 @@ export class Pool extends pg.Pool {
     const sparing = size < this.#max;
     Object.assign(this.options, {
       max: size,
-      min: sparing ? size : 0,
+      min: sparing ? size : keptOpen,
       idleTimeoutMillis: sparing ? sparingIdleMs : idleMs,
     });
   }

@@ -38,7 +38,3 @@ export function requestDecision(ctx: Ctx, tx: Queryable, campaignId: number, run
   const key = `decide:${campaignId}:${runAt ? "timer" : "now"}`;
   return addJob(ctx, tx, { task: "campaign_decide", payload: { campaignId }, key, runAt });
 }
-
-export function requestStart(ctx: Ctx, tx: Queryable, campaignId: number, runAt: Date): Promise<void> {
-  return addJob(ctx, tx, { task: "campaign_due", payload: { campaignId }, key: `due:${campaignId}`, runAt });
-}

@@ -6,7 +6,8 @@ import { getCalendar } from "../manage/calendar.ts";
 import { getCampaign } from "../manage/campaigns.ts";
 import { duplicateCampaign, updateCampaign } from "../manage/drafts.ts";
 import { listCampaigns } from "../manage/list.ts";
-import { startIfDue } from "./scheduler.ts";
+import { runTimer } from "#server/platform/runtime/timer.ts";
+import { scheduleTimer } from "./scheduler.ts";
 import { pauseCampaign, resumeCampaign, unscheduleCampaign } from "../manage/steering.ts";
 import { addPeople, putEmail, testShop } from "../testing.ts";
 
@@ -20,7 +21,7 @@ it("starts at sendAt, once, however many schedulers race", async () => {
   });
 
   ctx.clock.advance({ seconds: 1 });
-  await Promise.all(Array.from({ length: 6 }, () => startIfDue(ctx, { campaignId: campaign.id })));
+  await Promise.all(Array.from({ length: 6 }, () => runTimer(ctx, scheduleTimer)));
   await runUntilIdle(ctx);
   expect(inboxes()).toHaveLength(3);
 });

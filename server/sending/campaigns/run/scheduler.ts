@@ -2,9 +2,10 @@ import { DateTime } from "luxon";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { invalidField } from "#server/platform/base/errors.ts";
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { setTimer, type Timer } from "#server/platform/runtime/timer.ts";
+import { errorDetail } from "#server/channels/adapter/detail.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { membersOf } from "../plan/audience.ts";
-import { requestStart } from "./jobs.ts";
 import { allowedContent, launch, orPause } from "./launch.ts";
 import { pauseFor } from "./pause.ts";
 import type { Schedule } from "../plan/plan.ts";
@@ -34,7 +35,7 @@ export function firstStart(schedule: Schedule, now: Date): Date {
 
 export async function scheduleAt(ctx: Ctx, tx: Queryable, campaignId: number, runAt: Date): Promise<void> {
   await changeCampaign(tx, campaignId, sql`state = 'scheduled', pause = null, starts_at = ${runAt}`);
-  await requestStart(ctx, tx, campaignId, runAt);
+  await setTimer(ctx, tx, scheduleTimer.task, runAt);
 }
 
 /** Goes on to a series' next occurrence. After its last, the series is `sending` until its runs have ended. */
@@ -94,18 +95,21 @@ async function begin(ctx: Ctx, tx: Queryable, campaign: Campaign): Promise<void>
   return launch(ctx, tx, campaign, await allowedContent(ctx, tx, campaign));
 }
 
-/** The row's lock and its state are what keep several schedulers from starting a campaign twice. */
-export function startIfDue(ctx: Ctx, { campaignId }: { campaignId: number }): Promise<void> {
-  return ctx.db.transaction(async (tx) => {
-    const condition = sql`id = ${campaignId} and state = 'scheduled'`;
-    const [campaign] = await findCampaigns(tx, condition, sql`for no key update`);
-    if (!campaign?.startsAt) return;
-
-    const lateMs = ctx.clock.now().getTime() - campaign.startsAt.getTime();
-    if (lateMs < 0) return scheduleAt(ctx, tx, campaignId, campaign.startsAt);
+/** The row's lock and its state are what keep several workers from starting a campaign twice. */
+export const scheduleTimer: Timer = {
+  task: "campaign_due",
+  waiting: sql`select id, starts_at as due_at from belfry.campaigns where state = 'scheduled'`,
+  batchSize: 1,
+  async fire(ctx, tx, ids) {
+    const campaign = only(await findCampaigns(tx, sql`id = ${only(ids)}`));
+    const lateMs = ctx.clock.now().getTime() - Number(campaign.startsAt);
     if (lateMs <= graceMs) return orPause(ctx, tx, campaign, () => begin(ctx, tx, campaign));
     const message =
       "Its start was missed by more than an hour, while no worker ran. Resume it to send it now, or give it a new time.";
     return pauseFor(ctx, tx, campaign, "overdue", message);
-  });
-}
+  },
+  giveUp: (ctx, id, error) =>
+    ctx.db.transaction((tx) =>
+      pauseFor(ctx, tx, { id }, "cannot_start", `Belfry failed to start it: ${errorDetail(error)}`),
+    ),
+};

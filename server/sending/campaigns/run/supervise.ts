@@ -1,9 +1,10 @@
 import { hasUnfinishedDeliveries } from "#server/ledger/backlog/campaign.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { sql } from "#server/platform/db/sql.ts";
+import type { Chore } from "#server/platform/runtime/queue.ts";
+import { type Sql, sql } from "#server/platform/db/sql.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { causeToPause, troubleOf } from "./auto-pause.ts";
-import { requestDecision, requestStart } from "./jobs.ts";
+import { requestDecision } from "./jobs.ts";
 import { wake } from "./launch.ts";
 import { pauseFor } from "./pause.ts";
 import { takeSample } from "./samples.ts";
@@ -18,10 +19,15 @@ const hasNothingToProduce = sql`
       and not exists (select from belfry.campaign_cursors where campaign_id = c.id and produced_at is null)
   end`;
 
-export async function finishCampaigns(ctx: Ctx): Promise<void> {
-  const produced = await ctx.db.query<{ id: number }>(sql`
-    select id from belfry.campaigns c where state = 'sending' and ${hasNothingToProduce}`);
-  for (const { id } of produced) {
+const produced = sql`select id from belfry.campaigns c where state = 'sending' and ${hasNothingToProduce}`;
+const replayed = sql`
+  select id from belfry.campaigns
+  where state = 'finished' and id in (select campaign_id from belfry.backlog where campaign_id is not null)`;
+const underWay = sql`state = 'sending' and started_at is not null`;
+const watched = (now: Date): Sql => sql`(${underWay}) or sample_at <= ${now}`;
+
+async function finishCampaigns(ctx: Ctx): Promise<void> {
+  for (const { id } of await ctx.db.query<{ id: number }>(produced)) {
     if (await hasUnfinishedDeliveries(ctx.db, id)) continue;
     const now = ctx.clock.now();
     await ctx.db.query(sql`
@@ -32,11 +38,8 @@ export async function finishCampaigns(ctx: Ctx): Promise<void> {
 }
 
 /** A finished campaign whose dead letters are replayed is sending again. Its earlier troubles are old news. */
-export async function reopenCampaigns(ctx: Ctx): Promise<void> {
-  const replayed = await ctx.db.query<{ id: number }>(sql`
-    select id from belfry.campaigns
-    where state = 'finished' and id in (select campaign_id from belfry.backlog where campaign_id is not null)`);
-  for (const { id } of replayed) {
+async function reopenCampaigns(ctx: Ctx): Promise<void> {
+  for (const { id } of await ctx.db.query<{ id: number }>(replayed)) {
     const forgiven = troubleOf((await readTotals(ctx.db, [id]))(id));
     await ctx.db.query(sql`
       update belfry.campaigns set state = 'sending', ended_at = null, forgiven = ${JSON.stringify(forgiven)}
@@ -45,15 +48,10 @@ export async function reopenCampaigns(ctx: Ctx): Promise<void> {
 }
 
 /** Each step commits with the job for the next. This is for a job that failed, or a queue that was not restored. */
-export async function reviveCampaigns(ctx: Ctx): Promise<void> {
-  const now = ctx.clock.now();
-  const campaigns = await findCampaigns(
-    ctx.db,
-    sql`(state = 'scheduled' and starts_at <= ${now}) or (state = 'sending' and started_at is not null)`,
-  );
-  for (const { id, state, plan, decision } of campaigns) {
-    await (state === "scheduled" ? requestStart(ctx, ctx.db, id, now) : wake(ctx, ctx.db, id));
-    if (state === "sending" && plan.abTest && !decision) await requestDecision(ctx, ctx.db, id);
+async function reviveCampaigns(ctx: Ctx): Promise<void> {
+  for (const { id, plan, decision } of await findCampaigns(ctx.db, underWay)) {
+    await wake(ctx, ctx.db, id);
+    if (plan.abTest && !decision) await requestDecision(ctx, ctx.db, id);
   }
 }
 
@@ -71,9 +69,9 @@ async function pauseIfTroubled(
       const series = seriesId && (await lockCampaign(tx, seriesId));
       const campaign = await lockCampaign(tx, id);
       const cause = causeToPause(trouble, campaign.forgiven, autoPause);
-      const [produced] = await findCampaigns(tx, sql`id = ${id} and ${hasNothingToProduce}`);
+      const [isProduced] = await findCampaigns(tx, sql`id = ${id} and ${hasNothingToProduce}`);
       // With nobody left to spare, a pause would only keep it from finishing.
-      if (!cause || (produced && totalsOf(id).counts.queued === 0)) return;
+      if (!cause || (isProduced && totalsOf(id).counts.queued === 0)) return;
       await pauseFor(ctx, tx, campaign, cause.reason, cause.message);
       // Its next run would go to the same people, and its runs are seen only under it.
       if (series) await pauseFor(ctx, tx, series, cause.reason, `In "${name}", ${cause.message}`);
@@ -82,12 +80,9 @@ async function pauseIfTroubled(
 }
 
 /** Pauses the campaigns that go wrong, and adds to their charts. */
-export async function watchCampaigns(ctx: Ctx): Promise<void> {
+async function watchCampaigns(ctx: Ctx): Promise<void> {
   const now = ctx.clock.now();
-  const campaigns = await findCampaigns(
-    ctx.db,
-    sql`(state = 'sending' and started_at is not null) or sample_at <= ${now}`,
-  );
+  const campaigns = await findCampaigns(ctx.db, watched(now));
   if (campaigns.length === 0) return;
   const totalsOf = await readTotals(
     ctx.db,
@@ -99,3 +94,18 @@ export async function watchCampaigns(ctx: Ctx): Promise<void> {
       await takeSample(ctx, ctx.db, campaign, totalsOf(campaign.id));
   }
 }
+
+export const supervision: Record<string, Chore> = {
+  finishCampaigns: {
+    everyMs: 250,
+    due: () => sql`nullif(exists (${produced}), false)`,
+    run: finishCampaigns,
+  },
+  watchCampaigns: {
+    everyMs: 1000,
+    due: (now) => sql`exists (select from belfry.campaigns where ${watched(now)})`,
+    run: watchCampaigns,
+  },
+  reopenCampaigns: { everyMs: 1000, due: () => sql`exists (${replayed})`, run: reopenCampaigns },
+  reviveCampaigns: { everyMs: 30_000, run: reviveCampaigns },
+};
