@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
+import { createServer } from "node:net";
 import fc from "fast-check";
 import { expect, it, onTestFinished } from "vitest";
 import { startImap } from "#e2e/emulators/imap.ts";
@@ -12,6 +12,7 @@ import { readReportMailboxes } from "#server/providers/reports/mailboxes.ts";
 import { abuseReport, statusReport } from "#server/channels/email/smtp/testing.ts";
 import { runFor, runUntilIdle } from "../testing.ts";
 import { openShop, person, range, type Shop } from "./testing.ts";
+import { listenInTest } from "#server/platform/network/testing.ts";
 
 async function sendOne(
   shop: Shop,
@@ -200,9 +201,7 @@ it("reads a mailbox once among workers, loses nothing to a lost connection, and 
         .resume()
         .write(greeting),
     );
-    await once(silent.listen(0, "127.0.0.1"), "listening");
-    onTestFinished(() => void silent.close());
-    await configure({ imapPort: (silent.address() as AddressInfo).port });
+    await configure({ imapPort: await listenInTest(silent) });
     ctx.clock.advance({ seconds: 30 });
     const chores = startChores(ctx, [["read", { everyMs: 1000, run: readReportMailboxes }]]);
     const [socket] = await once(silent, "connection");

@@ -1,6 +1,4 @@
-import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { expect, it, onTestFinished } from "vitest";
 import { startImap } from "#e2e/emulators/imap.ts";
 import { startResend } from "#e2e/emulators/resend.ts";
@@ -12,6 +10,7 @@ import { statusReport } from "#server/channels/email/smtp/testing.ts";
 import { recoverWorker } from "../recover.ts";
 import { runFor, runUntilIdle, testWorker } from "../testing.ts";
 import { openShop, person, range, type Shop } from "./testing.ts";
+import { listenInTest } from "#server/platform/network/testing.ts";
 
 /** Has Postgres refuse some writes, as it would for a value that it cannot store. Returns the cure. */
 async function poison(
@@ -157,9 +156,7 @@ it("sets aside a message during whose call the worker dies again and again", asy
 it("records a message once whose provider's id for it has a NUL in it", async () => {
   const shop = await openShop();
   const server = createServer((_, response) => void response.end(JSON.stringify({ id: "a\0b" })));
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  const baseUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const baseUrl = `http://127.0.0.1:${await listenInTest(server)}`;
   const config = { apiKey: "re_fake", from: "hello@shop.example", baseUrl };
   await shop.api("PUT", "/providers/mail", { type: "resend", config });
   const id = await shop.send(person(1));

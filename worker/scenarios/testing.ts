@@ -1,8 +1,6 @@
-import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { expect, onTestFinished } from "vitest";
+import { expect } from "vitest";
 import type { Emulator, EmulatorOptions } from "#e2e/emulators/emulator.ts";
 import { createApi } from "#server/api/http/app.ts";
 import { sentenceFor } from "#server/insight/deliveries/sentences.ts";
@@ -11,6 +9,7 @@ import { sql } from "#server/platform/db/sql.ts";
 import { testContext, type TestCtx } from "#server/platform/runtime/testing.ts";
 import { started } from "#server/channels/testing.ts";
 import { type TestApi, testApi, type TestResponse } from "#server/testing.ts";
+import { listenInTest } from "#server/platform/network/testing.ts";
 
 type Body = TestResponse["body"];
 
@@ -128,9 +127,7 @@ export async function alertsOf(shop: Shop): Promise<Body[]> {
       response.end();
     });
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  const webhookUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
+  const webhookUrl = `http://127.0.0.1:${await listenInTest(server)}/`;
   await shop.api("PATCH", "/settings", { alerts: { webhookUrl } });
   return received;
 }

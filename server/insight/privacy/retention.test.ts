@@ -23,7 +23,8 @@ it("drops a day after 90, and keeps totals, consent, links, inboxes and what seg
   await api("PUT", "/lists/all", { name: "All" });
   await shop.send(person(1), { template: "note", channels: ["inApp"] });
   await api("PUT", "/lists/all/members/u_1", {});
-  await api("PUT", "/recipients/never", { email: "never@example.com" });
+  for (const email of ["once@example.com", "never@example.com"])
+    await api("PUT", "/recipients/never", { email });
   await api("POST", "/suppressions", { address: "guest@example.com" });
   const guests = await shop.send({ email: "guest@example.com" });
   await shop.send({ email: "reader@example.com" }, { template: "news" });
@@ -47,6 +48,8 @@ it("drops a day after 90, and keeps totals, consent, links, inboxes and what seg
   ctx.clock.set("2027-05-30T12:00:00Z");
   await runUntilIdle(ctx);
   expect(await tablesOf(ctx, "0301")).toHaveLength(4);
+  const former = async (): Promise<unknown> => (await api("GET", "/recipients/never/export")).otherAddresses;
+  expect(await former()).toEqual(["once@example.com"]);
   ctx.clock.set("2027-06-02T12:00:00Z");
   await runUntilIdle(ctx);
   expect(await tablesOf(ctx, "0301")).toEqual([]);
@@ -96,6 +99,11 @@ it("drops a day after 90, and keeps totals, consent, links, inboxes and what seg
     address: "reader@example.com",
   });
   expect(await api("GET", "/recipients/u_1/preferences")).toMatchObject({ allMarketing: false });
+
+  // By then the ledger has no notification at all.
+  ctx.clock.set("2027-06-25T12:00:00Z");
+  await runUntilIdle(ctx);
+  expect(await former()).toEqual([]);
 });
 
 it("spares days with work left, finishes an interrupted drop, and accepts after a long downtime", async () => {

@@ -1,7 +1,8 @@
 import { expect, it } from "vitest";
 import { sql } from "#server/platform/db/sql.ts";
 import { testContext } from "#server/platform/runtime/testing.ts";
-import type { PersonalTable } from "./declaration.ts";
+import { type PersonalTable, rowsAtOnce } from "./declaration.ts";
+import { deleteExpiredRows } from "./retention.ts";
 import { retentions } from "./statements.ts";
 import { expiringTables, otherTables, personalTables } from "./tables.ts";
 
@@ -31,4 +32,15 @@ it("has one declaration for each table, which agrees with the database", async (
     if (typeof erase !== "string" && erase.cascades) expect(having("cascades")).toContain(name);
   const byDay = retentions.filter(([, { partitioned }]) => partitioned).map(([name]) => name);
   expect(byDay.toSorted()).toEqual(having("partitioned").toSorted());
+});
+
+it("deletes all that has expired, however much, and nothing younger, though another table fails", async () => {
+  const ctx = await testContext();
+  await ctx.db.query(sql`
+    insert into belfry.relayed_rows
+    select gen_random_uuid(), ${ctx.clock.now()}::timestamptz - interval '30 days' - n * interval '1 second'
+    from generate_series(0, ${rowsAtOnce + 1}) n`);
+  await ctx.db.query(sql`drop table belfry.refused_calls`);
+  await expect(deleteExpiredRows(ctx)).rejects.toThrow("refused_calls");
+  expect(await ctx.db.query(sql`select from belfry.relayed_rows`)).toHaveLength(1);
 });

@@ -1,2 +1,2 @@
-/** Stands in for a secret value. In a template it survives any filter, loop or look-up. */
+/** Stands in for a secret value. In Liquid it survives any filter, loop or look-up. */
 export const secretMask = "••••••";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type ErrorCode, errorStatuses } from "../base/errors.ts";
 
-/** The name a user gives a template, list, category, segment or provider. */
+/** The name a user gives a thing, by which programs and addresses refer to it. */
 export const keySchema = z
   .string()
   .regex(/^[A-Za-z0-9][\w.-]{0,99}$/, "Use up to 100 letters, digits, dots, dashes and underscores.");

@@ -1,13 +1,13 @@
-import { once } from "node:events";
 import { createServer } from "node:http";
 import { Agent } from "node:https";
-import { type AddressInfo, connect } from "node:net";
+import { connect } from "node:net";
 import { deleteApp, initializeApp } from "firebase-admin/app";
 import { getMessaging } from "firebase-admin/messaging";
 import { expect, it, onTestFinished } from "vitest";
 import { startFcm } from "#e2e/emulators/fcm.ts";
 import { connectTo, sampleMessage, started, testNow } from "../../testing.ts";
 import { outcomeOf } from "./answers.ts";
+import { listenInTest } from "#server/platform/network/testing.ts";
 
 const push = (n: number): ReturnType<typeof sampleMessage<"push">> => sampleMessage("push", n);
 
@@ -78,9 +78,7 @@ it("counts a 200 whose body is cut short as accepted, where the SDK would wait f
     else
       request.resume().on("end", () => request.socket.end("HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n{"));
   });
-  await once(gateway.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void gateway.close());
-  const baseUrl = `http://127.0.0.1:${(gateway.address() as AddressInfo).port}/fcm/`;
+  const baseUrl = `http://127.0.0.1:${await listenInTest(gateway)}/fcm/`;
   const connection = await connectTo((await started(startFcm())).providerBody({ baseUrl }));
   expect(await connection.sendOne(push(1))).toEqual({ kind: "accepted" });
   expect(await connection.sendOne(push(2))).toEqual({ kind: "accepted" });

@@ -1,7 +1,5 @@
-import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it } from "vitest";
 import { endpointSecret, startWebPush } from "#e2e/emulators/webpush.ts";
 import { openShop } from "#worker/scenarios/testing.ts";
 import { runUntilIdle } from "#worker/testing.ts";
@@ -11,6 +9,7 @@ import { connectTo, sampleMessage, started } from "../../testing.ts";
 import { adapter } from "./adapter.ts";
 import { toToken } from "./subscription.ts";
 import { generateKeys } from "./vapid.ts";
+import { listenInTest } from "#server/platform/network/testing.ts";
 
 const subject = "mailto:ops@shop.example";
 
@@ -57,9 +56,7 @@ it("follows no redirect", async () => {
   const redirector = createServer((_, response) =>
     response.writeHead(307, { location: subscription.endpoint }).end(),
   );
-  await once(redirector.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => redirector.close().closeAllConnections());
-  const endpoint = `http://127.0.0.1:${(redirector.address() as AddressInfo).port}/`;
+  const endpoint = `http://127.0.0.1:${await listenInTest(redirector)}/`;
   const connection = await connectTo(service.providerBody());
   const to = JSON.stringify({ ...subscription, endpoint });
   expect(await connection.sendOne(sampleMessage("push", 1, { to }))).toEqual({

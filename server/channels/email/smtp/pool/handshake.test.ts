@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
-import { type AddressInfo, createServer, type Socket } from "node:net";
+import { createServer, type Socket } from "node:net";
 import { createServer as createTlsServer } from "node:tls";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it } from "vitest";
 import { openSession, type Server } from "./handshake.ts";
 import { SmtpSession } from "./session.ts";
+import { listenInTest } from "#server/platform/network/testing.ts";
 
 /** Opens a session to a server that gives these replies in order, the first as its greeting, and then is silent. */
 async function talk(
@@ -19,9 +19,7 @@ async function talk(
     answer();
   }
   const listener = pem ? createTlsServer({ key: pem, cert: pem }, serve) : createServer(serve);
-  await once(listener.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void listener.close());
-  const { port } = listener.address() as AddressInfo;
+  const port = await listenInTest(listener);
   const server: Server = { host: "127.0.0.1", port, helloName: "shop.example", encryption: "none", ...given };
   const opened = await openSession(server, { user: "tim", pass: "tanstaaftanstaaf" }, timeoutMs);
   if (opened instanceof SmtpSession) opened.end("done");
