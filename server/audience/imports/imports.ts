@@ -18,6 +18,7 @@ import { statusOfFileName } from "./columns/status.ts";
 import { endImport, type ImportRow, requireImport } from "./store.ts";
 import { storeFile } from "./files/upload.ts";
 import { fileStatuses, importStates } from "./files/vocabulary.ts";
+import { answerOf } from "#server/platform/text/answers.ts";
 
 const errorsShown = 1000;
 
@@ -59,38 +60,17 @@ const importSchema = summarySchema.extend({
 export type Import = z.output<typeof importSchema>;
 
 function summarise(row: ImportRow): z.output<typeof summarySchema> {
-  const {
-    id,
-    fileName,
-    progress,
-    created,
-    updated,
-    duplicates,
-    rejected,
-    unsubscribed,
-    suppressed,
-    questions,
-  } = row;
-  return {
-    id,
+  const { questions, options } = row;
+  return answerOf(summarySchema, {
+    ...row,
     // A program that waits for the end must learn that the import went no further.
     state: questions ? "failed" : row.state,
-    fileName,
-    list: row.options.list ?? null,
-    status: row.options.status ?? statusOfFileName(fileName) ?? null,
-    progress,
-    created,
-    updated,
-    duplicates,
-    rejected,
-    unsubscribed,
-    suppressed,
+    list: options.list ?? null,
+    status: options.status ?? statusOfFileName(row.fileName) ?? null,
     error: questions?.map((question) => inWords(question)).join(" ") ?? row.error,
     questions: questions ?? [],
     startedBy: row.actor.name,
-    createdAt: row.createdAt.toISOString(),
-    finishedAt: row.finishedAt?.toISOString() ?? null,
-  };
+  });
 }
 
 const oneImport = z.strictObject({ id: z.string() });

@@ -4,7 +4,6 @@ import { BelfryError } from "../base/errors.ts";
 import { prepared, type Queryable, sql } from "../db/sql.ts";
 
 export const maxIdempotencyKeyLength = 255;
-const keptMs = 25 * 3_600_000;
 /** A request that has stored no answer by now has most likely died with its process. */
 const abandonedMs = 5 * 60_000;
 
@@ -103,9 +102,4 @@ export async function readAnswers(ctx: Ctx, keys: string[]): Promise<unknown[]> 
 /** A refused request did nothing, so its key may be used again. */
 export async function releaseKeys(db: Queryable, keys: string[]): Promise<void> {
   if (keys.length > 0) await db.query(sql`delete from belfry.idempotency_keys where key = any(${keys})`);
-}
-
-export async function forgetOldKeys(ctx: Ctx): Promise<void> {
-  await ctx.db.query(sql`
-    delete from belfry.idempotency_keys where created_at < ${new Date(ctx.clock.now().getTime() - keptMs)}`);
 }
