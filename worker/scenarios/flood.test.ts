@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
 import { startTwilio } from "#e2e/emulators/twilio.ts";
-import { only, sql } from "#server/platform/db/sql.ts";
+import { sql } from "#server/platform/db/sql.ts";
 import { runFor, runUntilIdle, testWorker } from "../testing.ts";
 import { openShop, person, range, type Shop } from "./testing.ts";
 
@@ -38,11 +38,9 @@ it("gives each message of a flood its turn, and touches only those whose turn ha
   await runFor(shop.ctx, { seconds: 7 * 61 }, { chores: 1 });
   expect(await shop.totals()).toEqual({ sent: 600 });
   expect(new Set(smtp.received.map(({ deliveryId }) => deliveryId)).size).toBe(600);
-  const { most } = only(
-    await shop.ctx.db.query<{ most: number }>(sql`
-      select max(n) as most from (
-        select count(*) over (order by sent_at range interval '59.999 s' preceding) as n from belfry.deliveries) d`),
-  );
+  const { most } = await shop.ctx.db.one<{ most: number }>(sql`
+    select max(n) as most from (
+      select count(*) over (order by sent_at range interval '59.999 s' preceding) as n from belfry.deliveries) d`);
   expect(most).toBe(60);
 });
 

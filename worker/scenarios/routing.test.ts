@@ -6,7 +6,7 @@ import { startResend } from "#e2e/emulators/resend.ts";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
 import { capacitiesFor } from "#server/sending/campaigns/plan/capacity.ts";
 import { watchProviders } from "#server/providers/health/health.ts";
-import { only, sql } from "#server/platform/db/sql.ts";
+import { sql } from "#server/platform/db/sql.ts";
 import { runFor, runUntilIdle } from "../testing.ts";
 import { openShop, person, range, type Shop } from "./testing.ts";
 
@@ -16,7 +16,7 @@ const sendAll = (shop: Shop, people: number[], fields?: object): Promise<string[
 
 async function rowsWritten({ ctx }: Shop): Promise<number> {
   const statement = sql`select last_value from belfry.backlog_id_seq`;
-  return only(await ctx.db.query<{ lastValue: number }>(statement)).lastValue;
+  return (await ctx.db.one<{ lastValue: number }>(statement)).lastValue;
 }
 
 it("holds what no provider takes, visibly and at rest, until a provider or the template changes", async () => {

@@ -1,4 +1,4 @@
-import { only, type Queryable, raw, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, raw, sql } from "#server/platform/db/sql.ts";
 import { type Channel, channelDefinitions, channels, contactFieldOf } from "#server/channels/registry.ts";
 import type { CurrentPreferences } from "./preferences.ts";
 
@@ -15,10 +15,8 @@ export async function offeredChannels(
   recipientId: number,
   preferences: CurrentPreferences,
 ): Promise<Channel[]> {
-  const { reaches } = only(
-    await db.query<{ reaches: boolean[] }>(
-      sql`select array[${raw(channels.map(hasAddress).join())}] as reaches from belfry.recipients r where id = ${recipientId}`,
-    ),
+  const { reaches } = await db.one<{ reaches: boolean[] }>(
+    sql`select array[${raw(channels.map(hasAddress).join())}] as reaches from belfry.recipients r where id = ${recipientId}`,
   );
   return channels.filter((channel, index) => reaches[index] || channel in preferences.channels);
 }

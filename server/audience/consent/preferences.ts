@@ -4,7 +4,7 @@ import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
 import { revisionOf } from "#server/workspace/access/revision.ts";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
-import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { recipientAudit } from "../people/audit.ts";
 import { recipientIdSchema, requireRecipientId } from "../people/identity.ts";
 import { changePreferences, preferencesPatchSchema } from "./change.ts";
@@ -29,10 +29,8 @@ const oneRecipient = z.strictObject({ id: recipientIdSchema });
 
 /** What holds for a person: `allMarketing` is also false if one of their addresses has left. */
 export async function readPreferences(db: Queryable, recipientId: number): Promise<CurrentPreferences> {
-  const { preferences, hasLeft } = only(
-    await db.query<{ preferences: Preferences | null; hasLeft: boolean }>(
-      sql`select preferences, ${hasLeftMarketing} as has_left from belfry.recipients r where id = ${recipientId}`,
-    ),
+  const { preferences, hasLeft } = await db.one<{ preferences: Preferences | null; hasLeft: boolean }>(
+    sql`select preferences, ${hasLeftMarketing} as has_left from belfry.recipients r where id = ${recipientId}`,
   );
   const unsaid = { channels: {}, categories: {}, quietHours: null, pausedUntil: null, maxPerWeek: null };
   return { ...unsaid, ...preferences, allMarketing: !hasLeft };

@@ -7,7 +7,7 @@ import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
 import { createOnlySchema, noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
 import { directionOf, nameOf, sortField } from "#server/platform/db/sorting.ts";
-import { containing, join, only, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { containing, join, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { suppressionReasons } from "./reasons.ts";
 import { normalizeEmail, normalizePhone, phoneDigits } from "#server/channels/messages/addresses.ts";
 import { recipientIdSchema, requireRecipientId } from "../people/identity.ts";
@@ -161,9 +161,7 @@ export const addSuppression = operation({
         [{ address, channel, reason, detail: detail || undefined }],
         sourceOf(ctx.actor),
       );
-      const row = only(
-        await tx.query<Row>(sql`${selectRows} where address = ${address} and reason = ${reason}`),
-      );
+      const row = await tx.one<Row>(sql`${selectRows} where address = ${address} and reason = ${reason}`);
       if (added === 0 && input.createOnly) {
         const message = `This address is suppressed already${row.detail ? `, with the note “${row.detail}”` : ""}. Nothing was changed.`;
         throw new BelfryError("conflict", message, [{ field: "address", message }]);

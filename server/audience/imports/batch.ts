@@ -1,6 +1,6 @@
 import { BelfryError } from "#server/platform/base/errors.ts";
 import type { ActorCtx } from "#server/workspace/access/operation.ts";
-import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import type { NewSuppression } from "../consent/consent.ts";
 import { leaveMarketing } from "../consent/leave.ts";
 import { suppress } from "../consent/suppressions.ts";
@@ -85,11 +85,9 @@ async function suppressAddresses(
   const created = Math.min(await suppress(ctx, tx, all, "import"), addresses.size);
   if (created === addresses.size) return { created, updated: 0 };
   // Those that an earlier batch blocked are duplicates, and were not in Belfry before.
-  const { ours } = only(
-    await tx.query<{ ours: number }>(sql`
-      select count(distinct address) as ours from belfry.suppressions
-      where address = any(${[...addresses]}::text[]) and source = 'import' and created_at > ${job.createdAt}`),
-  );
+  const { ours } = await tx.one<{ ours: number }>(sql`
+    select count(distinct address) as ours from belfry.suppressions
+    where address = any(${[...addresses]}::text[]) and source = 'import' and created_at > ${job.createdAt}`);
   return { created, updated: addresses.size - Math.max(created, ours) };
 }
 

@@ -5,7 +5,7 @@ import { type ActorCtx, operation, requirePermission } from "#server/workspace/a
 import { pageOf } from "#server/platform/db/pagination.ts";
 import { noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { orders } from "#server/platform/db/sorting.ts";
-import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { parseInput } from "#server/platform/base/validation.ts";
 import { ensureList } from "../recipients/lists.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
@@ -199,12 +199,10 @@ export async function receiveImport(
 ): Promise<{ run: (ctx: ActorCtx) => Promise<Import>; discard: () => Promise<void> }> {
   requirePermission(ctx.actor, "recipients:write");
   const { fileName = null, draft, ...options } = parseInput(uploadSchema, given);
-  const { id } = only(
-    await ctx.db.query<{ id: string }>(sql`
-      insert into belfry.imports (state, file_name, options, actor, created_at)
-      values ('uploading', ${fileName}, ${JSON.stringify(options)}, ${JSON.stringify(ctx.actor)}, ${ctx.clock.now()})
-      returning id`),
-  );
+  const { id } = await ctx.db.one<{ id: string }>(sql`
+    insert into belfry.imports (state, file_name, options, actor, created_at)
+    values ('uploading', ${fileName}, ${JSON.stringify(options)}, ${JSON.stringify(ctx.actor)}, ${ctx.clock.now()})
+    returning id`);
   async function discard(): Promise<void> {
     // What an outage leaves behind expires within a day.
     await ctx.db

@@ -1,4 +1,4 @@
-import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { isSameListName } from "../recipients/list-names.ts";
 import type { ListRow } from "../recipients/lists.ts";
 import { campaignNeeding } from "../segments/in-use.ts";
@@ -18,13 +18,11 @@ export async function listsOfDraft(
   db: Queryable,
   { fileName, options: { list, listName } }: { fileName: string | null; options: Options },
 ): Promise<{ listName: string | null; usualList: string | null }> {
-  const { exists, usualList } = only(
-    await db.query<{ exists: boolean; usualList: string | null }>(sql`
-      select exists (select from belfry.lists where key = ${list ?? null}), (
-        select l.key from belfry.imports i join belfry.lists l on l.key = i.options ->> 'list'
-        where i.file_name = ${fileName} and i.created + i.updated > 0 order by i.created_at desc limit 1
-      ) as usual_list`),
-  );
+  const { exists, usualList } = await db.one<{ exists: boolean; usualList: string | null }>(sql`
+    select exists (select from belfry.lists where key = ${list ?? null}), (
+      select l.key from belfry.imports i join belfry.lists l on l.key = i.options ->> 'list'
+      where i.file_name = ${fileName} and i.created + i.updated > 0 order by i.created_at desc limit 1
+    ) as usual_list`);
   return { listName: list && !exists ? (listName ?? list) : null, usualList };
 }
 

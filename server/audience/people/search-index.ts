@@ -1,6 +1,6 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Direction } from "#server/platform/db/sorting.ts";
-import { join, only, type Sql, sql } from "#server/platform/db/sql.ts";
+import { join, type Sql, sql } from "#server/platform/db/sql.ts";
 import { normalizeEmail, phoneDigits } from "#server/channels/messages/addresses.ts";
 
 // The migration that makes `belfry.search_blocks` explains the scheme.
@@ -74,10 +74,8 @@ export async function refreshSearchIndex(ctx: Ctx): Promise<void> {
   while (refreshed > 0) {
     refreshed = await ctx.db.transaction(async (tx) => {
       // One at a time, or an older reading could overwrite a newer.
-      const { locked } = only(
-        await tx.query<{ locked: boolean }>(
-          sql`select pg_try_advisory_xact_lock(hashtext('belfry.search')) as locked`,
-        ),
+      const { locked } = await tx.one<{ locked: boolean }>(
+        sql`select pg_try_advisory_xact_lock(hashtext('belfry.search')) as locked`,
       );
       if (!locked) return 0;
       // One statement, so that it removes exactly the marks of the changes it can see.

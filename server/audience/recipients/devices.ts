@@ -5,7 +5,7 @@ import { operation } from "#server/workspace/access/operation.ts";
 import { pageOf } from "#server/platform/db/pagination.ts";
 import { namesPrivateNetwork, privateNetworkRefusal } from "#server/platform/network/private-network.ts";
 import { noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
-import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import {
   fromToken,
   subscriptionHint,
@@ -79,15 +79,13 @@ export const addDevice = operation({
       const token = readToken(ctx, platform, given);
       const recipientId = await requireRecipientId(tx, id);
       // A token that moves gets a new id, so that what waits for its last owner cannot reach the new one.
-      const row = only(
-        await tx.query<DeviceRow>(sql`
-          insert into belfry.devices as d (recipient_id, platform, token, registered_at)
-          values (${recipientId}, ${platform}, ${token}, ${ctx.clock.now()})
-          on conflict (platform, token) do update
-          set registered_at = excluded.registered_at, recipient_id = excluded.recipient_id,
-            id = case when d.recipient_id = excluded.recipient_id then d.id else excluded.id end
-          returning ${columns}`),
-      );
+      const row = await tx.one<DeviceRow>(sql`
+        insert into belfry.devices as d (recipient_id, platform, token, registered_at)
+        values (${recipientId}, ${platform}, ${token}, ${ctx.clock.now()})
+        on conflict (platform, token) do update
+        set registered_at = excluded.registered_at, recipient_id = excluded.recipient_id,
+          id = case when d.recipient_id = excluded.recipient_id then d.id else excluded.id end
+        returning ${columns}`);
       await tx.query(sql`
         delete from belfry.devices where id in (
           select id from belfry.devices where recipient_id = ${recipientId}

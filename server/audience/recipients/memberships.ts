@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
-import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { type ConsentChange, type ConsentSource, consentSources } from "../consent/consent.ts";
 import { type ConsentCtx, recordConsent } from "../consent/history.ts";
 import { anyErased } from "../consent/erased-addresses.ts";
@@ -87,7 +87,7 @@ export async function moveMembers(ctx: ConsentCtx, tx: Queryable, move: Move): P
 export async function addNewMembers(ctx: ConsentCtx, tx: Queryable, move: Move): Promise<void> {
   if (move.recipientIds.length === 0) return;
   // Someone who was erased comes back with the lists that they had left.
-  if (only(await tx.query<{ anyErased: boolean }>(sql`select ${anyErased}`)).anyErased) {
+  if ((await tx.one<{ anyErased: boolean }>(sql`select ${anyErased}`)).anyErased) {
     await moveMembers(ctx, tx, { ...move, from: [] });
     return;
   }

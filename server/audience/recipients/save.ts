@@ -2,7 +2,7 @@ import pg from "pg";
 import { noteRuleChange } from "../people/rule-changes.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
-import { empty, join, only, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { empty, join, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { anyErased, restoreRefusals } from "../consent/erased-addresses.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import {
@@ -82,17 +82,15 @@ async function write(
   }
   if (created.length > 0) {
     // Rows take their ids in the order they are given.
-    const inserted = only(
-      await tx.query<{ ids: number[]; anyErased: boolean }>(sql`
-        with inserted as (
-          insert into belfry.recipients
-            (external_id, guest, email, phone, name, locale, time_zone, attributes, created_at, updated_at)
-          select "externalId", guest, email, phone, name, locale, "timeZone", attributes, ${now}, ${now}
-          from ${rowsOf(created)}
-          returning id
-        )
-        select array_agg(id order by id) as ids, ${anyErased} from inserted`),
-    );
+    const inserted = await tx.one<{ ids: number[]; anyErased: boolean }>(sql`
+      with inserted as (
+        insert into belfry.recipients
+          (external_id, guest, email, phone, name, locale, time_zone, attributes, created_at, updated_at)
+        select "externalId", guest, email, phone, name, locale, "timeZone", attributes, ${now}, ${now}
+        from ${rowsOf(created)}
+        returning id
+      )
+      select array_agg(id order by id) as ids, ${anyErased} from inserted`);
     for (const [index, person] of created.entries()) person.id = inserted.ids[index] as number;
     answers.push(inserted);
   }

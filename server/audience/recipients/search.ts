@@ -6,7 +6,7 @@ import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
 import { keySchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
 import { descending, directionOf, sortField } from "#server/platform/db/sorting.ts";
-import { empty, only, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { empty, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { type SuppressionReason, suppressionReasons } from "../consent/reasons.ts";
 import type { Channel } from "#server/channels/registry.ts";
 import { hasLeftMarketing } from "../consent/leave.ts";
@@ -212,6 +212,6 @@ export const countRecipients = operation({
     if (!filter.q && !filter.segment && filter.list === undefined)
       return { count: await countEveryone(ctx.db) };
     const statement = sql`select count(*) from (${matching(search)}) found`;
-    return only(await ctx.db.query<{ count: number }>(statement));
+    return ctx.db.one<{ count: number }>(statement);
   },
 });

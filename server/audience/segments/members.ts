@@ -2,7 +2,7 @@ import { z } from "zod";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
 import { keySchema } from "#server/platform/text/schemas.ts";
-import { only, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { publicRecipientId, recipientIdSchema, requireRecipientId } from "../people/identity.ts";
 import { countEveryone } from "../people/locale-counts.ts";
 import { audienceCondition, readFilter } from "./audience.ts";
@@ -47,10 +47,8 @@ async function count(tx: Queryable, filter: Filter, surroundings: Surroundings):
     sql`select set_config('work_mem', '128MB', true), set_config('hash_mem_multiplier', '16', true)`,
   );
   const condition = isMember(filter, await copySets(tx, filter, surroundings));
-  const { total, newest } = only(
-    await tx.query<{ total: number; newest: number | null }>(
-      sql`select count(*) as total, max(r.id) as newest from belfry.recipients r where ${condition}`,
-    ),
+  const { total, newest } = await tx.one<{ total: number; newest: number | null }>(
+    sql`select count(*) as total, max(r.id) as newest from belfry.recipients r where ${condition}`,
   );
   const { notes } = surroundings.styles;
   return { count: total, exact: true, notes, matches: sql`r.id <= ${newest ?? 0} and ${condition}` };
@@ -69,14 +67,12 @@ async function estimate(
 ): Promise<Counted> {
   if (everyone <= 2 * estimateFrom) return count(tx, filter, surroundings);
   const condition = isMember(filter, surroundings);
-  const { read, matching, newest } = only(
-    await tx.query<{ read: number; matching: number; newest: number }>(sql`
-      select count(*) as read, count(matched) as matching, max(matched) as newest from (
-        select case when ${condition} then r.id end as matched
-        from belfry.recipients r tablesample system (${(100 * estimateFrom) / everyone}) repeatable (0)
-        where not r.guest offset 0
-      ) sampled`),
-  );
+  const { read, matching, newest } = await tx.one<{ read: number; matching: number; newest: number }>(sql`
+    select count(*) as read, count(matched) as matching, max(matched) as newest from (
+      select case when ${condition} then r.id end as matched
+      from belfry.recipients r tablesample system (${(100 * estimateFrom) / everyone}) repeatable (0)
+      where not r.guest offset 0
+    ) sampled`);
   if (matching < fewestSampled) return count(tx, filter, surroundings);
   return {
     count: Math.min(everyone, Number(((everyone * matching) / read).toPrecision(2))),

@@ -1,6 +1,6 @@
 // Lists and engagement are kept outside the recipient's row, so a condition on them is a set of people.
 import type { DateTime } from "luxon";
-import { empty, only, type Queryable, raw, type Sql, sql } from "#server/platform/db/sql.ts";
+import { empty, type Queryable, raw, type Sql, sql } from "#server/platform/db/sql.ts";
 import type { Condition } from "./filter.ts";
 import { periodOf } from "./periods.ts";
 
@@ -64,17 +64,15 @@ export function inSet(set: Sql): Sql {
  */
 export async function inCopyOfSet(db: Queryable, set: Sql): Promise<Sql> {
   // Nobody has the id 0. Adding it hides from Postgres that ids are unique, so it expects few words and shares the scan.
-  const { words } = only(
-    await db.query<{ words: string }>(sql`
-      with filled as materialized (
-        select (recipient_id >> 6)::int as word, bit_or(1::bigint << (recipient_id & 63)::int) as bits
-        from ((${set}) union all select 0::bigint) members group by 1
-      )
-      select array(
-        select bit_or(bits) from (
-          select word, bits from filled union all select generate_series(0, (select max(word) from filled)), 0
-        ) without_gaps group by word order by word
-      )::text as words`),
-  );
+  const { words } = await db.one<{ words: string }>(sql`
+    with filled as materialized (
+      select (recipient_id >> 6)::int as word, bit_or(1::bigint << (recipient_id & 63)::int) as bits
+      from ((${set}) union all select 0::bigint) members group by 1
+    )
+    select array(
+      select bit_or(bits) from (
+        select word, bits from filled union all select generate_series(0, (select max(word) from filled)), 0
+      ) without_gaps group by word order by word
+    )::text as words`);
   return sql`(((${words}::bigint[])[(r.id >> 6) + 1] >> (r.id & 63)::int) & 1 = 1) is true`;
 }

@@ -1,4 +1,4 @@
-import { only, type Queryable, raw, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, raw, sql } from "#server/platform/db/sql.ts";
 
 const stripes = 16;
 
@@ -36,5 +36,5 @@ export async function takeNumbers(
 
 /** A number that differs once any inbox has been written to. */
 export async function readActivity(db: Queryable): Promise<number> {
-  return only(await db.query<{ sum: number }>(sql`select sum(writes) from belfry.inbox_activity`)).sum;
+  return (await db.one<{ sum: number }>(sql`select sum(writes) from belfry.inbox_activity`)).sum;
 }

@@ -1,5 +1,5 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import type { Channel } from "#server/channels/registry.ts";
 import type { Built } from "../definition/built.ts";
 import { loadVersion } from "../rendering/compiled.ts";
@@ -10,10 +10,8 @@ const sendsRead = 100;
 
 /** Whether the application's latest sends, since that version was published, have all the data that it needs. */
 async function stillFits(ctx: Ctx, db: Queryable, templateId: number, number: number): Promise<boolean> {
-  const { id, createdAt } = only(
-    await db.query<{ id: number; createdAt: Date }>(sql`
-      select id, created_at from belfry.template_versions where template_id = ${templateId} and number = ${number}`),
-  );
+  const { id, createdAt } = await db.one<{ id: number; createdAt: Date }>(sql`
+    select id, created_at from belfry.template_versions where template_id = ${templateId} and number = ${number}`);
   // The ledger has no index by template, so the counters say which quarter hours to read.
   const sends = await db.query<{ data: Record<string, unknown>; channel: Channel }>(sql`
     select sent.* from (

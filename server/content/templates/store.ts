@@ -1,6 +1,6 @@
 import { BelfryError, invalidField, notFound } from "#server/platform/base/errors.ts";
 import type { ActorCtx } from "#server/workspace/access/operation.ts";
-import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import type { CategoryKind } from "#server/channels/messages/category.ts";
 import type { Channel } from "#server/channels/registry.ts";
 import type { Built } from "../definition/built.ts";
@@ -90,11 +90,13 @@ export interface Surroundings {
 }
 
 export async function readSurroundings(db: Queryable): Promise<Surroundings> {
-  const { settings, generation, kinds } = only(
-    await db.query<{ settings: unknown; generation: number; kinds: [string, CategoryKind][] }>(sql`
-      select settings, generation, (select json_agg(json_build_array(key, kind)) from belfry.categories) as kinds
-      from belfry.brand`),
-  );
+  const { settings, generation, kinds } = await db.one<{
+    settings: unknown;
+    generation: number;
+    kinds: [string, CategoryKind][];
+  }>(sql`
+    select settings, generation, (select json_agg(json_build_array(key, kind)) from belfry.categories) as kinds
+    from belfry.brand`);
   return { brand: brandSchema.parse(settings), generation, kinds: new Map(kinds) };
 }
 
@@ -106,7 +108,7 @@ export function kindOf({ kinds }: Surroundings, { category }: Definition): Categ
 
 /** Puts all writers of templates, categories and the brand in a queue, until `tx` ends. */
 export async function lockAuthoring(tx: Queryable): Promise<{ generation: number }> {
-  return only(await tx.query<{ generation: number }>(sql`select generation from belfry.brand for update`));
+  return tx.one<{ generation: number }>(sql`select generation from belfry.brand for update`);
 }
 
 export const versionCauses = ["edit", "code", "rollback", "brand", "category"] as const;
@@ -127,14 +129,12 @@ export async function addVersion(ctx: ActorCtx, tx: Queryable, version: NewVersi
     cause === "test"
       ? null
       : sql`(select coalesce(max(number), 0) + 1 from belfry.template_versions where template_id = ${templateId})`;
-  const { id } = only(
-    await tx.query<{ id: number }>(sql`
-      insert into belfry.template_versions
-        (template_id, number, category_key, definition, built, cause, restored_number, created_at, created_by)
-      values (${templateId}, ${number}, ${definition.category}, ${JSON.stringify(definition)},
-        ${JSON.stringify(built)}, ${cause}, ${restoredNumber}, ${ctx.clock.now()}, ${ctx.actor.name})
-      returning id`),
-  );
+  const { id } = await tx.one<{ id: number }>(sql`
+    insert into belfry.template_versions
+      (template_id, number, category_key, definition, built, cause, restored_number, created_at, created_by)
+    values (${templateId}, ${number}, ${definition.category}, ${JSON.stringify(definition)},
+      ${JSON.stringify(built)}, ${cause}, ${restoredNumber}, ${ctx.clock.now()}, ${ctx.actor.name})
+    returning id`);
   if (number)
     await tx.query(sql`
       update belfry.templates
@@ -144,7 +144,8 @@ export async function addVersion(ctx: ActorCtx, tx: Queryable, version: NewVersi
 }
 
 export async function readBuilt(db: Queryable, versionId: number): Promise<Built> {
-  return only(
-    await db.query<{ built: Built }>(sql`select built from belfry.template_versions where id = ${versionId}`),
-  ).built;
+  const { built } = await db.one<{ built: Built }>(
+    sql`select built from belfry.template_versions where id = ${versionId}`,
+  );
+  return built;
 }

@@ -1,7 +1,7 @@
 import { collectDefaultMetrics, Gauge, Registry } from "prom-client";
 import { hourMs } from "#server/platform/time/durations.ts";
 import { type ActorCtx, requirePermission } from "#server/workspace/access/operation.ts";
-import { only, sql } from "#server/platform/db/sql.ts";
+import { sql } from "#server/platform/db/sql.ts";
 import { deliveryStates } from "#server/ledger/deliveries/states.ts";
 import { lanes } from "#server/channels/messages/lanes.ts";
 import { channels } from "#server/channels/registry.ts";
@@ -25,16 +25,14 @@ interface Counts {
 
 async function readCounts(ctx: ActorCtx): Promise<Counts> {
   const now = ctx.clock.now();
-  return only(
-    await ctx.db.query<Counts>(sql`
-      select (
-        select json_agg(c) from (
-          select lane, channel, state, sum(count) as count from belfry.delivery_counts
-          where bucket > ${new Date(now.getTime() - hourMs)} group by 1, 2, 3) c
-      ) as deliveries,
-      array(select kind from belfry.alerts where resolved_at is null and opened_at <= ${now}) as alerts,
-      (select count(*) from belfry_queue.jobs) as jobs`),
-  );
+  return ctx.db.one<Counts>(sql`
+    select (
+      select json_agg(c) from (
+        select lane, channel, state, sum(count) as count from belfry.delivery_counts
+        where bucket > ${new Date(now.getTime() - hourMs)} group by 1, 2, 3) c
+    ) as deliveries,
+    array(select kind from belfry.alerts where resolved_at is null and opened_at <= ${now}) as alerts,
+    (select count(*) from belfry_queue.jobs) as jobs`);
 }
 
 /** In Prometheus's text format. A scraper's key needs only `metrics:read`, which shows it no person. */

@@ -1,6 +1,6 @@
 import type { Trouble } from "./vocabulary.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { only, sql } from "#server/platform/db/sql.ts";
+import { sql } from "#server/platform/db/sql.ts";
 import type { Settings } from "#server/workspace/settings/schema.ts";
 import { readSmsUsage, type SmsUsage } from "#server/providers/sms-budget/budget.ts";
 
@@ -29,11 +29,9 @@ function budgetTrouble({ dailyBudget, usedToday, stoppedLanes }: SmsUsage): Trou
 /** A campaign's are left out: its rehearsal and its report show them. */
 async function countryTrouble(ctx: Ctx): Promise<Trouble | undefined> {
   const since = new Date(ctx.clock.now().getTime() - recentMs);
-  const { count } = only(
-    await ctx.db.query<{ count: number }>(sql`
-      select coalesce(sum(count), 0) as count from belfry.delivery_counts
-      where bucket >= belfry.count_bucket(${since}) and reason = 'sms_country' and campaign_id is null`),
-  );
+  const { count } = await ctx.db.one<{ count: number }>(sql`
+    select coalesce(sum(count), 0) as count from belfry.delivery_counts
+    where bucket >= belfry.count_bucket(${since}) and reason = 'sms_country' and campaign_id is null`);
   if (count === 0) return undefined;
   const which = count === 1 ? "A text message was" : `${count.toLocaleString("en")} text messages were`;
   const message = `${which} not sent lately, because the number's country is not allowed.`;

@@ -3,7 +3,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { dayMs } from "#server/platform/time/durations.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { noInput, timestampSchema } from "#server/platform/text/schemas.ts";
-import { empty, only, sql } from "#server/platform/db/sql.ts";
+import { empty, sql } from "#server/platform/db/sql.ts";
 import { ledgerDays, retentionLock } from "#server/ledger/deliveries/ledger-days.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { absorb, foldLock } from "./fold.ts";
@@ -71,10 +71,8 @@ export const rebuildAnalytics = operation({
       await tx.query(sql`select pg_advisory_xact_lock(${rollUpLock})`);
       await regroup(tx, (await readSettings(tx)).timeZone);
     });
-    const { deliveries } = only(
-      await ctx.db.query<{ deliveries: number }>(sql`
-        select coalesce(sum(count), 0) as deliveries from belfry.delivery_counts where bucket >= ${days[0] ?? null}`),
-    );
+    const { deliveries } = await ctx.db.one<{ deliveries: number }>(sql`
+      select coalesce(sum(count), 0) as deliveries from belfry.delivery_counts where bucket >= ${days[0] ?? null}`);
     return { from: days[0]?.toISOString() ?? null, deliveries };
   },
 });

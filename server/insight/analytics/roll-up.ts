@@ -1,5 +1,5 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { join, only, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { join, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { boundsOf, type Grain, grains, nextStart, startOf } from "./calendar.ts";
 import { allHeadings as headings } from "./fold.ts";
@@ -18,7 +18,7 @@ export const cuts: Record<string, Dimension[]> = {
 };
 
 export async function readTallyZone(db: Queryable): Promise<string> {
-  return only(await db.query<{ zone: string }>(sql`select zone from belfry.tally_zone`)).zone;
+  return (await db.one<{ zone: string }>(sql`select zone from belfry.tally_zone`)).zone;
 }
 
 function keptBy(dimension: Dimension, column: Sql): Sql {
@@ -83,11 +83,9 @@ export async function rollUp(tx: Queryable, into: readonly Grain[] = grains): Pr
 export async function regroup(tx: Queryable, zone: string): Promise<void> {
   await tx.query(sql`update belfry.tally_zone set zone = ${zone}`);
   await tx.query(sql`delete from belfry.tallies where grain in ('day', 'month')`);
-  const { first, last } = only(
-    await tx.query<{ first: Date | null; last: Date | null }>(sql`
-      select min(bucket) as first, max(bucket) as last from belfry.tallies
-      where grain = 'quarter' and cut = 'totals' and not timing`),
-  );
+  const { first, last } = await tx.one<{ first: Date | null; last: Date | null }>(sql`
+    select min(bucket) as first, max(bucket) as last from belfry.tallies
+    where grain = 'quarter' and cut = 'totals' and not timing`);
   if (!first || !last) return;
 
   for (const [grain, finer] of [
@@ -111,8 +109,8 @@ export async function regroup(tx: Queryable, zone: string): Promise<void> {
 /** Runs far less often than the fold, so that a row of the tallies is rewritten once for many deliveries. */
 export function rollUpTallies(ctx: Ctx): Promise<void> {
   return ctx.db.transaction(async (tx) => {
-    const { ours } = only(
-      await tx.query<{ ours: boolean }>(sql`select pg_try_advisory_xact_lock(${rollUpLock}) as ours`),
+    const { ours } = await tx.one<{ ours: boolean }>(
+      sql`select pg_try_advisory_xact_lock(${rollUpLock}) as ours`,
     );
     if (!ours) return;
     const { timeZone } = await readSettings(tx);

@@ -5,7 +5,7 @@ import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toCursor } from "#server/platform/db/pagination.ts";
 import { instantSchema, noInput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { directionOf, sortField } from "#server/platform/db/sorting.ts";
-import { containing, join, only, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { containing, join, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { findRecipientId, recipientIdSchema } from "#server/audience/people/identity.ts";
 
 const viaSchema = z.enum(["console", "api", "cli"]);
@@ -129,12 +129,10 @@ export const listAuditChoices = operation({
   permission: "audit:read",
   input: noInput,
   output: z.object({ actors: z.array(z.string()), actions: z.array(z.string()) }),
-  run: async ({ db }) =>
-    only(
-      await db.query<{ actors: string[]; actions: string[] }>(sql`
-        select coalesce(array_agg(distinct actor), '{}') as actors, coalesce(array_agg(distinct action), '{}') as actions
-        from (select actor, action from belfry.audit_log order by id desc limit 50000) recent`),
-    ),
+  run: ({ db }) =>
+    db.one<{ actors: string[]; actions: string[] }>(sql`
+      select coalesce(array_agg(distinct actor), '{}') as actors, coalesce(array_agg(distinct action), '{}') as actions
+      from (select actor, action from belfry.audit_log order by id desc limit 50000) recent`),
 });
 
 const pageSize = 500;

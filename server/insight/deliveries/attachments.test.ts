@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { expect, it } from "vitest";
 import { selectDeliveries } from "#server/ledger/deliveries/views.ts";
-import { only, sql } from "#server/platform/db/sql.ts";
+import { sql } from "#server/platform/db/sql.ts";
 import { openShop, person } from "#worker/scenarios/testing.ts";
 import { runUntilIdle } from "#worker/testing.ts";
 import { selectNotifications } from "./notification-views.ts";
@@ -18,7 +18,7 @@ it("lists notifications and deliveries without reading their attachments", async
   await shop.send({ email: "guest@example.com" }, { email: { attachments } });
   await runUntilIdle(shop.ctx);
   await shop.ctx.db.transaction(async (tx) => {
-    const reads = async (): Promise<number> => only(await tx.query<{ reads: number }>(largeValueReads)).reads;
+    const reads = async (): Promise<number> => (await tx.one<{ reads: number }>(largeValueReads)).reads;
     const before = await reads();
     expect(await selectNotifications(tx, sql`limit 10`)).toMatchObject([{ template: "order" }]);
     expect(await selectDeliveries(tx, sql`limit 10`)).toMatchObject([

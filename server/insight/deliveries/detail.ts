@@ -127,16 +127,14 @@ export const getDelivery = operation({
   }),
   async run(ctx, { id }) {
     const row = await requireDelivery(ctx, id);
-    const intent = only(
-      await ctx.db.query<Request>(sql`
-        select n.data, ${shownOptionsOfSend} as options, n.has_secrets, n.source, n.created_at, n.send_at, n.expires_at,
-          n.state = 'cancelled' as cancelled,
-          n.has_secrets and not exists (select from belfry.notification_secrets where notification_id = n.id) as secrets_gone,
-          not exists (select from belfry.recipients where id = ${row.recipientId}) as recipient_deleted,
-          exists (select from belfry.recipients where id = ${row.recipientId} and guest) as guest,
-          coalesce(${row.templateVersionId}, n.template_version_id, t.published_version_id) as version_id
-        from belfry.notifications n join belfry.templates t on t.id = n.template_id where n.id = ${row.notificationId}`),
-    );
+    const intent = await ctx.db.one<Request>(sql`
+      select n.data, ${shownOptionsOfSend} as options, n.has_secrets, n.source, n.created_at, n.send_at, n.expires_at,
+        n.state = 'cancelled' as cancelled,
+        n.has_secrets and not exists (select from belfry.notification_secrets where notification_id = n.id) as secrets_gone,
+        not exists (select from belfry.recipients where id = ${row.recipientId}) as recipient_deleted,
+        exists (select from belfry.recipients where id = ${row.recipientId} and guest) as guest,
+        coalesce(${row.templateVersionId}, n.template_version_id, t.published_version_id) as version_id
+      from belfry.notifications n join belfry.templates t on t.id = n.template_id where n.id = ${row.notificationId}`);
     const [version, categories, at, siblings, timeline] = await Promise.all([
       loadVersion(ctx, ctx.db, intent.versionId),
       readCategories(ctx.db),

@@ -1,7 +1,7 @@
 import { signalBits } from "#server/providers/accounts/signals.ts";
 import { listsOfCampaign } from "#server/ledger/rules/leavers.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { consentBehind } from "#server/audience/consent/history.ts";
 import { adapterFor } from "#server/channels/adapters.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
@@ -27,32 +27,30 @@ interface Background extends Category, ReplayFacts {
 }
 
 async function readBackground(db: Queryable, row: DeliveryRow): Promise<Background> {
-  return only(
-    await db.query<Background>(sql`
-      select c.*, (
-        select max(at) from belfry.delivery_events
-        where notification_id = ${row.notificationId} and delivery_id = ${row.id}
-          and type in ('bounced', 'stopped', 'failed')
-      ) as reported_at, (
-        select at from belfry.engagements
-        where notification_id = ${row.notificationId} and kind = 'opened' and link = '' and delivery_id = ${row.id}
-      ) as opened_at, (
-        select platform from belfry.deliveries d join belfry.devices on devices.id = d.device_id
-        where d.notification_id = ${row.notificationId} and d.id = ${row.id}
-      ) as platform, exists (
-        select from belfry.delivery_events
-        where notification_id = ${row.notificationId} and delivery_id = ${row.id} and type = 'diverted' and detail is null
-      ) as diverted,
-      (select signals from belfry.deliveries where notification_id = ${row.notificationId} and id = ${row.id}),
-      n.state = 'cancelled' as cancelled, n.expires_at,
-      n.has_secrets and not exists (select from belfry.notification_secrets where notification_id = n.id) as secrets_gone
-      from belfry.notifications n
-      join belfry.templates t on t.id = n.template_id
-      join belfry.template_versions v
-        on v.id = coalesce(${row.templateVersionId}, n.template_version_id, t.published_version_id)
-      join belfry.categories c on c.key = v.category_key
-      where n.id = ${row.notificationId}`),
-  );
+  return db.one<Background>(sql`
+    select c.*, (
+      select max(at) from belfry.delivery_events
+      where notification_id = ${row.notificationId} and delivery_id = ${row.id}
+        and type in ('bounced', 'stopped', 'failed')
+    ) as reported_at, (
+      select at from belfry.engagements
+      where notification_id = ${row.notificationId} and kind = 'opened' and link = '' and delivery_id = ${row.id}
+    ) as opened_at, (
+      select platform from belfry.deliveries d join belfry.devices on devices.id = d.device_id
+      where d.notification_id = ${row.notificationId} and d.id = ${row.id}
+    ) as platform, exists (
+      select from belfry.delivery_events
+      where notification_id = ${row.notificationId} and delivery_id = ${row.id} and type = 'diverted' and detail is null
+    ) as diverted,
+    (select signals from belfry.deliveries where notification_id = ${row.notificationId} and id = ${row.id}),
+    n.state = 'cancelled' as cancelled, n.expires_at,
+    n.has_secrets and not exists (select from belfry.notification_secrets where notification_id = n.id) as secrets_gone
+    from belfry.notifications n
+    join belfry.templates t on t.id = n.template_id
+    join belfry.template_versions v
+      on v.id = coalesce(${row.templateVersionId}, n.template_version_id, t.published_version_id)
+    join belfry.categories c on c.key = v.category_key
+    where n.id = ${row.notificationId}`);
 }
 
 /** A protocol's name means nothing to a customer. */

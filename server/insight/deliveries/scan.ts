@@ -1,7 +1,7 @@
 // Finds the newest or oldest deliveries that match a filter, though no index holds their state. The projection says
 // which quarter hours hold any; those are read in order, in steps; and when time is up the page ends early.
 import { descending, type Direction } from "#server/platform/db/sorting.ts";
-import { type Database, only, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { type Database, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { allOf, type Conditions, onRow, periodOf } from "./filter.ts";
 import type { DeliveryKey } from "#server/channels/messages/ids.ts";
 
@@ -65,17 +65,15 @@ async function sortNamed(
   limit: number,
   mostRows: number,
 ): Promise<Position[] | undefined> {
-  const { count, keys } = only(
-    await db.query<{ count: number; keys: Position[] }>(sql`
-      with named as (
-        select d.created_at, d.notification_id, d.id, ${allOf(...conditions.indexed, ...onRow(conditions), ...more)} as matches
-        from belfry.deliveries d where ${allOf(...conditions.named)} limit ${mostRows + 1}
-      )
-      select (select count(*) from named), array(
-        select json_build_object('at', at, 'notificationId', notification_id, 'id', id)
-        from (select ${positionColumns} from named d where matches ${inOrder(direction)} limit ${limit}) page
-      ) as keys`),
-  );
+  const { count, keys } = await db.one<{ count: number; keys: Position[] }>(sql`
+    with named as (
+      select d.created_at, d.notification_id, d.id, ${allOf(...conditions.indexed, ...onRow(conditions), ...more)} as matches
+      from belfry.deliveries d where ${allOf(...conditions.named)} limit ${mostRows + 1}
+    )
+    select (select count(*) from named), array(
+      select json_build_object('at', at, 'notificationId', notification_id, 'id', id)
+      from (select ${positionColumns} from named d where matches ${inOrder(direction)} limit ${limit}) page
+    ) as keys`);
   return count > mostRows ? undefined : keys;
 }
 

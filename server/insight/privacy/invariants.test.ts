@@ -9,7 +9,7 @@ import { record, settle } from "../analytics/testing.ts";
 import { firstIdAt } from "#server/ledger/deliveries/partitions.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { dayMs } from "#server/platform/time/durations.ts";
-import { only, sql } from "#server/platform/db/sql.ts";
+import { sql } from "#server/platform/db/sql.ts";
 import { testContext } from "#server/platform/runtime/testing.ts";
 import { deliveryStates } from "#server/ledger/deliveries/states.ts";
 import { findRecipientId } from "#server/audience/people/identity.ts";
@@ -156,10 +156,10 @@ it("reads next to nothing of other people's rows, in either pass of an erasure",
 
   await ctx.db.transaction(async (tx) => {
     const readSoFar = async (): Promise<number> =>
-      only(
-        await tx.query<{ rows: number }>(sql`
-          select sum(pg_stat_get_xact_tuples_returned(oid)) as rows from pg_class
-          where relnamespace = 'belfry'::regnamespace`),
+      (
+        await tx.one<{ rows: number }>(sql`
+        select sum(pg_stat_get_xact_tuples_returned(oid)) as rows from pg_class
+        where relnamespace = 'belfry'::regnamespace`)
       ).rows;
     const before = await readSoFar();
     await erasePeople(ctx, tx, range(4, 5000));

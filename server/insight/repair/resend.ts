@@ -43,11 +43,9 @@ async function versionToPin(
   row: DeliveryRow,
   intent: Intent,
 ): Promise<number | undefined> {
-  const { pinned, archived } = only(
-    await tx.query<{ pinned: boolean; archived: boolean }>(sql`
-      select n.template_version_id is not null as pinned, t.archived_at is not null as archived
-      from belfry.notifications n join belfry.templates t on t.id = n.template_id where n.id = ${intent.id}`),
-  );
+  const { pinned, archived } = await tx.one<{ pinned: boolean; archived: boolean }>(sql`
+    select n.template_version_id is not null as pinned, t.archived_at is not null as archived
+    from belfry.notifications n join belfry.templates t on t.id = n.template_id where n.id = ${intent.id}`);
   const version = await loadVersion(ctx, tx, intent.versionId);
   const fits =
     version.channels.includes(row.channel) && version.missingData(intent.data, [row.channel]).length === 0;

@@ -81,16 +81,14 @@ async function whyNothing(
   recipientIds: number[],
   template: { id: number; key: string },
 ): Promise<Finding> {
-  const { inOutbox, campaign } = only(
-    await db.query<{ inOutbox: boolean; campaign: string | null }>(sql`
-      select exists (
-        select from belfry.outbox where template = ${template.key}
-          and coalesce(options #>> '{to,id}', options ->> 'to', recipient) in (${namesOfPeople(recipientIds)})
-      ) as in_outbox, (
-        select c.name from belfry.campaigns c
-        where c.started_at is not null and c.plan ->> 'template' = ${template.key} order by c.id desc limit 1
-      ) as campaign`),
-  );
+  const { inOutbox, campaign } = await db.one<{ inOutbox: boolean; campaign: string | null }>(sql`
+    select exists (
+      select from belfry.outbox where template = ${template.key}
+        and coalesce(options #>> '{to,id}', options ->> 'to', recipient) in (${namesOfPeople(recipientIds)})
+    ) as in_outbox, (
+      select c.name from belfry.campaigns c
+      where c.started_at is not null and c.plan ->> 'template' = ${template.key} order by c.id desc limit 1
+    ) as campaign`);
   if (inOutbox) {
     return {
       verdict: "scheduled",

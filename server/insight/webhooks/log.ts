@@ -4,7 +4,7 @@ import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { directionOf, sortField } from "#server/platform/db/sorting.ts";
-import { empty, only, type Sql, sql } from "#server/platform/db/sql.ts";
+import { empty, type Sql, sql } from "#server/platform/db/sql.ts";
 import { byKey, permission, requireEndpoint } from "./endpoints.ts";
 import { type EventRow, parseEventId, payloadOf, payloadSchema, selectEvents } from "./payload.ts";
 import { type EventState, eventStates } from "./vocabulary.ts";
@@ -78,17 +78,15 @@ export const replayEvents = operation({
     const row = id === undefined ? undefined : parseEventId(id);
     if (id !== undefined && row === undefined)
       throw invalidField("id", "Give an event's id, which starts with evt_.");
-    const { count } = only(
-      await ctx.db.query<{ count: number }>(sql`
-        with replayed as (
-          update belfry.webhook_events set due_at = default, delivered_at = null, failures = 0
-          where endpoint_id = ${endpoint.id}
-            and ${row === undefined ? hasFailed : sql`id = ${row}`}
-          returning 1
-        ), woken as (
-          update belfry.webhook_endpoints set resting_until = null where id = ${endpoint.id}
-        ) select count(*) from replayed`),
-    );
+    const { count } = await ctx.db.one<{ count: number }>(sql`
+      with replayed as (
+        update belfry.webhook_events set due_at = default, delivered_at = null, failures = 0
+        where endpoint_id = ${endpoint.id}
+          and ${row === undefined ? hasFailed : sql`id = ${row}`}
+        returning 1
+      ), woken as (
+        update belfry.webhook_endpoints set resting_until = null where id = ${endpoint.id}
+      ) select count(*) from replayed`);
     if (id !== undefined && count === 0) throw notFound("event", id);
     return { count };
   },

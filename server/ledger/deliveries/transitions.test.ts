@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { only, sql } from "#server/platform/db/sql.ts";
+import { sql } from "#server/platform/db/sql.ts";
 import { testContext } from "#server/platform/runtime/testing.ts";
 import type { DeliveryKey } from "#server/channels/messages/ids.ts";
 import { loadDeliveries } from "../backlog/load.ts";
@@ -22,7 +22,7 @@ it("reads only a batch's own rows, in a large partition that Postgres has never 
     expect(await transition(tx, "claim", moves)).toHaveLength(300);
     expect(await transition(tx, "fail", moves, 2)).toEqual([]);
     const read = sql`select sum(seq_tup_read + idx_tup_fetch) as n from pg_stat_xact_user_tables where relname like 'deliveries%'`;
-    return only(await tx.query<{ n: number }>(read)).n;
+    return (await tx.one<{ n: number }>(read)).n;
   });
   expect(rowsRead).toBeLessThanOrEqual(3 * 300);
 });

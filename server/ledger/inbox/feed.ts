@@ -54,7 +54,7 @@ export function presentHead({ unreadCount, inboxRevision }: HeadRow): Head {
 }
 
 export async function readHead(ctx: Ctx, db: Queryable, recipientId: number): Promise<Head> {
-  return presentHead(only(await db.query<HeadRow>(headOf(ctx, recipientId))));
+  return presentHead(await db.one<HeadRow>(headOf(ctx, recipientId)));
 }
 
 /** Newest first. It is one statement, so a stream that resumes from its revision misses and repeats nothing. */

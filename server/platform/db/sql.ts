@@ -21,6 +21,8 @@ function inLockOrder(a: SharedRow, b: SharedRow): number {
 /** Runs hand-written SQL. Columns come back in camelCase, and `bigint` as a number. */
 export interface Queryable {
   query<Row = never>(statement: Sql): Promise<Row[]>;
+  /** Runs a statement that always returns one row. */
+  one<Row>(statement: Sql): Promise<Row>;
   /** Sends a write along with the commit, in the order given, or at once outside a transaction. */
   writeAtCommit(statement: Sql): Promise<void>;
   /**
@@ -107,6 +109,7 @@ async function transact<Result>(client: pg.PoolClient, work: Work<Result>): Prom
   const locks = new Map<string, SharedRow & { step: () => Promise<unknown> }>();
   const tx: Queryable = {
     query: (statement) => run(client, statement),
+    one,
     writeAtCommit: (statement) => Promise.resolve(void writes.push(statement)),
     lockAtCommit: ({ kind, key }, step) =>
       Promise.resolve(void locks.set(`${kind} ${key}`, { kind, key, step })),
@@ -125,6 +128,11 @@ async function transact<Result>(client: pg.PoolClient, work: Work<Result>): Prom
     ]),
   );
   return worked.value;
+}
+
+/** It goes through `this`, so that a copy which replaces `query` replaces both. */
+async function one<Row>(this: Queryable, statement: Sql): Promise<Row> {
+  return only(await this.query<Row>(statement));
 }
 
 const deadlock = "40P01";
@@ -148,13 +156,14 @@ export async function transactOn<Result>(pool: pg.Pool, work: Work<Result>, trie
 export function createDatabase(pool: pg.Pool): Database {
   return {
     query: (statement) => run(pool, statement),
+    one,
     writeAtCommit: (statement) => run(pool, statement).then(() => {}),
     lockAtCommit: (_row, step) => step().then(() => {}),
     transaction: (work) => transactOn(pool, work),
   };
 }
 
-/** The only row of a statement that always returns one. */
+/** The only row of a list that always has one. */
 export function only<Row>(rows: Row[]): Row {
   if (rows[0] === undefined) throw new Error("The statement returned no row.");
   return rows[0];

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { type Ctx, perContext } from "./context.ts";
 import { type Outage, outageOf } from "../db/outage.ts";
-import { only, raw, sql } from "../db/sql.ts";
+import { raw, sql } from "../db/sql.ts";
 
 const answerWithinMs = 3000;
 /** A database in one of these states still answers a small question, so a failure is believed for a while. */
@@ -18,10 +18,8 @@ export function proveRoom(ctx: Ctx): Promise<void> {
 }
 
 async function examine(ctx: Ctx): Promise<Outage | undefined> {
-  const { readOnly } = only(
-    await ctx.db.query<{ readOnly: boolean }>(
-      sql`select current_setting('transaction_read_only')::boolean as read_only`,
-    ),
+  const { readOnly } = await ctx.db.one<{ readOnly: boolean }>(
+    sql`select current_setting('transaction_read_only')::boolean as read_only`,
   );
   if (readOnly) return "read_only";
   const { failedAt } = ctx.pool;

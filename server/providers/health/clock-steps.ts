@@ -1,6 +1,6 @@
 import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
 import { minuteMs } from "#server/platform/time/durations.ts";
-import { only, raw, sql } from "#server/platform/db/sql.ts";
+import { raw, sql } from "#server/platform/db/sql.ts";
 import { updateHealth, watchProviders } from "./health.ts";
 
 // Limiters and waiting work hold times of day. When the clock is set back, all of those lie in the future, and
@@ -24,12 +24,10 @@ const lastReading = perContext((): { at?: number } => ({}));
 
 /** The latest time that any process has left in a limiter. */
 async function latestStored({ db }: Ctx): Promise<number> {
-  const { at } = only(
-    await db.query<{ at: number | null }>(sql`
-      select greatest(
-        (select belfry.ms(max(refilled_at)) from belfry.api_allowances),
-        (select max((health #>> '{limiter,recent,second}')::bigint) * 1000 from belfry.provider_health)) as at`),
-  );
+  const { at } = await db.one<{ at: number | null }>(sql`
+    select greatest(
+      (select belfry.ms(max(refilled_at)) from belfry.api_allowances),
+      (select max((health #>> '{limiter,recent,second}')::bigint) * 1000 from belfry.provider_health)) as at`);
   return at ?? 0;
 }
 

@@ -3,7 +3,7 @@ import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
 import { reportSpan, spanIdOf } from "#server/platform/base/spans.ts";
 import { newTraceId } from "#server/platform/base/trace.ts";
 import { coalesce } from "#server/platform/db/coalesce.ts";
-import { only, prepared, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { prepared, type Queryable, sql } from "#server/platform/db/sql.ts";
 import { kilobyte, megabyte } from "#server/platform/http/body-limit.ts";
 import {
   claimKeys,
@@ -149,14 +149,12 @@ const keyOrId = ({ submission, id }: Send): string | number => submission.idempo
 /** One statement gives every submission its id and its template's published version. */
 async function identify(ctx: Ctx, tx: Queryable, submissions: Submission[]): Promise<Send[]> {
   const keys = [...new Set(submissions.map(({ input }) => input.template))];
-  const { ids, versions } = only(
-    await tx.query<{ ids: number[]; versions: [key: string, id: number][] | null }>(
-      prepared(sql`
-      select ${newIntentIds(ctx, submissions.length)} as ids,
-        json_agg(json_build_array(key, published_version_id)) as versions
-      from belfry.templates
-      where key = any(${keys}::text[]) and archived_at is null and published_version_id is not null`),
-    ),
+  const { ids, versions } = await tx.one<{ ids: number[]; versions: [key: string, id: number][] | null }>(
+    prepared(sql`
+    select ${newIntentIds(ctx, submissions.length)} as ids,
+      json_agg(json_build_array(key, published_version_id)) as versions
+    from belfry.templates
+    where key = any(${keys}::text[]) and archived_at is null and published_version_id is not null`),
   );
   const published = new Map(versions);
   return submissions.map((submission, index) => {

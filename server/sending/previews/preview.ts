@@ -7,7 +7,7 @@ import { mergePatch } from "#server/platform/base/merge.ts";
 import { type ActorCtx, operation } from "#server/workspace/access/operation.ts";
 import { keySchema } from "#server/platform/text/schemas.ts";
 import { channelSchema, contentShape } from "#server/channels/schemas.ts";
-import { only, sql } from "#server/platform/db/sql.ts";
+import { sql } from "#server/platform/db/sql.ts";
 import { type Channel, channelDefinitions } from "#server/channels/registry.ts";
 import { type Links, linksFor } from "#server/audience/consent/links.ts";
 import { findRecipientId } from "#server/audience/people/identity.ts";
@@ -109,8 +109,8 @@ async function standInLinks(ctx: ActorCtx, channel: Channel, viewer: Viewer): Pr
   const base = ctx.config.url + previewLinkPath;
   const links = { unsubscribe: `${base}/unsubscribe`, preferences: `${base}/preferences` };
   if (!channelDefinitions[channel].billedBySegment) return links;
-  const { next } = only(
-    await ctx.db.query<{ next: number }>(sql`select coalesce(max(id), 0) + 1 as next from belfry.recipients`),
+  const { next } = await ctx.db.one<{ next: number }>(
+    sql`select coalesce(max(id), 0) + 1 as next from belfry.recipients`,
   );
   const real = linksFor(ctx, {
     recipientId: viewer.recipientId ?? next,

@@ -3,12 +3,12 @@ import { mergePatch } from "#server/platform/base/merge.ts";
 import { operation, requirePermission } from "../access/operation.ts";
 import { revisionOf } from "../access/revision.ts";
 import { noInput } from "#server/platform/text/schemas.ts";
-import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { parseInput } from "#server/platform/base/validation.ts";
 import { type Settings, settingsSchema } from "./schema.ts";
 
 export async function readSettings(db: Queryable): Promise<Settings> {
-  const row = only(await db.query<{ settings: unknown }>(sql`select settings from belfry.installation`));
+  const row = await db.one<{ settings: unknown }>(sql`select settings from belfry.installation`);
   return settingsSchema.parse(row.settings);
 }
 
@@ -40,10 +40,8 @@ export const updateSettings = operation({
   }),
   run: (ctx, patch) =>
     ctx.db.transaction(async (tx) => {
-      const { stored } = only(
-        await tx.query<{ stored: unknown }>(
-          sql`select settings as stored from belfry.installation for update`,
-        ),
+      const { stored } = await tx.one<{ stored: unknown }>(
+        sql`select settings as stored from belfry.installation for update`,
       );
       const merged = mergePatch(stored, patch);
       const settings = parseInput(settingsSchema, merged);
