@@ -4,7 +4,7 @@ import { parseInput } from "#server/platform/base/validation.ts";
 import { fileParts } from "#server/platform/http/body-limit.ts";
 import { honoClientAddress } from "#server/platform/http/client-address.ts";
 import { authenticateKey, type Key } from "#server/workspace/keys/authenticate.ts";
-import { admitRequest } from "#server/workspace/keys/rate-limit.ts";
+import { admitRequest } from "#server/workspace/access/rate-limits.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
 import { once } from "#server/workspace/requests/once.ts";
@@ -30,6 +30,10 @@ async function identify(ctx: Ctx, c: RestContext): Promise<{ actor: Actor; key?:
     "unauthorized",
     token ? "This API key is unknown or revoked." : "Send an API key as `Authorization: Bearer KEY`.",
   );
+}
+
+function overLimit({ ratePerSecond }: Key): string {
+  return `This key's limit of requests a second is ${ratePerSecond.toLocaleString("en")}. Try again in a second.`;
 }
 
 function callOperation(
@@ -87,7 +91,7 @@ export function createApi(ctx: Ctx): Hono<RestEnv> {
           screen: screenForViewer,
         }),
       );
-      if (key) await admitRequest(ctx, key);
+      if (key) await admitRequest(ctx, key, key.id, () => overLimit(key));
       // Operations check too, but a repeated Idempotency-Key is answered without reaching them.
       if (route.permission !== "public") requirePermission(actor, route.permission);
       if (actor.masked && !("operation" in route)) c.var.ctx.actor = screenDownload(actor, route);

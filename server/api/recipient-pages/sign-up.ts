@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { html, raw } from "hono/html";
 import { honoClientAddress, subscriberOf } from "#server/platform/http/client-address.ts";
-import { type Limit, takeAttempt } from "#server/platform/runtime/attempts.ts";
+import { type Limit, takeAttempt } from "#server/workspace/access/rate-limits.ts";
 import { addJob } from "#server/platform/runtime/queue.ts";
 import type { RestContext } from "#server/workspace/requests/route.ts";
 import { keySchema } from "#server/platform/text/schemas.ts";

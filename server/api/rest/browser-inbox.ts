@@ -11,7 +11,7 @@ import { readSettings } from "#server/workspace/settings/settings.ts";
 import { feedQuerySchema, readFeed } from "#server/ledger/inbox/feed.ts";
 import { markAllRead, markItem, marksSchema, readAllSchema } from "#server/ledger/inbox/marks.ts";
 import { changeChoices, choicesPatchSchema, readChoices } from "#server/ledger/inbox/preferences.ts";
-import { admitHolder } from "#server/ledger/inbox/rate-limit.ts";
+import { admitRequest, type Limit } from "#server/workspace/access/rate-limits.ts";
 import { openStream } from "#server/ledger/inbox/streams.ts";
 import { type Grant, holderGone, makerGone, makerStands, readToken } from "#server/ledger/inbox/tokens.ts";
 
@@ -33,9 +33,13 @@ const allowListedOrigins = cors({
   maxAge: 7200,
 });
 
+/** For all of one person's tokens and tabs. Archiving as fast as one can click stays below it. */
+export const perHolder: Limit = { name: "inbox requests", max: 600, minutes: 1 };
+const tooMany = "This inbox has had too many requests. Try again in a minute.";
+
 async function admit(c: RestContext): Promise<Grant> {
   const grant = readToken(c.var.ctx, c.req.header("authorization"));
-  await admitHolder(c.var.ctx, grant);
+  await admitRequest(c.var.ctx, perHolder, grant.recipientId, () => tooMany);
   if (!(await makerStands(c.var.ctx, grant))) throw makerGone();
   return grant;
 }

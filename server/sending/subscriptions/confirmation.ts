@@ -1,6 +1,6 @@
 import { translated } from "#emails/starters/starter.ts";
 import { acceptOwnSends } from "../notifications/own-sends.ts";
-import { type Limit, takeAttempt } from "#server/platform/runtime/attempts.ts";
+import { type Limit, takeAttempt } from "#server/workspace/access/rate-limits.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { addJob } from "#server/platform/runtime/queue.ts";

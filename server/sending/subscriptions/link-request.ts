@@ -1,7 +1,7 @@
 // A link from a message opens marketing choices only. Its holder may have one that opens them all mailed to the person.
 import { translated } from "#emails/starters/starter.ts";
 import { acceptOwnSends } from "../notifications/own-sends.ts";
-import { type Limit, takeAttempt } from "#server/platform/runtime/attempts.ts";
+import { type Limit, takeAttempt } from "#server/workspace/access/rate-limits.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { minuteMs } from "#server/platform/time/durations.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";

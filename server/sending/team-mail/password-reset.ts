@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { subscriberOf } from "#server/platform/http/client-address.ts";
-import { clearAttempts, type Limit, takeAttempt } from "#server/platform/runtime/attempts.ts";
+import { clearAttempts, type Limit, takeAttempt } from "#server/workspace/access/rate-limits.ts";
 import { record } from "#server/workspace/access/audit-log.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { hourMs } from "#server/platform/time/durations.ts";

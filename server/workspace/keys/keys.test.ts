@@ -10,7 +10,7 @@ import { testContext } from "#server/platform/runtime/testing.ts";
 import { testApi } from "#server/testing.ts";
 import { authenticateKey } from "./authenticate.ts";
 import { createKey, listKeys, revokeKey, rotateKey, updateKey } from "./keys.ts";
-import { admitRequest } from "./rate-limit.ts";
+import { admitRequest } from "../access/rate-limits.ts";
 
 const bearer = ({ token }: { token: string }): Record<string, string> => ({
   authorization: `Bearer ${token}`,
@@ -212,10 +212,12 @@ it("shares one rate among processes, and asks the database about ten times a sec
     fc.integer({ min: 1, max: 120 }),
     steps,
     async (ratePerSecond, pauses) => {
-      const key = { id: ++id, ratePerSecond, actor: ctx.actor };
+      const key = { id: ++id, ratePerSecond };
       const flood = async (): Promise<number> => {
         const calls = processes.flatMap((process) =>
-          Array.from({ length: ratePerSecond + 1 }, () => admitRequest(process, key)),
+          Array.from({ length: ratePerSecond + 1 }, () =>
+            admitRequest(process, key, key.id, () => "Too many."),
+          ),
         );
         return (await Promise.allSettled(calls)).filter(({ status }) => status === "fulfilled").length;
       };

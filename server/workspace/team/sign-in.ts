@@ -1,5 +1,5 @@
 import { subscriberOf } from "#server/platform/http/client-address.ts";
-import { clearAttempts, type Limit, returnAttempt, takeAttempt } from "#server/platform/runtime/attempts.ts";
+import { clearAttempts, type Limit, returnAttempt, takeAttempt } from "../access/rate-limits.ts";
 import { record } from "../access/audit-log.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
