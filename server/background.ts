@@ -4,13 +4,13 @@ import { analyticsBackground } from "./insight/analytics/background.ts";
 import { campaignBackground } from "./sending/campaigns/background.ts";
 import { deliveryBackground } from "./insight/deliveries/background.ts";
 import { flowBackground } from "./sending/flows/background.ts";
-import { importBackground } from "./audience/imports/background.ts";
+import { audienceBackground } from "./audience/background.ts";
 import { inboxBackground } from "./ledger/inbox/background.ts";
 import { operationsBackground } from "./insight/alerts/background.ts";
 import { outboxBackground } from "./sending/outbox/background.ts";
 import { privacyBackground } from "./insight/privacy/background.ts";
 import { providerBackground } from "./providers/background.ts";
-import { recipientBackground } from "./sending/subscriptions/background.ts";
+import { subscriptionBackground } from "./sending/subscriptions/background.ts";
 import { supportBackground } from "./insight/support/background.ts";
 import { notificationBackground } from "./sending/notifications/background.ts";
 import { teamBackground } from "./sending/team-mail/background.ts";
@@ -22,13 +22,13 @@ export const backgrounds: Background[] = [
   analyticsBackground,
   campaignBackground,
   flowBackground,
-  importBackground,
+  audienceBackground,
   inboxBackground,
   operationsBackground,
   outboxBackground,
   privacyBackground,
   providerBackground,
-  recipientBackground,
+  subscriptionBackground,
   supportBackground,
   teamBackground,
   notificationBackground,

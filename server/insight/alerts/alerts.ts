@@ -8,6 +8,7 @@ import { empty, sql } from "#server/platform/db/sql.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { findTroubles, outboxTroubles } from "./troubles.ts";
 import { alertKinds } from "./vocabulary.ts";
+import { answerOf } from "#server/platform/text/answers.ts";
 
 const alertSchema = z.object({
   id: z.number(),
@@ -20,15 +21,7 @@ export type Alert = z.output<typeof alertSchema>;
 
 export type AlertRow = Omit<Alert, "openedAt" | "resolvedAt"> & { openedAt: Date; resolvedAt: Date | null };
 
-export function presentAlert({ id, kind, message, openedAt, resolvedAt }: AlertRow): Alert {
-  return {
-    id,
-    kind,
-    message,
-    openedAt: openedAt.toISOString(),
-    resolvedAt: resolvedAt?.toISOString() ?? null,
-  };
-}
+export const presentAlert = (row: AlertRow): Alert => answerOf(alertSchema, row);
 
 /** The open alert about the database itself. This process holds it, since the database may be unable to. */
 export const heldAlert = perContext((): { alert?: AlertRow } => ({}));

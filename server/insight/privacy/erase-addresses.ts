@@ -2,6 +2,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import type { Preferences } from "#server/audience/consent/consent.ts";
 import { hashAddress } from "#server/audience/consent/erased-addresses.ts";
+import { asSteps, erasing } from "./statements.ts";
 
 /** An address of someone whose row is gone. The choices are given if it was still theirs. */
 export interface FormerAddress {
@@ -57,20 +58,7 @@ export async function eraseAddresses(ctx: Ctx, tx: Queryable, addresses: FormerA
   const goneAddresses = unheld.map(({ address }) => address);
   const gone = sql`any(${goneAddresses}::text[])`;
   await tx.query(sql`
-    with opt_outs as (
-      delete from belfry.marketing_opt_outs where address = ${gone}
-    ), suppressions as (
-      delete from belfry.suppressions where address = ${gone}
-    ), history as (
-      delete from belfry.consent_history where recipient_id is null and (email = ${gone} or phone = ${gone})
-    ), announced as (
-      delete from belfry.webhook_events
-      where recipient_id is null and coalesce(facts ->> 'email', facts ->> 'phone') = ${gone}
-    ), audited as (
-      delete from belfry.audit_personal where address = ${gone}
-    ), sandboxed as (
-      delete from belfry.sandbox_messages where recipient_id is null and address = ${gone}
-    )
+    with ${asSteps(erasing("byAddress", goneAddresses))}
     select from belfry_queue.complete_jobs(array(
       -- The view of jobs leaves out the payload. Given no new time, this function returns them whole and unchanged.
       select id from belfry_queue.reschedule_jobs(array(

@@ -35,7 +35,7 @@ export interface Chore {
   run: (ctx: Ctx, stopping?: AbortSignal) => Promise<void>;
   /** Ends whatever its runs have left going. */
   stop?: (ctx: Ctx) => Promise<void>;
-  /** Where it runs besides ordinary workers: in those that serve the critical lane alone, or in web processes. */
+  /** Where it runs besides ordinary workers: in those that do only critical work, or in web processes. */
   also?: "critical" | "web";
   /** It runs only where `also` says. */
   notInWorkers?: true;
