@@ -17,7 +17,7 @@ const needNone = {
     notifications.send providers.sendTest templates.testSend webhooks.test webhooks.replay deliveries.replay
     operations.testAlert team.passwordReset.request`,
   "It sets one state, which its button names.": `
-    campaigns.pause campaigns.resume campaigns.cancel campaigns.unschedule campaigns.chooseWinner imports.cancel
+    campaigns.pause campaigns.cancel campaigns.unschedule campaigns.chooseWinner imports.cancel
     operations.pause operations.resume templates.restore templates.unlock preferences.suppress preferences.lift
     recipients.lists.removeMember notifications.dismiss keys.rotate webhooks.rotate
     team.members.clearTwoFactor`,
@@ -146,7 +146,7 @@ it("refuses each change whose subject a colleague has changed, until their work 
   const { call, cases } = await workspace();
   const checked = mutations.filter(({ operation }) => operation.checksRevision).map(({ path }) => path);
   // These have tests of their own, in reviews.test.ts and resend.test.ts.
-  expect([...Object.keys(cases), "campaigns.start", "deliveries.resend"].toSorted()).toEqual(
+  expect([...Object.keys(cases), "campaigns.start", "campaigns.resume", "deliveries.resend"].toSorted()).toEqual(
     checked.toSorted(),
   );
 

@@ -7,6 +7,12 @@ import { Radio } from "./inputs.tsx";
 /** Names a field, given its dotted path. */
 export type Label = (field: string) => string;
 
+/** How a form's fields read to its user. Where either gives nothing, the field's own name and value are shown. */
+export interface Wording {
+  label?: (field: string) => string | undefined;
+  describe?: (field: string, value: unknown) => string | undefined;
+}
+
 const plainLabel: Label = (field) => inWords(field.replace(/^config\./, "").replaceAll(".", " "));
 
 function inText(value: unknown): string {
@@ -33,23 +39,27 @@ function excerpt(value: unknown, other: unknown): string {
   return `${start > 0 ? "…" : ""}${part}${start + longest < text.length ? "…" : ""}` || "Nothing";
 }
 
-interface ClashesProps {
+interface ClashesProps extends Wording {
   clashes: Clash[];
-  label?: Label;
   onChoose: (field: string, yields: boolean) => unknown;
 }
 
 /** The two values of each field, to choose between. */
-export function Clashes({ clashes, label = plainLabel, onChoose }: ClashesProps): ReactNode {
+export function Clashes({ clashes, label, describe, onChoose }: ClashesProps): ReactNode {
+  const described = clashes.map(({ field, mine, theirs }) => ({
+    field,
+    mine: describe?.(field, mine) ?? mine,
+    theirs: describe?.(field, theirs) ?? theirs,
+  }));
   return (
     <div className="flex flex-col gap-3">
       <p>Choose which to keep. All the other changes, theirs and yours, are kept.</p>
-      {clashes.map(({ field, mine, theirs }) => (
+      {described.map(({ field, mine, theirs }) => (
         <fieldset
           key={field}
           className="flex min-w-0 flex-col gap-2 rounded-lg border p-3 wrap-anywhere whitespace-pre-wrap text-ink"
         >
-          <legend className="px-1 font-medium">{label(field)}</legend>
+          <legend className="px-1 font-medium">{label?.(field) ?? plainLabel(field)}</legend>
           <Radio
             name={`clash.${field}`}
             label="Yours"

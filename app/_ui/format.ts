@@ -1,12 +1,8 @@
+export { formatNumber, plural } from "#server/platform/text/counts.ts";
 export { humanize } from "#server/platform/text/field-words.ts";
 
-const whole = new Intl.NumberFormat("en");
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const percent = new Intl.NumberFormat("en", { style: "percent", maximumFractionDigits: 1 });
-
-export function formatNumber(value: number): string {
-  return whole.format(value);
-}
 
 /** 12.4K */
 export function formatCompact(value: number): string {
@@ -26,11 +22,6 @@ const fine = new Intl.NumberFormat("en", { style: "percent", maximumSignificantD
 /** Like `formatPercent`, for shares that matter well below 1%, such as 0.04% of complaints. */
 export function formatShare(share: number): string {
   return share < 0.01 ? fine.format(share) : formatPercent(share, 1);
-}
-
-/** "1 delivery", "1,200 deliveries". */
-export function plural(count: number, one: string, many = `${one}s`): string {
-  return `${formatNumber(count)} ${count === 1 ? one : many}`;
 }
 
 /** "85 ms", "1.2 s", "3 min 20 s", "2 h 5 min", "3 d". */

@@ -47,3 +47,15 @@ export function Notice({
     </div>
   );
 }
+
+/** A list inside a notice. */
+export function Sentences({ items, label }: { items: string[]; label?: string }): ReactNode {
+  if (items.length === 0) return null;
+  return (
+    <ul aria-label={label} className="mt-1 list-disc pl-4">
+      {items.map((sentence, index) => (
+        <li key={index}>{sentence}</li>
+      ))}
+    </ul>
+  );
+}

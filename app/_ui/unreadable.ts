@@ -16,6 +16,7 @@ export function whyUnreadable({ type, value, validity, validationMessage, willVa
   if (validity.customError) return validationMessage;
   if (validity.badInput) return unfinished[type] ?? validationMessage;
   const isDate = type === "date" || type === "datetime-local";
+  if (isDate && validity.valueMissing) return type === "date" ? "Choose a date." : "Choose a date and time.";
   return isDate && value !== "" && !/^[1-9]\d{3}-/.test(value) ? "Write the year with four digits." : "";
 }
 

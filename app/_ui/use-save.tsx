@@ -3,9 +3,10 @@
 import { isTRPCClientError } from "@trpc/client";
 import { useState } from "react";
 import { toast } from "sonner";
-import { type Clash, mergeChanges, type Sides } from "#server/platform/base/three-way.ts";
+import { type Clash, mergeChanges, type MergeRules, type Sides } from "#server/platform/base/three-way.ts";
 import type { AppRouter } from "#server/api/trpc/router.ts";
-import { Clashes, type Label } from "./clashes.tsx";
+import { failureOf, refresh } from "./api.ts";
+import { Clashes, type Wording } from "./clashes.tsx";
 import { useConfirm } from "./confirm.tsx";
 
 /** What is stored now, if a call was refused because someone else had changed it. */
@@ -16,7 +17,7 @@ export function overtakenBy(error: unknown): object | undefined {
 /** Gives both people's changes together, or undefined if the user would rather not choose between them. */
 type Merge = <Values>(sides: Sides<Values>, who?: string) => Promise<Values | undefined>;
 
-export function useMerge(label?: Label): Merge {
+export function useMerge(label?: Wording["label"], describe?: Wording["describe"]): Merge {
   const confirm = useConfirm();
 
   async function ask(clashes: Clash[], who: string): Promise<string[] | undefined> {
@@ -25,7 +26,7 @@ export function useMerge(label?: Label): Merge {
       yields ? yielded.add(field) : yielded.delete(field);
     const confirmed = await confirm({
       title: `${who} changed this too`,
-      description: <Clashes clashes={clashes} label={label} onChoose={choose} />,
+      description: <Clashes clashes={clashes} label={label} describe={describe} onChoose={choose} />,
       action: "Keep what is chosen",
       cancel: "Back to editing",
     });
@@ -40,7 +41,7 @@ export function useMerge(label?: Label): Merge {
   };
 }
 
-interface Saving<Stored, Values> {
+interface Saving<Stored, Values> extends MergeRules {
   /** What the form was filled from. Undefined for something new. */
   seen: Stored | undefined;
   values: Values;
@@ -60,7 +61,7 @@ export async function saveMerging<Stored extends object, Values>(
   saving: Saving<Stored, Values>,
   tries = 1,
 ): Promise<Stored> {
-  const { seen, values, valuesOf, send, origin, changedBy } = saving;
+  const { seen, values, valuesOf, send, origin, changedBy, whole, sets } = saving;
   try {
     const saved = await send(values, seen);
     if (tries > 1)
@@ -68,9 +69,11 @@ export async function saveMerging<Stored extends object, Values>(
     return saved;
   } catch (error) {
     const current = overtakenBy(error);
+    // It may have been started or archived meanwhile, which the page must then say.
+    if (!current && failureOf(error).code === "conflict") refresh();
     if (!current || !seen || tries === mostTries) throw error;
     const stored = { ...seen, ...current };
-    const sides = { base: valuesOf(seen), mine: values, theirs: valuesOf(stored), origin };
+    const sides = { base: valuesOf(seen), mine: values, theirs: valuesOf(stored), origin, whole, sets };
     const merged = await merge(sides, changedBy?.(stored));
     if (merged === undefined)
       throw new Error("Nothing was saved, as someone else changed this too. Your changes are still here.", {
@@ -80,8 +83,7 @@ export async function saveMerging<Stored extends object, Values>(
   }
 }
 
-interface Options {
-  label?: Label;
+interface Options extends Wording, MergeRules {
   /** True while the form shows whatever is stored, since nothing has been typed in it. */
   follows?: boolean;
 }
@@ -93,14 +95,14 @@ interface Options {
 export function useSave<Stored extends object, Values>(
   stored: NoInfer<Stored> | undefined,
   valuesOf: (stored: Stored) => Values,
-  { label, follows = false }: Options = {},
+  { label, describe, follows = false, ...rules }: Options = {},
 ): (values: Values, send: Saving<Stored, Values>["send"]) => Promise<Stored> {
-  const merge = useMerge(label);
+  const merge = useMerge(label, describe);
   const [seen, setSeen] = useState(stored);
   if (follows && seen !== stored) setSeen(stored);
 
   return async (values, send) => {
-    const saved = await saveMerging(merge, { seen, values, valuesOf, send });
+    const saved = await saveMerging(merge, { seen, values, valuesOf, send, ...rules });
     setSeen(saved);
     return saved;
   };

@@ -444,6 +444,21 @@ test("a starter takes the brand, a category, its settings and other channels", a
   expect((await smtp.read(await nextMail(() => belfry.sql(statement)))).from).toContain("Acme Orders");
 });
 
+test("a heading keeps every line that is pasted into it", async ({ page, belfry }) => {
+  const email = { subject: "Hi", blocks: [{ type: "heading", text: "Old" }] };
+  await belfry.api("PUT", "/templates/lines", { category: "marketing", content: { en: { email } } });
+  await page.goto("/templates/lines");
+  const heading = field(page, "Heading");
+  await heading.press("ControlOrMeta+a");
+  await heading.evaluate((element) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", "Spring\nsale for {{ recipient.name }}");
+    element.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+  });
+  await expect(heading).toContainText("Spring sale for");
+  await expect(heading.locator("[data-liquid]")).toHaveText(["name"]);
+});
+
 test("text keeps its formatting and variables when it is pasted, edited and converted", async ({
   page,
   belfry,

@@ -75,7 +75,7 @@ test("a discard takes no draft that was not seen, and its author keeps their tex
   await discard(colleague);
   await expect(subject(colleague)).toHaveValue("Live");
   await comeBack(page);
-  await expect(page.getByText("replaced or discarded something that you wrote")).toBeVisible();
+  await expect(page.getByText("made a change that clashes with yours")).toBeVisible();
   await expect(subject(page)).toHaveValue("Second");
   await expect(page.getByText("Unsaved changes")).toBeVisible();
   await screenshots(page, "overtaken");
@@ -148,6 +148,88 @@ test("a campaign keeps both people's changes, and starts only as it was reviewed
   expect((await campaignFinished(belfry, path)).audienceSize).toBe(25);
 });
 
+test("whoever changes what a scheduled campaign uses is warned, and the campaign says that it will not start", async ({
+  page,
+  colleague,
+  belfry,
+}) => {
+  for (const words of ["Old", "Reviewed"]) await putEmail(belfry, "later", words);
+  await belfry.api("PUT", "/segments/some", {
+    name: "Some",
+    filter: { field: "email", op: "contains", value: "few" },
+  });
+  await belfry.api("PATCH", "/settings", { approvalAbove: 2 });
+  const path = await draftCampaign(belfry, "later", "few", {
+    name: "Later",
+    audience: { segment: "some" },
+    schedule: { type: "at", at: "2041-03-01T09:00" },
+  });
+  await page.goto(`${path}?step=review`);
+  await button(page, "Ask for approval").click();
+  await expect(page.getByText("Waiting for approval")).toBeVisible();
+  await colleague.goto("/campaigns");
+  await follow(colleague.getByRole("link", { name: "Later", exact: true }));
+  await button(colleague, "Approve").click();
+  await expect(colleague.getByText(`Approved by ${bo.email}`)).toBeVisible();
+  await comeBack(page);
+  await button(page, "Schedule campaign").click();
+  await button(page.getByRole("dialog"), "Schedule").click();
+  await expect(page.getByText("It starts on")).toBeVisible();
+
+  const warning = /A scheduled campaign uses this.*Later/;
+  await colleague.goto("/segments/some");
+  await colleague.getByLabel("Value").fill("many");
+  await button(colleague, /^Save/).click();
+  await expect(colleague.getByRole("dialog")).toContainText(warning);
+  await screenshots(colleague, "held-by-segment");
+  await button(colleague.getByRole("dialog"), "Save").click();
+  await expect(colleague.getByText("Segment saved")).toBeVisible();
+  await colleague.goto("/templates/later?view=versions&version=1");
+  await button(colleague, "Roll back to this").click();
+  await expect(colleague.getByRole("dialog")).toContainText(warning);
+  await screenshots(colleague, "held-by-rollback");
+  await button(colleague, "Roll back").click();
+  await expect(colleague.getByText("is live again")).toBeVisible();
+
+  await comeBack(page);
+  await expect(page.getByText("Needs a new review")).toBeVisible();
+  await expect(page.getByText("It starts on")).toHaveCount(0);
+  await expect(page.getByRole("list", { name: "What has changed" })).toContainText('segment "Some"');
+  await review(page, "changed-since-scheduled");
+  await button(page, "Unschedule and review").click();
+  await expect(button(page, "Schedule campaign")).toBeVisible();
+  await expect(page.getByRole("list", { name: "What has changed" })).toContainText("is 20 people");
+  await screenshots(page, "approve-again");
+  await belfry.api("PATCH", "/settings", { approvalAbove: null });
+});
+
+test("a publication that a colleague overtakes goes back to the editor", async ({ page, belfry }) => {
+  const saveTheirs = (words: string): Promise<unknown> =>
+    belfry.api("PUT", "/templates/race/draft", {
+      definition: {
+        category: "marketing",
+        content: { en: { email: { subject: words, markdown: "Hello" } } },
+      },
+    });
+  await putEmail(belfry, "race", "Live");
+  await page.goto("/templates/race");
+  await subject(page).fill("Mine");
+  await saveTheirs("Theirs");
+  await button(page, "Publish").click();
+  await button(page, "Back to editing").click();
+  await expect(page.getByRole("dialog")).toHaveCount(0);
+
+  await button(page, "Publish").click();
+  await button(page, "Keep what is chosen").click();
+  await expect(button(page, "Publish version 2")).toBeVisible();
+  await saveTheirs("Theirs again");
+  await button(page, "Publish version 2").click();
+  await expect(page.getByText("Nothing was published")).toBeVisible();
+  await expect(button(page, "Compare and choose")).toBeVisible();
+  await expect(subject(page)).toHaveValue("Mine");
+  expect(await belfry.api("GET", "/templates/race")).toMatchObject({ version: 1 });
+});
+
 test("renaming a key from an older page gives back no scope", async ({ page, belfry }) => {
   const { id } = await belfry.api<{ id: number }>("POST", "/keys", {
     name: "Shop",
@@ -173,6 +255,7 @@ test("a setting outlives a lost session and a colleague's change to it", async (
   await comeBack(page);
   await expect(page.getByRole("dialog", { name: "Your session has ended" })).toBeVisible();
   await screenshots(page, "session-ended");
+  await expect(page.getByLabel("Password")).toBeFocused();
   await page.getByLabel("Password").fill(owner.password);
   await button(page, "Sign in").click();
   await expect(page.getByText("You are signed in again")).toBeVisible();

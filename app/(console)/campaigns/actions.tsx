@@ -29,10 +29,12 @@ export function PauseButton({ campaign, compact }: ActionProps): ReactNode {
   async function act(): Promise<void> {
     const skipsMissedRuns = isSeries(campaign) && !missedItsStart(campaign.pause?.reason);
     if (paused && startsAt && Date.parse(startsAt) < Date.now() && !skipsMissedRuns) {
-      const description = "Its time has passed, so resuming starts it at once.";
+      const why = campaign.pause?.reason === "cannot_start" ? `${campaign.pause.message} ` : "";
+      const description = `${why}Its time has passed, so resuming starts it at once.`;
       if (!(await confirm({ title: `Send "${name}" now?`, description, action: "Send now" }))) return;
     }
-    (paused ? resume : pause).mutate({ id });
+    if (paused) resume.mutate({ id, seen: { pause: campaign.pause } });
+    else pause.mutate({ id });
   }
 
   const verb = paused ? "Resume" : "Pause";

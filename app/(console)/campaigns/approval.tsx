@@ -1,9 +1,9 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { type Outputs, refresh, trpc } from "#app/_ui/api.ts";
+import { type Outputs, trpc } from "#app/_ui/api.ts";
 import { Button } from "#app/_ui/button.tsx";
 import { plural } from "#app/_ui/format.ts";
-import { Notice } from "#app/_ui/notice.tsx";
+import { Notice, Sentences } from "#app/_ui/notice.tsx";
 import { useCan } from "#app/_ui/viewer.ts";
 import type { Campaign } from "./campaign.tsx";
 
@@ -20,24 +20,13 @@ export function useAwaitsApproval(campaign: Campaign): boolean {
   return state === "needed" || state === "requested" || state === "outdated";
 }
 
-function Changes({ changes }: Pick<Approval, "changes">): ReactNode {
-  if (changes.length === 0) return null;
-  return (
-    <ul aria-label="What has changed" className="mt-1 list-disc pl-4">
-      {changes.map((change) => (
-        <li key={change}>{change}</li>
-      ))}
-    </ul>
-  );
-}
-
 /** Where a campaign stands with its second person, and the viewer's next step. */
 export function ApprovalNotice({ campaign }: { campaign: Campaign }): ReactNode {
   const { id } = campaign;
   const approval = useApproval(campaign);
   const canWrite = useCan("campaigns:write");
   const ask = useMutation(trpc.campaigns.requestApproval.mutationOptions());
-  const approve = useMutation(trpc.campaigns.approve.mutationOptions({ onSettled: refresh }));
+  const approve = useMutation(trpc.campaigns.approve.mutationOptions());
   if (!approval || approval.state === "not_needed") return null;
   const { state, above, request, changes } = approval;
 
@@ -59,7 +48,7 @@ export function ApprovalNotice({ campaign }: { campaign: Campaign }): ReactNode 
         {request.requestedBy} asked to send this to {plural(request.audienceSize, "person", "people")}.
         {!request.mayApprove && " Pass this page's address to a colleague who runs campaigns."}
         {changes.length > 0 && <p className="mt-2 font-medium">Since it was last approved:</p>}
-        <Changes changes={changes} />
+        <Sentences label="What has changed" items={changes} />
       </Notice>
     );
   }
@@ -71,9 +60,9 @@ export function ApprovalNotice({ campaign }: { campaign: Campaign }): ReactNode 
   return (
     <Notice tone="warn" title="This campaign needs a second person's approval" action={action}>
       {state === "outdated"
-        ? "Its content, audience or schedule has changed since that was last asked for."
+        ? "Its content, audience or schedule has changed since approval was last asked for."
         : `It goes to more than ${plural(above ?? 0, "person", "people")}.`}
-      <Changes changes={changes} />
+      <Sentences label="What has changed" items={changes} />
     </Notice>
   );
 }

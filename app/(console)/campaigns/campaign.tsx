@@ -23,6 +23,10 @@ export function isSeries({ schedule, seriesId }: Campaign): boolean {
   return schedule.type === "recurring" && seriesId === null;
 }
 
+export function isChangedSinceReview({ changesSinceReview }: Campaign): boolean {
+  return (changesSinceReview?.length ?? 0) > 0;
+}
+
 /** Every delivery that the campaign has or will have. */
 export function deliveryTotal({ counts, progress }: Campaign): number {
   return Object.values(counts).reduce((total, count) => total + count, progress?.deliveriesToCome ?? 0);
@@ -46,6 +50,12 @@ export function deliveriesHref(campaign: number, filter: Record<string, string |
 
 export function CampaignBadge({ campaign }: { campaign: Campaign }): ReactNode {
   const { state, approval } = campaign;
+  if (isChangedSinceReview(campaign) && state === "scheduled")
+    return (
+      <Badge tone="warn" dot>
+        Needs a new review
+      </Badge>
+    );
   if (approval === "requested")
     return (
       <Badge tone="warn" dot>

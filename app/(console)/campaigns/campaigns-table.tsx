@@ -7,9 +7,9 @@ import { RelativeTime } from "#app/_ui/relative-time.tsx";
 import { type Sorting, type SortOf, useSorting } from "#app/_ui/sorting.tsx";
 import { type Paged, usePaged } from "#app/_ui/use-paged.ts";
 import { stateSegments } from "#app/_ui/vocabulary.tsx";
+import { describeRate, describeSchedule } from "#server/sending/campaigns/plan/wording.ts";
 import { CampaignMenu, PauseButton } from "./actions.tsx";
 import { type Campaign, CampaignBadge, deliveryTotal, pollInterval, sentCount } from "./campaign.tsx";
-import { describeRate, describeSchedule } from "./wording.ts";
 
 type Sort = SortOf<typeof trpc.campaigns.list>;
 
@@ -141,7 +141,10 @@ export function CampaignsTable({ campaigns, ...table }: CampaignsTableProps): Re
       rows={campaigns.rows}
       query={campaigns}
       rowKey={(campaign) => campaign.id}
-      href={(campaign) => `/campaigns/${campaign.id}`}
+      // Whoever opens a draft that awaits approval, or has it, has come to approve it or to send it.
+      href={({ id, state, approval }) =>
+        `/campaigns/${id}${approval && state === "draft" ? "?step=review" : ""}`
+      }
     />
   );
 }

@@ -1,13 +1,18 @@
 import Link from "next/link";
 import { Fragment, type ReactNode } from "react";
 import { Facts } from "#app/_ui/card.tsx";
-import { formatTime, plural } from "#app/_ui/format.ts";
+import { formatTime } from "#app/_ui/format.ts";
 import { channelNames } from "#app/_ui/vocabulary.tsx";
 import { variantNames } from "#server/sending/campaigns/plan/vocabulary.ts";
+import {
+  describePace,
+  describeSchedule,
+  describeTest,
+  describeWindow,
+} from "#server/sending/campaigns/plan/wording.ts";
 import { useTemplateName } from "../templates/use-template-name.ts";
 import type { Campaign } from "./campaign.tsx";
-import { useAudiences } from "./use-audiences.ts";
-import { type AudiencePart, describePace, describeSchedule, describeWindow, partsOf } from "./wording.ts";
+import { type AudiencePart, partsOf, useAudiences } from "./use-audiences.ts";
 
 /** Padded to the 24 px that a target needs, without moving the text. */
 const inSentence = "link -my-0.5 inline-block py-0.5 underline";
@@ -37,16 +42,6 @@ function Templates({ campaign: { template, abTest, content } }: { campaign: Camp
   ));
 }
 
-function describeTest({ abTest }: Campaign): string | undefined {
-  if (!abTest) return undefined;
-  const { testPercent, winnerBy, decideAfterHours } = abTest;
-  const choice =
-    winnerBy === "hand"
-      ? "chosen by hand"
-      : `chosen by ${winnerBy} after ${plural(decideAfterHours, "hour")}`;
-  return `${testPercent}% take part; the winner is ${choice}`;
-}
-
 /** The campaign's plan, in words. */
 export function Summary({ campaign }: { campaign: Campaign }): ReactNode {
   const { include, exclude } = partsOf(campaign.audience);
@@ -65,7 +60,7 @@ export function Summary({ campaign }: { campaign: Campaign }): ReactNode {
         "Held out": holdOutPercent && `${holdOutPercent}%, who get nothing`,
         Template: <Templates campaign={campaign} />,
         Channels: channels?.map((channel) => channelNames[channel]).join(", "),
-        "A/B test": describeTest(campaign),
+        "A/B test": campaign.abTest && describeTest(campaign.abTest),
         When: describeSchedule(campaign.schedule),
         Window: describeWindow(campaign.window),
         Pace: describePace(campaign),

@@ -1,6 +1,15 @@
 import { useQuery } from "@tanstack/react-query";
 import { trpc } from "#app/_ui/api.ts";
-import type { AudiencePart } from "./wording.ts";
+import type { Campaign } from "./campaign.tsx";
+
+export type AudiencePart = { list: string } | { segment: string };
+
+export function partsOf(audience: Campaign["audience"]): {
+  include: AudiencePart[];
+  exclude: AudiencePart[];
+} {
+  return "include" in audience ? audience : { include: [audience], exclude: [] };
+}
 
 interface AudienceChoice {
   part: AudiencePart;

@@ -6,9 +6,9 @@ import { type Role, roles } from "#server/workspace/access/permissions.ts";
 
 const hints: Record<Role, string> = {
   owner: "Everything, including the team.",
-  developer: "Everything but the team: providers, keys, settings and the audit log.",
+  developer: "Providers, keys, settings, the audit log and all else, except managing the team.",
   marketer:
-    "Campaigns, and every template but security ones. Also reads all messages, and exports, changes and deletes recipients and their consent.",
+    "Campaigns, the brand, and every template but security ones. Also reads all messages, and exports, changes and deletes recipients and their consent.",
   support:
     "Reads all messages and sends them again. Also exports, changes and deletes recipients and their consent.",
   viewer: "Sees figures and masked addresses. Reads no messages, and changes nothing.",

@@ -37,6 +37,8 @@ export function SignInForm({ next, again }: SignInFormProps): ReactNode {
           autoComplete="username"
           autoFocus={!again}
           readOnly={Boolean(again)}
+          // A dialog gives the focus to its first stop, which must be the password.
+          tabIndex={again && -1}
           {...form.register("email", { required: "Enter your email address." })}
         />
       </Field>

@@ -2,7 +2,6 @@ import { z } from "zod";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { keySchema } from "#server/platform/text/schemas.ts";
-import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { aside } from "../rendering/aside.ts";
 import { inTurn } from "../rendering/turns.ts";
 import { templateAudit } from "../templates/audit.ts";
@@ -83,15 +82,6 @@ export const pushTemplate = operation({
   },
 });
 
-async function reviewedCampaignsUsing(db: Queryable, key: string): Promise<string[]> {
-  const campaigns = await db.query<{ name: string }>(sql`
-    select c.name from belfry.campaigns c join belfry.campaign_reviews r on r.campaign_id = c.id
-    where r.purpose = 'started' and c.started_at is null and c.ended_at is null
-      and (plan ->> 'template' = ${key} or plan -> 'abTest' -> 'against' ? ${key})
-    order by c.id`);
-  return campaigns.map(({ name }) => name);
-}
-
 /** What publishing would say, without publishing. */
 export const checkTemplate = operation({
   permission: "read",
@@ -100,10 +90,6 @@ export const checkTemplate = operation({
     problems: z.array(problemSchema),
     /** If there are any, a developer has to confirm them. */
     risks: z.array(z.string()),
-    heldCampaigns: z
-      .array(z.string())
-      .optional()
-      .describe("The scheduled campaigns that were reviewed with the published version, and would wait."),
   }),
   async run(ctx, { key, definition }) {
     const problems = await aside("check", definition);
@@ -113,8 +99,7 @@ export const checkTemplate = operation({
       const template = await findTemplate(ctx.db, key);
       const risks = template ? await risksOf(ctx, ctx.db, template, definition, built, inTurn) : [];
       const inUse = template && risks.length > 0 && (await isLatelySent(ctx, ctx.db, template.id));
-      const heldCampaigns = await reviewedCampaignsUsing(ctx.db, key);
-      return { problems, risks: inUse ? risks : [], ...(heldCampaigns.length > 0 && { heldCampaigns }) };
+      return { problems, risks: inUse ? risks : [] };
     } catch (error) {
       if (!(error instanceof BelfryError && error.details)) throw error;
       const errors = error.details.map((detail) => ({ severity: "error" as const, ...detail }));

@@ -72,3 +72,28 @@ it("counts what I have already saved as mine to lose, and nothing else", () => {
   expect(fieldsLostTo(origin)).toEqual(["subject", "blocks"]);
   expect(fieldsLostTo({ ...base, footer: "Theirs", blocks: ["A", "mine", "theirs"] })).toEqual([]);
 });
+
+it("keeps what either person added to a set or removed from it", () => {
+  const set = fc.uniqueArray(fc.nat(6));
+  fc.assert(
+    fc.property(set, set, set, (base, mine, theirs) => {
+      const sides = { base: { set: base }, mine: { set: mine }, theirs: { set: theirs }, sets: ["set"] };
+      const { value, clashes } = mergeChanges(sides);
+      const isKept = (item: number): boolean =>
+        base.includes(item)
+          ? mine.includes(item) && theirs.includes(item)
+          : mine.includes(item) || theirs.includes(item);
+      expect(value.set.toSorted((a, b) => a - b)).toEqual([0, 1, 2, 3, 4, 5, 6].filter(isKept));
+      expect(clashes).toEqual([]);
+    }),
+    { seed: 1 },
+  );
+});
+
+it("never takes half of one choice from each person", () => {
+  const [base, mine, theirs] = [{ speed: {} }, { speed: { rate: 5 } }, { speed: { hours: 3 } }];
+  expect(mergeChanges<object>({ base, mine, theirs, whole: ["speed"] })).toEqual({
+    value: mine,
+    clashes: [{ field: "speed", mine: mine.speed, theirs: theirs.speed }],
+  });
+});

@@ -25,7 +25,15 @@ export interface Clash {
   theirs: unknown;
 }
 
-export interface Sides<Value> {
+/** Fields, by their dotted paths, that are not merged member by member. */
+export interface MergeRules {
+  /** Each is one choice, so two changes to it always clash. */
+  whole?: readonly string[];
+  /** Lists whose order means nothing. What either person added or removed is added or removed. */
+  sets?: readonly string[];
+}
+
+export interface Sides<Value> extends MergeRules {
   /** What both began with. */
   base: Value;
   mine: Value;
@@ -63,6 +71,14 @@ function mergeLists(base: unknown[], mine: unknown[], theirs: unknown[]): unknow
   ];
 }
 
+function mergeSets(base: unknown[], mine: unknown[], theirs: unknown[]): unknown[] {
+  const has = (list: unknown[], item: unknown): boolean => list.some((each) => isSameValue(each, item));
+  return [
+    ...theirs.filter((item) => has(mine, item) || !has(base, item)),
+    ...mine.filter((item) => !has(base, item) && !has(theirs, item)),
+  ];
+}
+
 /** Half of one kind of schedule, filter or email and half of another is nothing that either person wrote. */
 function changesKind(base: unknown, changed: unknown, rival: unknown): boolean {
   if (!isRecord(base) || !isRecord(changed)) return false;
@@ -81,7 +97,10 @@ export function mergeChanges<Value>(sides: Sides<Value>, yielded: readonly strin
     if (isSameValue(theirs, base) || isSameValue(theirs, mine)) return mine;
     const isUnedited = isSameValue(mine, base);
     if (isUnedited && isSameValue(mine, origin)) return theirs;
-    const isWhole = path.length > 0 && (changesKind(base, mine, theirs) || changesKind(base, theirs, mine));
+    const field = path.join(".");
+    const isWhole =
+      sides.whole?.includes(field) ||
+      (path.length > 0 && (changesKind(base, mine, theirs) || changesKind(base, theirs, mine)));
     if (isRecord(mine) && isRecord(theirs) && !isWhole) {
       const members = Object.keys({ ...mine, ...theirs }).map((key) => [
         key,
@@ -89,7 +108,8 @@ export function mergeChanges<Value>(sides: Sides<Value>, yielded: readonly strin
       ]);
       return Object.fromEntries(members.filter(([key, value]) => value !== undefined || isBlank(mine, key)));
     }
-    if (Array.isArray(base) && Array.isArray(mine) && Array.isArray(theirs)) {
+    if (Array.isArray(base) && Array.isArray(mine) && Array.isArray(theirs) && !isWhole) {
+      if (sides.sets?.includes(field)) return mergeSets(base, mine, theirs);
       // They may add to a list that I saved, or change the rest of it, and take nothing of mine away.
       const isMine = (item: unknown): boolean =>
         !Array.isArray(origin) || !origin.some((old) => isSameValue(old, item));
@@ -99,7 +119,6 @@ export function mergeChanges<Value>(sides: Sides<Value>, yielded: readonly strin
       const merged = takesMine ? undefined : isUnedited ? theirs : mergeLists(base, mine, theirs);
       if (merged) return merged;
     }
-    const field = path.join(".");
     clashes.push({ field, mine, theirs });
     return yielded.includes(field) ? theirs : mine;
   }

@@ -13,9 +13,9 @@ import { ErrorState, Loaded } from "#app/_ui/states.tsx";
 import { TabbedPage } from "#app/_ui/tabs.tsx";
 import { toneTint } from "#app/_ui/tones.ts";
 import { dayMs } from "#server/platform/time/durations.ts";
+import { weekdayNames, zoneName } from "#server/sending/campaigns/plan/wording.ts";
 import { NewCampaignButton } from "../actions.tsx";
 import { campaignTabs, campaignTones } from "../campaign.tsx";
-import { weekdayNames, zoneName } from "../wording.ts";
 
 type Entry = Outputs["campaigns"]["calendar"]["data"][number];
 

@@ -2,7 +2,7 @@ import type { ComponentProps, ReactNode } from "react";
 import { Field } from "#app/_ui/form.tsx";
 import { Checkbox, Select } from "#app/_ui/inputs.tsx";
 import { NumberInput } from "#app/_ui/number-input.tsx";
-import { weekdayNames, zoneName } from "../wording.ts";
+import { weekdayNames, zoneName } from "#server/sending/campaigns/plan/wording.ts";
 
 interface NumberFieldProps extends Omit<ComponentProps<typeof Field>, "children" | "optional"> {
   decimal?: boolean;

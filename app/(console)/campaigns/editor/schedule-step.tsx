@@ -123,6 +123,7 @@ function ScheduleFields({
       <div className="grid gap-4 sm:grid-cols-2">
         <Field name="schedule.at" label="Date and time">
           <Input
+            required
             type="datetime-local"
             value={wallTime(schedule.at)}
             onChange={({ target }) => onChange({ ...schedule, at: target.value })}

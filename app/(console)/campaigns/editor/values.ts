@@ -1,6 +1,6 @@
 import type { Inputs } from "#app/_ui/api.ts";
 import type { Campaign } from "../campaign.tsx";
-import { partsOf } from "../wording.ts";
+import { partsOf } from "../use-audiences.ts";
 
 const paceFields = ["ratePerSecond", "burst", "spreadHours", "warmUp", "window", "autoPause"] as const;
 export type Pace = Pick<Campaign, (typeof paceFields)[number]>;
@@ -53,7 +53,7 @@ export function valuesOf(campaign: Campaign): Values {
 }
 
 /** The API clears a field on `null`. */
-export function toChange(values: Pace | Values): Omit<Inputs["campaigns"]["update"], "id"> {
+export function toChange(values: Partial<Values>): Omit<Inputs["campaigns"]["update"], "id"> {
   const fields = Object.entries(values).map(([field, value]: [string, unknown]) => [
     field,
     Number.isNaN(value) ? "" : (value ?? null),

@@ -17,9 +17,11 @@ import {
   CampaignBadge,
   deliveriesHref,
   deliveryTotal,
+  isChangedSinceReview,
   isSeries,
 } from "../campaign.tsx";
 import { CampaignsTable, useCampaigns } from "../campaigns-table.tsx";
+import { ChangedSinceReview } from "../changed-since-review.tsx";
 import { RehearsalReport } from "../rehearsal/report.tsx";
 import { useRehearsal } from "../rehearsal/use-rehearsal.ts";
 import { Summary } from "../summary.tsx";
@@ -138,8 +140,14 @@ export function Live({ campaign, pollMs }: LiveProps): ReactNode {
         </>
       }
     >
-      <Status campaign={campaign} />
-      <ApprovalNotice campaign={campaign} />
+      {isChangedSinceReview(campaign) ? (
+        <ChangedSinceReview campaign={campaign} />
+      ) : (
+        <>
+          <Status campaign={campaign} />
+          <ApprovalNotice campaign={campaign} />
+        </>
+      )}
       {hasReport && <Progress campaign={campaign} />}
       {hasReport ? <Report campaign={campaign} pollMs={pollMs} /> : <Plan campaign={campaign} />}
       {!hasReport && !endedAt && <LatestRehearsal campaign={campaign} />}

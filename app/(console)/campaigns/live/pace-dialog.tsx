@@ -1,25 +1,23 @@
 import { useQuery } from "@tanstack/react-query";
 import { Gauge } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { api, trpc } from "#app/_ui/api.ts";
+import { trpc } from "#app/_ui/api.ts";
 import { Button } from "#app/_ui/button.tsx";
 import { Dialog, DialogActions } from "#app/_ui/dialog.tsx";
 import { Form, SubmitButton } from "#app/_ui/form.tsx";
-import { useSave } from "#app/_ui/use-save.tsx";
 import { useCan } from "#app/_ui/viewer.ts";
 import { type Campaign, isSeries } from "../campaign.tsx";
 import { PaceFields } from "../editor/pace-fields.tsx";
-import { paceOf, toChange } from "../editor/values.ts";
+import { useSaveCampaign } from "../editor/use-save-campaign.ts";
+import { paceOf } from "../editor/values.ts";
 
 function PaceForm({ campaign, close }: { campaign: Campaign; close: () => void }): ReactNode {
   const zone = useQuery(trpc.settings.get.queryOptions()).data?.timeZone ?? "UTC";
   const [pace, setPace] = useState(() => paceOf(campaign));
-  const save = useSave(campaign, paceOf);
+  const save = useSaveCampaign(campaign, paceOf);
 
   async function submit(): Promise<void> {
-    await save(pace, (merged, seen) =>
-      api.campaigns.update.mutate({ ...toChange(merged), id: campaign.id, seen }),
-    );
+    await save(campaign.id, pace);
     close();
   }
 

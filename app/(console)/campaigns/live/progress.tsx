@@ -4,8 +4,8 @@ import { Card, Stat, Stats } from "#app/_ui/card.tsx";
 import { formatDuration, formatNumber, formatPercent } from "#app/_ui/format.ts";
 import { ProgressBar } from "#app/_ui/progress.tsx";
 import { stateSegments } from "#app/_ui/vocabulary.tsx";
+import { describeRate } from "#server/sending/campaigns/plan/wording.ts";
 import { type Campaign, deliveriesHref, deliveryTotal, sentCount } from "../campaign.tsx";
-import { describeRate } from "../wording.ts";
 
 function Timing({
   campaign: { state, progress, startedAt, endedAt, counts },
@@ -70,7 +70,7 @@ export function Progress({ campaign }: { campaign: Campaign }): ReactNode {
           href={deliveriesHref(id, { state: "sent,delivered" })}
         />
         <Stat
-          label="Left out (suppressed)"
+          label="Left out"
           value={counts.suppressed}
           hint={ofAll(counts.suppressed)}
           href={deliveriesHref(id, { state: "suppressed" })}

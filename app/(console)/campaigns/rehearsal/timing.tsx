@@ -2,8 +2,8 @@ import type { ReactNode } from "react";
 import { formatDuration, plural } from "#app/_ui/format.ts";
 import { Notice } from "#app/_ui/notice.tsx";
 import { dayMs } from "#server/platform/time/durations.ts";
+import { dayOf, describePace, describeWindow } from "#server/sending/campaigns/plan/wording.ts";
 import type { Campaign } from "../campaign.tsx";
-import { dayOf, describePace, describeWindow } from "../wording.ts";
 import type { Rehearsal } from "./use-rehearsal.ts";
 
 /** Anything quicker needs no explaining. */

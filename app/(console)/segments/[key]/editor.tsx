@@ -19,7 +19,9 @@ import { useSave } from "#app/_ui/use-save.tsx";
 import { useUnsavedGuard } from "#app/_ui/use-unsaved-guard.ts";
 import { useCan } from "#app/_ui/viewer.ts";
 import { isSameValue } from "#server/platform/base/three-way.ts";
+import { describeFilter } from "#server/audience/segments/describe.ts";
 import { filterLimits } from "#server/audience/segments/filter.ts";
+import { campaignsHeldBy, HeldCampaigns } from "../../campaigns/changed-since-review.tsx";
 import { countConditions, draftOf, filterOf, isFinished, newCondition, newGroup } from "../draft.ts";
 import { BuilderContext } from "./builder-context.ts";
 import { Group } from "./group.tsx";
@@ -59,9 +61,18 @@ type Values = Pick<Outputs["segments"]["get"], "name" | "filter">;
 /** As the builder would give it back, so that opening a segment changes nothing. */
 const valuesOf = ({ name, filter }: Values): Values => ({ name, filter: filterOf(draftOf(filter)) });
 
+const isOfFilter = (field: string): boolean => field.split(".")[0] === "filter";
+
+/** Two people's changes clash in the whole filter, or in its list of conditions, such as `filter.all`. */
+function filterAt(field: string, value: unknown): Values["filter"] {
+  const [, match] = field.split(".");
+  return (match ? { [match]: value ?? [] } : value) as Values["filter"];
+}
+
 export function SegmentEditor({ saved }: { saved?: Outputs["segments"]["get"] }): ReactNode {
   const canWrite = useCan("campaigns:write");
   const router = useRouter();
+  const confirm = useConfirm();
   const catalogue = useQuery(trpc.segments.catalogue.queryOptions());
   const [name, setName] = useState(saved?.name ?? "");
   const [draft, setDraft] = useState(() =>
@@ -72,11 +83,23 @@ export function SegmentEditor({ saved }: { saved?: Outputs["segments"]["get"] })
   const edits = JSON.stringify([name, filter]);
   const [savedEdits, setSavedEdits] = useState(edits);
   useUnsavedGuard(canWrite && edits !== savedEdits);
-  const save = useSave(saved, valuesOf);
+  const save = useSave(saved, valuesOf, {
+    label: (field) => (isOfFilter(field) ? "Conditions" : undefined),
+    describe: (field, value) =>
+      isOfFilter(field) ? describeFilter(filterAt(field, value), catalogue.data) : undefined,
+  });
+
+  /** Other conditions would keep a scheduled campaign from starting, so that is asked first. */
+  async function mayChangeConditions(): Promise<boolean> {
+    if (!saved || isSameValue(valuesOf(saved).filter, filter)) return true;
+    const names = await campaignsHeldBy({ segment: saved.key });
+    const description = <HeldCampaigns names={names} />;
+    return names.length === 0 || confirm({ title: "Change the conditions?", description, action: "Save" });
+  }
 
   async function submit(): Promise<void> {
     setShowProblems(!isFinished(draft));
-    if (!isFinished(draft)) return;
+    if (!isFinished(draft) || !(await mayChangeConditions())) return;
     const key = saved?.key ?? (await askForFreeKey(slugOf(name, "segment"), api.segments.exists.query));
     const stored = valuesOf(
       await save({ name, filter }, (merged, seen) =>

@@ -1,4 +1,6 @@
 import { type Content, type Extensions, type JSONContent, Node } from "@tiptap/core";
+import { Fragment, type Node as EditorNode, Slice } from "@tiptap/pm/model";
+import type { EditorView } from "@tiptap/pm/view";
 import { StarterKit } from "@tiptap/starter-kit";
 import { Chip } from "./chip.ts";
 import { liquidTag } from "./liquid.ts";
@@ -9,6 +11,7 @@ export interface DocumentKind {
   extensions: Extensions;
   read: (source: string) => Content;
   write: (document: JSONContent) => string;
+  transformPasted?: (pasted: Slice, view: EditorView) => Slice;
 }
 
 /** Text and chips. */
@@ -47,6 +50,16 @@ export const prose: DocumentKind = {
   write: toMarkdown,
 };
 
+/** A line has room for one paragraph, so the editor would drop all the others. */
+function joinParagraphs({ content }: Slice, { state }: EditorView): Slice {
+  const nodes: EditorNode[] = [];
+  content.descendants((node) => {
+    if (node.isInline) nodes.push(node);
+    else if (node.childCount > 0 && nodes.length > 0) nodes.push(state.schema.text(" "));
+  });
+  return new Slice(Fragment.fromArray(nodes), 0, 0);
+}
+
 /** One line with no formatting: a heading, a button's label, a code. */
 export const line: DocumentKind = {
   extensions: [
@@ -66,6 +79,7 @@ export const line: DocumentKind = {
     }),
     Chip,
   ],
+  transformPasted: joinParagraphs,
   read: (source) => ({ type: "doc", content: [{ type: "paragraph", content: inlineNodes(source) }] }),
   write: ({ content }) =>
     (content?.[0]?.content ?? []).map(({ text, attrs }) => text ?? String(attrs?.source)).join(""),

@@ -50,6 +50,7 @@ export function RichText({ id, kind, label, field, value, onChange, className }:
     enablePasteRules: [Chip.name],
     editorProps: {
       transformPastedHTML: withTablesAsLines,
+      transformPasted: kind.transformPasted,
       scrollMargin: underBars,
       scrollThreshold: underBars,
       attributes: {

@@ -62,7 +62,7 @@ export function LiquidField(props: LiquidFieldProps): ReactNode {
           placeholder={props.placeholder}
           autoComplete="off"
           lang={locale}
-          dir={technical ? "ltr" : directionOf(locale)}
+          dir={technical ? "ltr" : directionOf(locale) === "rtl" ? "rtl" : "auto"}
           spellCheck={!technical}
           aria-invalid={problems.some(isError)}
           className={cn("read-only:bg-subtle", !props.hidePicker && "pr-9")}

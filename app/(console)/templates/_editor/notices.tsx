@@ -23,7 +23,7 @@ function Colleague(): ReactNode {
     <Notice
       tone="warn"
       role="alert"
-      title={`${by} replaced or discarded something that you wrote`}
+      title={`${by} made a change that clashes with yours`}
       action={
         <Button size="sm" onClick={() => void choose()}>
           Compare and choose

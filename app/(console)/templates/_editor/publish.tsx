@@ -3,33 +3,25 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
-import { api, type Outputs } from "#app/_ui/api.ts";
+import { api, failureOf, type Outputs } from "#app/_ui/api.ts";
 import { DialogActions } from "#app/_ui/dialog.tsx";
 import { Form, SubmitButton } from "#app/_ui/form.tsx";
 import { plural } from "#app/_ui/format.ts";
 import { Checkbox } from "#app/_ui/inputs.tsx";
-import { Notice } from "#app/_ui/notice.tsx";
+import { Notice, Sentences } from "#app/_ui/notice.tsx";
 import { Loaded } from "#app/_ui/states.tsx";
+import { overtakenBy } from "#app/_ui/use-save.tsx";
 import { useCan } from "#app/_ui/viewer.ts";
+import { campaignsHeldBy, HeldCampaigns } from "../../campaigns/changed-since-review.tsx";
 import { Changes } from "../_views/changes.tsx";
 import { useEditor } from "./context.ts";
 import { feltGapsOf } from "./coverage.ts";
 import { ProblemList } from "./problem-list.tsx";
 import { isError, problemsOf } from "./problems.ts";
 
-type Verdict = Outputs["templates"]["check"] & { revision?: number };
+type Verdict = Outputs["templates"]["check"] & { revision?: number; heldCampaigns: string[] };
 
 const maxGapsShown = 4;
-
-function Sentences({ items }: { items: string[] }): ReactNode {
-  return (
-    <ul className="mt-1 list-disc pl-4">
-      {items.map((sentence) => (
-        <li key={sentence}>{sentence}</li>
-      ))}
-    </ul>
-  );
-}
 
 function Review({ verdict, onClose }: { verdict: Verdict; onClose: () => void }): ReactNode {
   const editor = useEditor();
@@ -41,8 +33,14 @@ function Review({ verdict, onClose }: { verdict: Verdict; onClose: () => void })
   const gaps = feltGapsOf(editor);
 
   async function publish(): Promise<void> {
-    const published = await api.templates.publish.mutate({ key, revision, confirm });
-    toast.success(`Version ${published.version} is live`);
+    try {
+      const published = await api.templates.publish.mutate({ key, revision, confirm });
+      toast.success(`Version ${published.version} is live`);
+    } catch (error) {
+      // This verdict is on an older draft, and the editor shows what has come since.
+      if (!overtakenBy(error)) throw error;
+      toast.error("Nothing was published", { description: failureOf(error).message });
+    }
     onClose();
   }
 
@@ -78,13 +76,7 @@ function Review({ verdict, onClose }: { verdict: Verdict; onClose: () => void })
           </div>
         </Notice>
       )}
-      {heldCampaigns && (
-        <Notice tone="warn" title="These campaigns were reviewed with the words that are live">
-          <Sentences items={heldCampaigns} />
-          Once you publish, each pauses instead of starting. To keep its time, unschedule it and review it
-          again.
-        </Notice>
-      )}
+      <HeldCampaigns names={heldCampaigns} />
       {problems.length > 0 && <ProblemList problems={problems} onLeave={onClose} />}
       {gaps.length > 0 && (
         <Notice tone="warn" title="Not every language is ready">
@@ -109,14 +101,22 @@ export function Publish({ onClose }: { onClose: () => void }): ReactNode {
     queryKey: ["verdict", template.key],
     staleTime: "static",
     gcTime: 0,
+    // Another try would ask again whose changes to keep.
+    retry: false,
     async queryFn(): Promise<Verdict> {
       try {
         const { revision, definition } = await save();
-        return { revision, ...(await api.templates.check.mutate({ key: template.key, definition })) };
+        const [checked, heldCampaigns] = await Promise.all([
+          api.templates.check.mutate({ key: template.key, definition }),
+          campaignsHeldBy({ template: template.key }),
+        ]);
+        return { ...checked, revision, heldCampaigns };
       } catch (error) {
+        // Asked whose changes to keep, the user chose to go back to editing.
+        if (error instanceof Error && overtakenBy(error.cause)) onClose();
         const problems = problemsOf(error);
         if (problems.length === 0) throw error;
-        return { problems, risks: [] };
+        return { problems, risks: [], heldCampaigns: [] };
       }
     },
   });

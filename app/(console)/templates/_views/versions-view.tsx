@@ -15,6 +15,7 @@ import { MoreButton } from "#app/_ui/more-button.tsx";
 import { RelativeTime } from "#app/_ui/relative-time.tsx";
 import { EmptyState, Loaded } from "#app/_ui/states.tsx";
 import { usePaged } from "#app/_ui/use-paged.ts";
+import { campaignsHeldBy, HeldCampaigns } from "../../campaigns/changed-since-review.tsx";
 import { useEditor } from "../_editor/context.ts";
 import { useRisky } from "../_editor/use-risky.ts";
 import { Changes } from "./changes.tsx";
@@ -38,7 +39,15 @@ function RollBack({ number, onDone }: { number: number; onDone: () => void }): R
   const rollBack = useMutation({
     async mutationFn() {
       const draftNote = dirty || template.hasDraft ? " Your draft stays in the editor." : "";
-      const description = `It is published again as a new version, with today’s brand, and new sends use it at once.${draftNote}`;
+      const description = (
+        <div className="flex flex-col gap-3">
+          <p>
+            It is published again as a new version, with today’s brand, and new sends use it at once.
+            {draftNote}
+          </p>
+          <HeldCampaigns names={await campaignsHeldBy({ template: template.key })} />
+        </div>
+      );
       if (!(await confirm({ title: `Roll back to version ${number}?`, description, action: "Roll back" })))
         return;
       const { revision } = await save();

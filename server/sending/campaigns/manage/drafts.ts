@@ -18,6 +18,7 @@ import { campaignRevision } from "../plan/reviews.ts";
 import { type Campaign, changeCampaign, lockCampaign, readCampaign, readCursors } from "../plan/store.ts";
 import { remaining, spreadRateFor } from "../plan/streams.ts";
 import { campaignLane } from "../plan/vocabulary.ts";
+import { isChoice, nounOf } from "../plan/wording.ts";
 
 export const nameSchema = z.string().trim().min(1, "Give it a name.").max(200);
 
@@ -99,9 +100,10 @@ function checkOnlySteering(campaign: Campaign, plan: Plan): void {
   const fixed = changed.find((field) => campaign.endedAt || !(field in steeringFields));
   if (!fixed) return;
   const advice = campaign.startedAt || campaign.endedAt ? "Duplicate it instead." : "Unschedule it first.";
+  const what = isChoice(fixed) ? nounOf(fixed) : fixed in steeringFields ? nounOf("speed") : fixed;
   throw new BelfryError(
     "conflict",
-    `"${fixed}" cannot change while a campaign is ${campaign.state}. ${advice}`,
+    `This campaign is ${campaign.state}, so its ${what} cannot change. ${advice}`,
   );
 }
 

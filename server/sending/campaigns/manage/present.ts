@@ -9,6 +9,7 @@ import { readSettings } from "#server/workspace/settings/settings.ts";
 import { readOpenRequests } from "../plan/approval.ts";
 import { capacitiesFor } from "../plan/capacity.ts";
 import { type Plan, planSchema, scheduleSchema, windowSchema } from "../plan/plan.ts";
+import { readChangesSinceReview } from "../plan/reviews.ts";
 import { progressOf, progressSchema } from "../run/progress.ts";
 import { rateSince, recentSamples, sampleOf } from "../run/samples.ts";
 import { type Campaign, readCampaign, readCursors } from "../plan/store.ts";
@@ -24,6 +25,12 @@ export const campaignSchema = z.object({
     .enum(["requested", "approved"])
     .nullable()
     .describe("Before it starts: whether a second person has been asked to approve it, or has done so."),
+  changesSinceReview: z
+    .array(z.string())
+    .nullable()
+    .describe(
+      "If it was scheduled from a review: what has changed since. Any change makes it pause instead of starting.",
+    ),
   ...planSchema.shape,
   schedule: scheduleSchema as z.ZodType<Plan["schedule"]>,
   window: (windowSchema as z.ZodType<Plan["window"]>).optional(),
@@ -57,17 +64,18 @@ export const campaignSchema = z.object({
 });
 export type CampaignView = z.output<typeof campaignSchema>;
 
-/** A fixed number of statements, however many campaigns there are. */
+/** Only a campaign that waits for its approval or its start costs statements of its own. */
 export async function presentCampaigns(ctx: Ctx, campaigns: Campaign[]): Promise<CampaignView[]> {
   const ids = campaigns.map((campaign) => campaign.id);
   const now = ctx.clock.now();
-  const [totalsOf, allCursors, samples, providers, { sms }, approvals] = await Promise.all([
+  const [totalsOf, allCursors, samples, providers, { sms }, approvals, changes] = await Promise.all([
     readTotals(ctx.db, ids),
     readCursors(ctx.db, ids),
     recentSamples(ctx.db, ids),
     watchProviders(ctx.db),
     readSettings(ctx.db),
     readOpenRequests(ctx, campaigns),
+    readChangesSinceReview(ctx, campaigns),
   ]);
 
   return campaigns.map((campaign) => {
@@ -85,6 +93,7 @@ export async function presentCampaigns(ctx: Ctx, campaigns: Campaign[]): Promise
       name: campaign.name,
       state: campaign.state,
       approval: approvals.get(id) ?? null,
+      changesSinceReview: changes.get(id) ?? null,
       ...plan,
       sendAt: plan.schedule.type === "at" ? new Date(plan.schedule.at).toISOString() : null,
       seriesId: campaign.seriesId,

@@ -3,6 +3,7 @@ import { cancelCampaignDeliveries, releaseCampaign } from "#server/ledger/backlo
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { type ActorCtx, type Operation, operation, requireLane } from "#server/workspace/access/operation.ts";
+import { type Revision, revisionOf } from "#server/workspace/access/revision.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { restartWaitIfHeld } from "./ab-test.ts";
 import { membersOf } from "../plan/audience.ts";
@@ -30,12 +31,14 @@ function refusal(verb: string, { state }: Campaign): BelfryError {
 function steering(
   happened: string,
   step: (ctx: ActorCtx, tx: Queryable, campaign: Campaign) => Promise<void>,
+  revision?: Revision<{ id: number }>,
 ): Operation<typeof byId, typeof campaignSchema> {
   return operation({
     permission: "campaigns:write",
     input: byId,
     output: campaignSchema,
     audit: campaignAudit(happened),
+    revision,
     async run(ctx, { id }) {
       requireLane(ctx.actor, campaignLane);
       await ctx.db.transaction(async (tx) => step(ctx, tx, await lockCampaign(tx, id)));
@@ -150,13 +153,23 @@ async function resume(ctx: Ctx, tx: Queryable, campaign: Campaign): Promise<void
   }
 }
 
-export const resumeCampaign = steering("resumed", async (ctx, tx, campaign) => {
-  if (campaign.state === "draft" || campaign.endedAt) throw refusal("resumed", campaign);
-  // A run that paused itself goes on only if the series showed that reason.
-  const seen = new Set(["by_hand", campaign.pause?.reason]);
-  const runs = (await unendedRuns(tx, campaign)).filter((run) => seen.has(run.pause?.reason));
-  for (const each of [campaign, ...runs]) if (each.state === "paused") await resume(ctx, tx, each);
+/** Resuming accepts the reason for the pause, such as bounces or a changed template, so that must have been seen. */
+const pauseRevision = revisionOf<{ id: number }>({
+  what: "this campaign",
+  lock: async (tx, { id }) => ({ pause: (await lockCampaign(tx, id)).pause }),
 });
+
+export const resumeCampaign = steering(
+  "resumed",
+  async (ctx, tx, campaign) => {
+    if (campaign.state === "draft" || campaign.endedAt) throw refusal("resumed", campaign);
+    // A run that paused itself goes on only if the series showed that reason.
+    const seen = new Set(["by_hand", campaign.pause?.reason]);
+    const runs = (await unendedRuns(tx, campaign)).filter((run) => seen.has(run.pause?.reason));
+    for (const each of [campaign, ...runs]) if (each.state === "paused") await resume(ctx, tx, each);
+  },
+  pauseRevision,
+);
 
 export const cancelCampaign = steering("cancelled", async (ctx, tx, campaign) => {
   if (campaign.state === "cancelled") return;

@@ -83,7 +83,7 @@ export const steeringFields = {
   /** People a second, on each channel. */
   ratePerSecond: z
     .number()
-    .min(0.0001, "Use at least 0.0001, or null for no limit.")
+    .min(0.0001, "Use a rate of at least 0.0001 a second, or no limit.")
     .max(1_000_000)
     .optional(),
   burst: z.int().min(1).max(1_000_000).optional(),

@@ -6,8 +6,6 @@ import { putSegment } from "#server/audience/segments/segments.ts";
 import { updateSettings } from "#server/workspace/settings/settings.ts";
 import { addMember } from "#server/workspace/team/testing.ts";
 import { updateBrand } from "#server/content/surroundings/brand.ts";
-import { checkTemplate } from "#server/content/publishing/publish.ts";
-import { getTemplate } from "#server/content/templates/templates.ts";
 import { approveCampaign, getApproval, requestApproval } from "./approval.ts";
 import { getCampaign } from "../manage/campaigns.ts";
 import { updateCampaign } from "../manage/drafts.ts";
@@ -37,9 +35,9 @@ it("starts only what was reviewed, and says what has changed", async () => {
   const changes: Record<string, () => Promise<unknown>> = {
     'Its subject was "News", and is "Unseen".': () => putEmail(ctx, "news", "Unseen"),
     "The audience gained 1 person and lost 1 person, and is 5 people.": () => swap(ctx, "all-1", "new"),
-    'The conditions of the segment "few" changed.': () =>
+    'The conditions of the segment "Few" changed.': () =>
       putSegment(ctx, { ...segment, filter: { field: "phone", op: "exists" } }),
-    'Data offer was not set, and is "half".': () => updateCampaign(ctx, { id, data: { offer: "half" } }),
+    'The variable "offer" was set to "half".': () => updateCampaign(ctx, { id, data: { offer: "half" } }),
     'The list "more" was added to the audience. The audience gained 20 people, and is 25 people.': () =>
       updateCampaign(ctx, { id, audience: { include: [{ list: "all" }, { list: "more" }], exclude } }),
   };
@@ -65,10 +63,12 @@ it("holds a campaign that changes between its start and its first message", asyn
   const later = await review(ctx, (await draft({ schedule: { type: "at", at: "2027-03-01T12:30:00Z" } })).id);
   const now = await review(ctx, (await draft({ name: "Now" })).id);
   for (const reviewed of [later, now]) await startCampaign(ctx, reviewed);
-  const definition = (await getTemplate(ctx, { key: "news" })).published!;
-  expect((await checkTemplate(ctx, { key: "news", definition })).heldCampaigns).toEqual(["News"]);
+  expect((await getCampaign(ctx, { id: later.id })).changesSinceReview).toEqual([]);
   await addPeople(ctx, "all", [{ id: "late" }]);
   await putEmail(ctx, "news", "Unseen");
+  expect((await getCampaign(ctx, { id: later.id })).changesSinceReview).toEqual([
+    expect.stringContaining('and is "Unseen"'),
+  ]);
   ctx.clock.advance({ minutes: 30 });
   await runUntilIdle(ctx);
 
@@ -78,6 +78,56 @@ it("holds a campaign that changes between its start and its first message", asyn
   for (const { id } of [later, now]) await resumeCampaign(ctx, { id });
   await runUntilIdle(ctx);
   expect(inboxes()).toHaveLength(6);
+});
+
+it("says how many a changed segment reaches, and does not pass the old rehearsal off as current", async () => {
+  const { ctx, draft } = await testShop(3);
+  const choose = (value: string): Promise<unknown> =>
+    putSegment(ctx, { key: "few", name: "Few", filter: { field: "email", op: "contains", value } });
+  await choose("all-1");
+  const { id } = await draft({
+    audience: { segment: "few" },
+    schedule: { type: "at", at: "2027-03-01T12:30:00Z" },
+  });
+  await startCampaign(ctx, await review(ctx, id));
+  expect((await getRehearsal(ctx, { id })).stale).toBe(false);
+  await choose("all-");
+  ctx.clock.advance({ minutes: 30 });
+  await runUntilIdle(ctx);
+
+  expect((await getCampaign(ctx, { id })).pause?.message).toContain(
+    'The conditions of the segment "Few" changed. The audience gained 2 people, and is 3 people.',
+  );
+  expect((await getRehearsal(ctx, { id })).stale).toBe(true);
+
+  // A page from before that pause must not resume it.
+  const { pause } = await getCampaign(ctx, { id });
+  const older = { ...pause, reason: "by_hand", message: "Paused by Ada." };
+  const resume = (seen: object): Promise<unknown> => resumeCampaign({ ...ctx, seen }, { id });
+  await expect(resume({ pause: older })).rejects.toThrow("changed this campaign");
+  expect(await resume({ pause })).toMatchObject({ state: "sending" });
+});
+
+it("tells an approver of a changed plan in the console's words", async () => {
+  const { ctx, draft } = await testShop(8);
+  const ada = await addMember(ctx, "marketer", "ada");
+  await updateSettings(ctx, { approvalAbove: 3 });
+  await putEmail(ctx, "bold", "Bold");
+  const { id } = await draft({ holdOutPercent: 10 });
+  await requestApproval(ada, { id });
+  await updateCampaign(ctx, {
+    id,
+    holdOutPercent: null,
+    abTest: { against: ["bold"], winnerBy: "hand" },
+    tracking: { opens: false },
+    schedule: { type: "at", at: "2027-03-02T09:00", timeZone: "Europe/Berlin" },
+  });
+  expect((await getApproval(ada, { id })).changes).toEqual([
+    'The control group was "10%, who get nothing", and was removed.',
+    'The A/B test was set to "Against bold; 20% take part; the winner is chosen by hand".',
+    'The choice of tracking was set to "Opens are not counted".',
+    'The schedule was "Straight away", and is "Tue 2 Mar 2027, 09:00 (Europe/Berlin)".',
+  ]);
 });
 
 it("starts a scheduled campaign on time after its list grew and the brand changed", async () => {

@@ -2,6 +2,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { Overtaken, type Revision, revisionOf } from "#server/workspace/access/revision.ts";
 import { only, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { plural } from "#server/platform/text/counts.ts";
 import { membersOf } from "./audience.ts";
 import { planSchema } from "./plan.ts";
 import { type Proposal, proposalChanges, proposalOf } from "./proposal.ts";
@@ -108,8 +109,7 @@ export async function turnoverSince(
   return { size, joined, matching, left: review.audienceSize - (size - joined) };
 }
 
-const inPeople = (count: number): string =>
-  `${count.toLocaleString("en")} ${count === 1 ? "person" : "people"}`;
+const inPeople = (count: number): string => plural(count, "person", "people");
 
 export function describeTurnover({ size, joined, left }: Turnover): string[] {
   const moves = [
@@ -148,6 +148,33 @@ export const reviewedRevision: Revision<{ id: number; reviewId?: number }> = {
   },
 };
 
+/** What a campaign that was started from a review would send differently. Its pace and the brand may change. */
+async function changesSince(ctx: Ctx, db: Queryable, review: Review, campaign: Campaign): Promise<string[]> {
+  const now = await proposalOf(ctx, db, campaign);
+  return proposalChanges(db, review.proposal, now, { pace: false, brand: false });
+}
+
+/** For each of the campaigns that waits to start as it was reviewed, what has changed since. */
+export async function readChangesSinceReview(
+  ctx: Ctx,
+  campaigns: Campaign[],
+): Promise<Map<number, string[]>> {
+  const changes = new Map<number, string[]>();
+  for (const campaign of campaigns) {
+    if (campaign.state === "draft" || campaign.startedAt || campaign.endedAt) continue;
+    const review = await findReview(ctx.db, campaign.id, "started");
+    if (!review) continue;
+    try {
+      changes.set(campaign.id, await changesSince(ctx, ctx.db, review, campaign));
+    } catch (error) {
+      // Its template can no longer be used, and the error says why.
+      if (!(error instanceof BelfryError)) throw error;
+      changes.set(campaign.id, [error.message]);
+    }
+  }
+  return changes;
+}
+
 /**
  * Throws if a campaign that was started from a review would send anything else. `people` is given once the
  * audience is fixed. One that was scheduled goes to whoever is in its audience on the day.
@@ -160,13 +187,12 @@ export async function requireAsReviewed(
 ): Promise<void> {
   const review = await findReview(tx, campaign.id, "started");
   if (!review) return;
-  const now = await proposalOf(ctx, tx, campaign);
-  const changes = await proposalChanges(tx, review.proposal, now, { pace: false, brand: false });
-  if (people && campaign.plan.schedule.type === "now") {
-    const turnover = await turnoverSince(tx, review, people);
-    if (turnover.joined > review.audienceSize * allowedDrift) changes.push(...describeTurnover(turnover));
-  }
-  if (changes.length > 0) throw new ChangedSinceReview(changes);
+  const changes = await changesSince(ctx, tx, review, campaign);
+  const mustKeepPeople = people !== undefined && campaign.plan.schedule.type === "now";
+  if (changes.length === 0 && !mustKeepPeople) return;
+  const turnover = await turnoverSince(tx, review, people ?? (await peopleNow(ctx, tx, campaign)));
+  if (changes.length > 0 || turnover.joined > review.audienceSize * allowedDrift)
+    throw new ChangedSinceReview([...changes, ...describeTurnover(turnover)]);
 }
 
 /** Takes the campaign as it is for what was reviewed. */

@@ -19,7 +19,6 @@ import { resolveContent } from "../plan/content.ts";
 import { listedPeople, personSchema } from "../plan/people.ts";
 import { byId } from "../plan/plan.ts";
 import { segmentsOf } from "../plan/proposal.ts";
-import { findReview } from "../plan/reviews.ts";
 import { firstStart } from "../run/scheduler.ts";
 import { lockCampaign, readCampaign } from "../plan/store.ts";
 import { remaining, sizeOf, sum } from "../plan/streams.ts";
@@ -126,8 +125,7 @@ async function isStale(ctx: Ctx, { campaignId, plan, stage }: Rehearsal): Promis
   const campaign = await readCampaign(ctx.db, campaignId);
   if (!isDeepStrictEqual(plan, campaign.plan)) return true;
   if (!stage) return false;
-  const review = await findReview(ctx.db, campaignId, "rehearsed", stage.reviewId);
-  if (review && !isSameValue(review.proposal.segments, await segmentsOf(ctx.db, plan))) return true;
+  if (stage.segments && !isSameValue(stage.segments, await segmentsOf(ctx.db, plan))) return true;
   const content = campaign.content ?? (await resolveContent(ctx, ctx.db, plan).catch(unlessRefused));
   return JSON.stringify(content) !== JSON.stringify(stage.content);
 }

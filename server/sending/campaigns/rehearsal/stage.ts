@@ -10,7 +10,7 @@ import { assumedTopRate, capacitiesFor, type Capacity } from "../plan/capacity.t
 import { resolveContent } from "../plan/content.ts";
 import { forecast, type Stretch } from "../plan/forecast.ts";
 import type { Plan } from "../plan/plan.ts";
-import { proposalOf } from "../plan/proposal.ts";
+import { type Proposal, proposalOf } from "../plan/proposal.ts";
 import { peopleFixed, recordReview } from "../plan/reviews.ts";
 import { firstStart } from "../run/scheduler.ts";
 import { takeSnapshot } from "../plan/snapshot.ts";
@@ -37,6 +37,8 @@ export interface Stage {
   rivals: Rival[];
   /** What a start names, to send only what this rehearsal shows. */
   reviewId?: number;
+  /** The conditions that chose its audience. */
+  segments?: Proposal["segments"];
 }
 
 const mostRivals = 12;
@@ -136,5 +138,6 @@ export async function setStage(ctx: Ctx, tx: Queryable, campaign: Campaign): Pro
     stretches: Object.fromEntries(channels.map((channel, index) => [channel, stretches[index]])),
     rivals: await findRivals(ctx, tx, id, startsAt, endsAt),
     reviewId: review.id,
+    segments: proposal.segments,
   };
 }
