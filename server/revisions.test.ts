@@ -146,9 +146,9 @@ it("refuses each change whose subject a colleague has changed, until their work 
   const { call, cases } = await workspace();
   const checked = mutations.filter(({ operation }) => operation.checksRevision).map(({ path }) => path);
   // These have tests of their own, in reviews.test.ts and resend.test.ts.
-  expect([...Object.keys(cases), "campaigns.start", "campaigns.resume", "deliveries.resend"].toSorted()).toEqual(
-    checked.toSorted(),
-  );
+  expect(
+    [...Object.keys(cases), "campaigns.start", "campaigns.resume", "deliveries.resend"].toSorted(),
+  ).toEqual(checked.toSorted());
 
   for (const [path, { open, inputs, rival = path }] of Object.entries(cases)) {
     const seen = await open();

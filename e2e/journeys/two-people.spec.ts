@@ -148,6 +148,41 @@ test("a campaign keeps both people's changes, and starts only as it was reviewed
   expect((await campaignFinished(belfry, path)).audienceSize).toBe(25);
 });
 
+test("two people's exceptions are both kept, and a clash in the pace is one plain choice", async ({
+  page,
+  belfry,
+}) => {
+  const path = await draftCampaign(belfry, "news", "many");
+  await page.goto(path);
+  await page.getByLabel("Except").selectOption("lists/staff");
+  await belfry.api("PATCH", path, { audience: { include: [{ list: "many" }], exclude: [{ list: "few" }] } });
+  await button(page, "Schedule").click();
+  await page.getByLabel("At a steady rate").check();
+  await belfry.api("PATCH", path, { spreadHours: 3 });
+  await button(page, /^Save draft/).click();
+  const clash = page.getByRole("dialog").getByRole("group", { name: "Pace" });
+  await expect(clash).toContainText("At most 20 a second");
+  await expect(clash).toContainText("Spread over 3 hours");
+  await screenshots(page, "clash-pace");
+  await button(page, "Keep what is chosen").click();
+  await expect(page.getByText("Draft saved")).toBeVisible();
+  const saved = await belfry.api("GET", path);
+  expect(saved).toMatchObject({
+    ratePerSecond: 20,
+    audience: { exclude: [{ list: "few" }, { list: "staff" }] },
+  });
+  expect(saved).not.toHaveProperty("spreadHours");
+
+  await page.getByLabel("At a set time").check();
+  await page.getByLabel("Date and time").fill("");
+  await button(page, /^Save draft/).click();
+  await expect(page.getByText("Choose a date and time.")).toBeVisible();
+  await page.getByLabel("Date and time").fill("2041-03-01T09:00");
+  await belfry.api("POST", `${path}/start`);
+  await button(page, /^Save draft/).click();
+  await expect(page.getByText("Someone else has started this campaign")).toBeVisible();
+});
+
 test("whoever changes what a scheduled campaign uses is warned, and the campaign says that it will not start", async ({
   page,
   colleague,

@@ -11,7 +11,6 @@ import { humanize } from "#app/_ui/format.ts";
 import { Notice } from "#app/_ui/notice.tsx";
 import { Page } from "#app/_ui/page-frame.tsx";
 import { ShownWhole } from "#app/_ui/shown-whole.tsx";
-import { useSave } from "#app/_ui/use-save.tsx";
 import { useUnsavedGuard } from "#app/_ui/use-unsaved-guard.ts";
 import { useCan } from "#app/_ui/viewer.ts";
 import { CampaignMenu } from "../actions.tsx";
@@ -21,6 +20,7 @@ import { ContentStep } from "./content-step.tsx";
 import { ReviewStep } from "./review-step.tsx";
 import { ScheduleStep } from "./schedule-step.tsx";
 import { StepActions } from "./step-layout.tsx";
+import { useSaveCampaign } from "./use-save-campaign.ts";
 import { blankValues, toChange, type Values, valuesOf } from "./values.ts";
 
 const steps = ["audience", "content", "schedule", "review"] as const;
@@ -89,7 +89,7 @@ export function Editor({ campaign, onEditing }: EditorProps): ReactNode {
   /** Where the form's submission should lead. Left unset, it stays on this step. */
   const destination = useRef<Step>(undefined);
   const editing = edited !== undefined;
-  const save = useSave(campaign, valuesOf, { follows: !editing });
+  const save = useSaveCampaign(campaign, valuesOf, { follows: !editing });
   useUnsavedGuard(editing);
   useEffect(() => onEditing?.(editing), [editing, onEditing]);
 
@@ -106,9 +106,7 @@ export function Editor({ campaign, onEditing }: EditorProps): ReactNode {
       return router.replace(`/campaigns/${created.id}?step=${to ?? step}`);
     }
     if (edited) {
-      const saved = await save(edited, (merged, seen) =>
-        api.campaigns.update.mutate({ ...toChange(merged), id: campaign.id, seen }),
-      );
+      const saved = await save(campaign.id, edited);
       queryClient.setQueryData(trpc.campaigns.get.queryKey({ id: String(campaign.id) }), saved);
       setEdited(undefined);
     }

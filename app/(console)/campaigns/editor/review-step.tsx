@@ -11,13 +11,18 @@ import { plural } from "#app/_ui/format.ts";
 import { Notice } from "#app/_ui/notice.tsx";
 import { overtakenBy } from "#app/_ui/use-save.tsx";
 import { useCan } from "#app/_ui/viewer.ts";
+import {
+  dayAndTime,
+  describePace,
+  describeSchedule,
+  describeWindow,
+} from "#server/sending/campaigns/plan/wording.ts";
 import { ApprovalNotice, useAwaitsApproval } from "../approval.tsx";
 import type { Campaign } from "../campaign.tsx";
 import { RehearsalReport } from "../rehearsal/report.tsx";
 import { type Rehearsal, useRehearsal } from "../rehearsal/use-rehearsal.ts";
 import { exceedsSmsBudget } from "../rehearsal/warnings.tsx";
 import { Summary } from "../summary.tsx";
-import { dayAndTime, describePace, describeSchedule, describeWindow } from "../wording.ts";
 import { Preview } from "./preview.tsx";
 import { StepActions, StepLayout } from "./step-layout.tsx";
 import { valuesOf } from "./values.ts";
@@ -60,6 +65,12 @@ function StartButton({ campaign, rehearsal, onChanged }: StartProps): ReactNode 
             {campaign.window && `, only from ${describeWindow(campaign.window)}`}. {describePace(campaign)}.
             You can pause or cancel it at any moment.
           </p>
+          {campaign.abTest && campaign.abTest.testPercent < 100 && (
+            <p>
+              The A/B test goes first, to {campaign.abTest.testPercent}% of them. The rest wait for its
+              winner.
+            </p>
+          )}
           {exceedsSmsBudget(rehearsed) && endsAt && (
             <p className="font-medium text-ink">
               It needs more SMS budget than is left today. The last message goes {dayAndTime(endsAt)}, your

@@ -7,9 +7,9 @@ import { Notice } from "#app/_ui/notice.tsx";
 import { useCan, useViewer } from "#app/_ui/viewer.ts";
 import { isLocalHost } from "#server/platform/network/local-hosts.ts";
 import { channelNames } from "#app/_ui/vocabulary.tsx";
+import { dayAndTime } from "#server/sending/campaigns/plan/wording.ts";
 import { displayName, profileHref } from "../../recipients/people.ts";
 import { RehearsedPeople } from "../people.tsx";
-import { dayAndTime } from "../wording.ts";
 import type { Rehearsal } from "./use-rehearsal.ts";
 
 type Shared = Rehearsal["overlaps"][number];
@@ -81,7 +81,12 @@ export function Warnings({ id, rehearsal }: { id: number; rehearsal: Rehearsal }
   );
   return (
     <>
-      {stale && <Notice tone="warn">The campaign or its template has changed since this rehearsal.</Notice>}
+      {stale && (
+        <Notice tone="warn">
+          These figures are out of date, as the campaign, its template or a segment has changed. Rehearse it
+          again.
+        </Notice>
+      )}
       {used.length === 0 && (
         <Notice tone="warn">
           As things stand, nobody would get this campaign

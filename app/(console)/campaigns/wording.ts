@@ -1,6 +1,0 @@
-export {
-  dayAndTime,
-  describePace,
-  describeSchedule,
-  describeWindow,
-} from "#server/sending/campaigns/plan/wording.ts";
