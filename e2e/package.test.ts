@@ -59,6 +59,9 @@ it("runs, sends and serves its console when installed from the tarball", { timeo
   await smtp.waitFor(1);
   expect((await smtp.read(smtp.received[0]!)).text).toContain("Hello, Ada.");
 
+  await belfry.run(["types", join(app, "types.ts"), "--url", belfry.url]).ended;
+  expect(readFileSync(join(app, "types.ts"), "utf8")).toContain("welcome: Record<string, never>;");
+
   const page = await (await fetch(`${belfry.url}/sign-in`)).text();
   const asset = await fetch(belfry.url + /\/_next\/static\/[^"]+\.js/.exec(page)?.[0]);
   const session = await fetch(`${belfry.url}/api/auth/csrf`);

@@ -1,4 +1,5 @@
 import {
+  clientVerbOf,
   type Document,
   follow,
   json,
@@ -6,7 +7,6 @@ import {
   type Schema,
   successOf,
 } from "#server/platform/text/openapi.ts";
-import { clientVerbOf } from "#server/platform/text/schema-types.ts";
 import { clientCall, curlCall, literal } from "../_ui/snippets.ts";
 
 type Fields = Record<string, unknown>;

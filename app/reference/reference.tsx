@@ -1,88 +1,96 @@
 "use client";
 
+import type { createApiReference } from "@scalar/api-reference";
 import { useQuery } from "@tanstack/react-query";
-import { Menu } from "lucide-react";
-import { Dialog } from "radix-ui";
-import { type ReactNode, useEffect, useState, useSyncExternalStore } from "react";
+import { useTheme } from "next-themes";
+import { type ReactNode, useEffect, useRef } from "react";
 import { type Document, endpointsOf } from "#server/platform/text/openapi.ts";
 import { queryClient } from "../_ui/api.ts";
-import { Button } from "../_ui/button.tsx";
 import { Loaded } from "../_ui/states.tsx";
-import { Brand, Contents } from "./contents.tsx";
-import { EndpointView } from "./endpoint.tsx";
-import { Introduction } from "./introduction.tsx";
+import { keepAccessible } from "./accessibility.ts";
+import { callsOf } from "./calls.ts";
+import "./reference.css";
 
-async function fetchDocument(): Promise<Document> {
-  return (await (await fetch("/api/v1/openapi.json")).json()) as Document;
-}
+declare const Scalar: { createApiReference: typeof createApiReference };
 
-function watchHash(onChange: () => void): () => void {
-  addEventListener("hashchange", onChange);
-  return () => removeEventListener("hashchange", onChange);
-}
-
-function Frame({ document }: { document: Document }): ReactNode {
-  const openId = useSyncExternalStore(watchHash, () => location.hash.slice(1));
-  const [menuOpen, setMenuOpen] = useState(false);
-  const endpoint = endpointsOf(document).find(({ operationId }) => operationId === openId);
-  useEffect(() => {
-    scrollTo(0, 0);
-  }, [openId]);
-
-  return (
-    <div className="flex min-h-dvh flex-col lg:py-2 lg:pr-2 lg:pl-76">
-      <header className="sticky top-0 z-30 flex h-12 items-center justify-between border-b bg-canvas px-3 lg:hidden">
-        <Brand />
-        <Dialog.Root open={menuOpen} onOpenChange={setMenuOpen}>
-          <Dialog.Trigger asChild>
-            <Button icon={Menu}>Endpoints</Button>
-          </Dialog.Trigger>
-          <Dialog.Portal>
-            <Dialog.Overlay className="fixed inset-0 z-40 bg-black/45" />
-            <Dialog.Content
-              aria-describedby={undefined}
-              className="fixed inset-y-0 left-0 z-40 w-76 bg-canvas shadow-pop"
-            >
-              <Dialog.Title className="sr-only">Endpoints</Dialog.Title>
-              <Contents
-                document={document}
-                openId={endpoint?.operationId}
-                onNavigate={() => setMenuOpen(false)}
-              />
-            </Dialog.Content>
-          </Dialog.Portal>
-        </Dialog.Root>
-      </header>
-      <aside className="fixed inset-y-0 left-0 w-76 max-lg:hidden">
-        <Button
-          className="fixed top-2 left-2 z-50 not-focus:sr-only"
-          onClick={() => window.document.querySelector("main")?.focus()}
-        >
-          Skip to the content
-        </Button>
-        <Contents document={document} openId={endpoint?.operationId} />
-      </aside>
-      <main
-        tabIndex={-1}
-        className="min-w-0 flex-1 bg-surface outline-none lg:rounded-xl lg:border lg:shadow-card"
-      >
-        <div className="mx-auto max-w-7xl px-4 py-7 sm:px-10 sm:py-10">
-          {endpoint ? (
-            <EndpointView key={openId} document={document} endpoint={endpoint} />
-          ) : (
-            <Introduction document={document} />
-          )}
-        </div>
-      </main>
-    </div>
+/** Scalar's own bundle is served as it is, so the build does not read it and no other page shares it. */
+function loadScalar(): Promise<unknown> {
+  const { pathname } = new URL(
+    "../../node_modules/@scalar/api-reference/dist/browser/standalone.js",
+    import.meta.url,
   );
+  return new Promise((onload, reject) => {
+    const onerror = (): void => reject(new Error("The reference's script could not be loaded."));
+    document.head.append(Object.assign(document.createElement("script"), { src: pathname, onload, onerror }));
+  });
+}
+
+/** The OpenAPI document, with each endpoint's scope and its calls where Scalar shows them. */
+async function loadDocument(): Promise<Document> {
+  const [response] = await Promise.all([fetch("/api/v1/openapi.json"), loadScalar()]);
+  const api = (await response.json()) as Document;
+  api.info.description = api.info.description.replace("under API keys", "under [API keys](/keys)");
+  for (const endpoint of endpointsOf(api)) {
+    const { curl, typescript } = callsOf(api, endpoint);
+    Object.assign(api.paths[endpoint.path]?.[endpoint.method.toLowerCase()] ?? {}, {
+      "x-badges": [{ name: `Scope: ${endpoint.security[0]?.apiKey[0] ?? "any"}` }],
+      "x-codeSamples": [
+        { lang: "shell", label: "curl", source: curl },
+        { lang: "typescript", label: "TypeScript", source: typescript },
+      ],
+    });
+  }
+  return api;
+}
+
+/** Everything that would reach another host is off: fonts, telemetry, the assistant, the tools and the client. */
+const offline = {
+  withDefaultFonts: false,
+  telemetry: false,
+  agent: { disabled: true },
+  mcp: { disabled: true },
+  showDeveloperTools: "never",
+  hideClientButton: true,
+  hideTestRequestButton: true,
+} as const;
+
+function configurationOf(api: Document, isDark: boolean): Parameters<typeof createApiReference>[1] {
+  const endpoints = endpointsOf(api);
+  return {
+    ...offline,
+    content: { ...api },
+    theme: "none",
+    forceDarkModeState: isDark ? "dark" : "light",
+    hideDarkModeToggle: true,
+    hiddenClients: true,
+    documentDownloadType: "json",
+    generateOperationSlug: ({ operationId, path }) => operationId ?? path,
+    // A link may name an endpoint alone, as `#sendNotification` does.
+    redirect(address) {
+      const endpoint = endpoints.find(({ operationId }) => address.endsWith(`#${operationId}`));
+      const tag = endpoint?.tags[0]?.toLowerCase().replaceAll(" ", "-");
+      return endpoint && address.replace("#", `#tag/${tag}/`);
+    },
+  };
+}
+
+function ScalarView({ api }: { api: Document }): ReactNode {
+  const frame = useRef<HTMLDivElement>(null);
+  const isDark = useTheme().resolvedTheme === "dark";
+  useEffect(() => (frame.current ? keepAccessible(frame.current) : undefined), []);
+  useEffect(() => {
+    if (!frame.current) return undefined;
+    const reference = Scalar.createApiReference(frame.current, configurationOf(api, isDark));
+    return () => reference.destroy();
+  }, [api, isDark]);
+  return <div ref={frame} />;
 }
 
 export function Reference(): ReactNode {
-  const query = useQuery({ queryKey: ["openapi"], queryFn: fetchDocument, staleTime: Infinity }, queryClient);
+  const query = useQuery({ queryKey: ["openapi"], queryFn: loadDocument, staleTime: Infinity }, queryClient);
   return (
     <Loaded page query={query}>
-      {(document) => <Frame document={document} />}
+      {(api) => <ScalarView api={api} />}
     </Loaded>
   );
 }

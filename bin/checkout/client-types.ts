@@ -1,5 +1,6 @@
 import { groupBy } from "#server/platform/base/collections.ts";
 import {
+  clientVerbOf,
   type Document,
   endpointsOf,
   json,
@@ -7,7 +8,7 @@ import {
   type Schema,
   successOf,
 } from "#server/platform/text/openapi.ts";
-import { block, clientVerbOf, member, typeOf } from "#server/platform/text/schema-types.ts";
+import { interfaceOf } from "../schema-types/index.ts";
 
 /** The path's parameters, the query and the body, as the one object that the client takes. */
 function inputOf({ parameters, requestBody }: Listed): Schema {
@@ -24,27 +25,26 @@ function inputOf({ parameters, requestBody }: Listed): Schema {
   };
 }
 
-function declare(endpoint: Listed): string {
-  const output = successOf(endpoint)[1].content?.[json]?.schema;
-  const types = [
-    member("input", typeOf(inputOf(endpoint), "sent")),
-    member("output", output ? typeOf(output, "received") : "void"),
-  ];
-  return member(endpoint.path, block(types), { description: endpoint.summary });
+function objectOf(properties: Record<string, Schema>, description?: string): Schema {
+  return { type: "object", properties, required: Object.keys(properties), description };
+}
+
+function describe(endpoint: Listed): [path: string, Schema] {
+  const output = successOf(endpoint)[1].content?.[json]?.schema ?? { format: "void" };
+  return [endpoint.path, objectOf({ input: inputOf(endpoint), output }, endpoint.summary)];
 }
 
 /** The types of `belfry/client`, which so cannot differ from the server's. */
-export function clientTypes(document: Document): string {
-  const schemas = Object.entries(document.components.schemas).map(([name, schema]) =>
-    member(name, typeOf(schema, "received"), { description: schema.description }),
+export async function clientTypes(document: Document): Promise<string> {
+  const components = document.components.schemas;
+  const verbs = [...groupBy(endpointsOf(document), clientVerbOf)].map(
+    ([verb, endpoints]) => [verb, objectOf(Object.fromEntries(endpoints.map(describe)))] as const,
   );
-  const verbs = [...groupBy(endpointsOf(document), clientVerbOf)].map(([verb, endpoints]) =>
-    member(verb, block(endpoints.map(declare))),
-  );
+  const isSent = (pointer: string): boolean => /^#\/components\/schemas\/\w+\/[^/]+\/input\b/.test(pointer);
   return `// The build writes this file from the OpenAPI document.
 
-export interface Schemas ${block(schemas)}
+type components = { schemas: Schemas };
 
-export interface Endpoints ${block(verbs)}
-`;
+export ${await interfaceOf("Schemas", components)}
+export ${await interfaceOf("Endpoints", Object.fromEntries(verbs), { components, isSent })}`;
 }

@@ -12,12 +12,23 @@ function packagesIn(lockFile) {
   return existsSync(lockFile) ? JSON.parse(readFileSync(lockFile, "utf8")).packages : {};
 }
 
+/**
+ * @param {string} folder A package that npm's own list does not have.
+ * @returns {string | undefined}
+ */
+function versionIn(folder) {
+  const file = `${folder}/package.json`;
+  return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")).version : undefined;
+}
+
 /** @returns {boolean} */
 function isInstalled() {
   // npm writes this file last, so an interrupted installation has none.
+  if (!existsSync("node_modules/.package-lock.json")) return false;
   const installed = packagesIn("node_modules/.package-lock.json");
   return Object.entries(packagesIn("package-lock.json")).every(
-    ([path, wanted]) => path === "" || wanted.optional || installed[path]?.version === wanted.version,
+    ([path, wanted]) =>
+      path === "" || wanted.optional || (installed[path]?.version ?? versionIn(path)) === wanted.version,
   );
 }
 

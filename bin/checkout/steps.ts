@@ -4,7 +4,6 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { join } from "node:path";
 import { build, type BuildOptions } from "esbuild";
 import type { Document } from "#server/platform/text/openapi.ts";
-import { clientTypes } from "./client-types.ts";
 
 /** One step of the build. It is skipped while the files that it last read are unchanged. */
 interface Step {
@@ -59,14 +58,15 @@ const bundling = {
   platform: "node",
   format: "esm",
   packages: "external",
+  external: ["#schema-types"],
   outdir: "dist",
-} as const;
+} satisfies BuildOptions;
 
 async function importsOf(entryPoints: string[]): Promise<string[]> {
   const { metafile } = await build({
     ...bundling,
     entryPoints,
-    external: ["*.css", "*.svg", "*.png"],
+    external: [...bundling.external, "*.css", "*.svg", "*.png"],
     splitting: true,
     metafile: true,
     write: false,
@@ -110,24 +110,45 @@ export function buildServer(): Promise<void> {
   });
 }
 
+const schemaTypes = "bin/schema-types/index.ts";
+
+/** For `belfry types`. It takes its packages along, which are CommonJS in part. */
+function buildSchemaTypes(): Promise<void> {
+  return take({
+    output: "dist/schema-types",
+    sources: () => [schemaTypes],
+    run: () =>
+      build({
+        entryPoints: [schemaTypes],
+        bundle: true,
+        platform: "node",
+        minify: true,
+        outfile: "dist/schema-types/index.cjs",
+        logLevel: "silent",
+      }),
+  });
+}
+
 function generateClientTypes(): Promise<void> {
   return take({
     output: "client/generated",
-    sources: () => ["dist/inputs.json", "bin/checkout/client-types.ts"],
-    run: () => {
+    sources: () => ["dist/inputs.json", "bin/checkout/client-types.ts", schemaTypes],
+    run: async () => {
+      // It loads a compiler, which a build that has nothing to do should not wait for.
+      const { clientTypes } = await import("./client-types.ts");
       const printed = execFileSync(process.execPath, ["dist/belfry.js", "openapi"], {
         encoding: "utf8",
         maxBuffer: Infinity,
       });
       mkdirSync("client/generated", { recursive: true });
-      writeFileSync("client/generated/api.ts", clientTypes(JSON.parse(printed) as Document));
+      writeFileSync("client/generated/api.ts", await clientTypes(JSON.parse(printed) as Document));
     },
   });
 }
 
 /** `belfry/client` and `belfry/react`, as JavaScript and declarations. Their types come from the built server. */
 export async function buildLibrary(): Promise<void> {
-  await generateClientTypes();
+  await Promise.all([buildSchemaTypes(), generateClientTypes()]);
   await take({
     output: "dist/client",
     sources: () => filesIn("client", /\.(tsx?|json)$/),

@@ -54,28 +54,33 @@ test.describe("without signing in", () => {
     const origins = new Set<string>();
     page.on("request", (request) => origins.add(new URL(request.url()).origin));
     await page.goto("/reference");
-    await expect(page.getByRole("heading", { name: "The Belfry API" })).toBeVisible();
+    await expect(page.locator("h1")).toHaveText("Belfry");
+    await expectAccessible(page);
     await screenshots(page, "reference");
 
-    await page.keyboard.press("/");
-    await page.keyboard.type("expiresAt");
-    await page.keyboard.press("Enter");
-    await expect(page).toHaveURL(/#sendNotification$/);
-    await page.keyboard.press("Escape");
-    await page.getByRole("button", { name: "Fields of email" }).click();
-    await expect(page.getByText("replyTo", { exact: true })).toBeVisible();
-    await page.getByRole("tab", { name: "TypeScript" }).click();
-    await expect(page.getByLabel("The call in TypeScript")).toContainText("belfry.send({");
-    await expectAccessible(page);
-    await screenshots(page, "reference-send");
+    await page.getByRole("search", { name: "Search" }).click();
+    await page.getByRole("combobox", { name: "Enter search query" }).fill("List deliveries");
+    await page
+      .getByRole("option", { name: /List deliveries/ })
+      .first()
+      .click();
+    await expect(page).toHaveURL(/#tag\/deliveries\/listDeliveries$/);
+    await expect(page.getByRole("heading", { name: "List deliveries" })).toBeInViewport();
+
+    // The template editor links to this address.
+    await page.goto("about:blank");
+    await page.goto("/reference#sendNotification");
+    const send = page.getByRole("region", { name: "Send a notification", exact: true });
+    await expect(send.getByRole("heading", { name: "Send a notification" })).toBeInViewport();
+    await expect(send).toContainText("Scope: notifications:send");
+    await expect(send).toContainText("expiresAt");
+    await send.getByRole("button", { name: "curl" }).click();
+    await page.getByRole("option", { name: "TypeScript" }).click();
+    await expect(send).toContainText("belfry.send({");
 
     await page.setViewportSize({ width: 375, height: 700 });
-    await page.getByRole("button", { name: "Endpoints" }).click();
-    await page.getByRole("link", { name: "List deliveries" }).click();
-    await expect(page.getByRole("heading", { name: "List deliveries" })).toBeVisible();
-    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(375);
-    await page.setViewportSize({ width: 1280, height: 800 });
-    await screenshots(page, "reference-list");
+    await expect(page.getByRole("button", { name: "Open Menu" })).toBeVisible();
+    await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth)).toBe(375);
     expect([...origins]).toEqual([belfry.url]);
   });
 });

@@ -121,3 +121,12 @@ export function endpointsOf(document: Document): Listed[] {
 export function successOf(endpoint: Endpoint): [status: string, answer: Answer] {
   return Object.entries(endpoint.responses)[0] as [string, Answer];
 }
+
+/** The method of `belfry/client` that calls it. */
+export function clientVerbOf(endpoint: Listed): string {
+  const [, { content }] = successOf(endpoint);
+  if (content && !content[json]) return "download";
+  return endpoint.requestBody && !endpoint.requestBody.content[json]
+    ? "upload"
+    : endpoint.method.toLowerCase();
+}
