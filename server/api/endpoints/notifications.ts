@@ -8,7 +8,7 @@ import { sendNotification } from "#server/sending/notifications/accept.ts";
 import { batchItemSchema, sendNotifications } from "#server/sending/notifications/batch.ts";
 import { cancelNotifications } from "#server/sending/notifications/cancel.ts";
 import { acceptedSchema, maxRequestBytes, notificationInput } from "#server/sending/notifications/input.ts";
-import { parseItems } from "#server/workspace/access/items.ts";
+import { parseItemsAhead } from "#server/workspace/access/items.ts";
 import { withJson } from "#server/workspace/requests/request.ts";
 import { type RestContext, type Route, route } from "#server/workspace/requests/route.ts";
 import { mutation, query, router } from "./procedures.ts";
@@ -43,7 +43,7 @@ export const notificationRoutes: Route[] = [
   },
   route("POST", "/notifications/batch", sendNotifications, "Send a batch", {
     status: 202,
-    sameRequest: ({ notifications }) => parseItems(batchItemSchema, notifications),
+    sameRequest: ({ notifications }) => parseItemsAhead(batchItemSchema, notifications),
     description:
       "Accepts up to 1,000 notifications in one commit. One that is refused holds up no other, so look at each result.",
     example: { notifications: [{ ...example, idempotencyKey: "shipped-8814" }] },

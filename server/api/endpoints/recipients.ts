@@ -10,7 +10,7 @@ import { actOnRecipients } from "#server/insight/privacy/bulk.ts";
 import { deleteRecipient } from "#server/insight/privacy/delete.ts";
 import { exportPerson } from "#server/insight/privacy/export-person.ts";
 import { getMember, putMember, removeMember } from "#server/sending/subscriptions/members.ts";
-import { parseItems } from "#server/workspace/access/items.ts";
+import { parseItemsAhead } from "#server/workspace/access/items.ts";
 import { csvRoute, type RestEnv, type Route, route } from "#server/workspace/requests/route.ts";
 import { postSignUp, serveConfirmation, showSignUp } from "../recipient-pages/sign-up.ts";
 import { exists, mutation, query, router } from "./procedures.ts";
@@ -29,7 +29,7 @@ export const recipientRoutes: Route[] = [
   route("GET", "/recipient-count", countRecipients, "Count recipients"),
   route("POST", "/recipient-actions", actOnRecipients, "Act on recipients"),
   route("POST", "/recipients/batch", putRecipients, "Save a batch of recipients", {
-    sameRequest: ({ recipients }) => parseItems(batchRecipientSchema, recipients),
+    sameRequest: ({ recipients }) => parseItemsAhead(batchRecipientSchema, recipients),
     description:
       "Creates or updates up to 1,000 in one commit, each as `PUT /recipients/{id}` would. One that is refused holds up no other.",
     example: {
