@@ -21,9 +21,7 @@ const needNone = {
     operations.pause operations.resume templates.restore templates.unlock preferences.suppress preferences.lift
     recipients.lists.removeMember notifications.dismiss keys.rotate webhooks.rotate
     team.members.clearTwoFactor`,
-  "It removes the whole of something that the user names and confirms.": `
-    keys.revoke providers.remove providers.clearSandbox recipients.delete recipients.removeDevice
-    recipients.lists.delete team.invitations.revoke team.members.remove templates.deleteCategory webhooks.delete`,
+  "It removes something that nobody can edit.": `providers.clearSandbox recipients.removeDevice`,
   "It changes only the caller's own sign-in.": `team.passwordReset.complete`,
   "Its input holds all that it acts on, or says how far the user saw.": `
     campaigns.requestApproval campaigns.approve deliveries.deadLetters.replay deliveries.deadLetters.discard
@@ -89,7 +87,40 @@ async function workspace(): Promise<{ call: Call; cases: Record<string, Case> }>
       { key: id, ...input },
     ],
   });
+  const removal = (rival: string, subject: object, make: (name: string) => object): Case => ({
+    open: () => call(rival, { ...subject, ...make("First") }),
+    rival,
+    inputs: [{ ...subject, ...make("Theirs") }, subject],
+  });
+  const rotated = await call("keys.create", { name: "Old" });
+  await addMember(ctx, "viewer", "leaver");
+  const leaver = { email: "leaver@example.com" };
   const cases: Record<string, Case> = {
+    "keys.revoke": {
+      open: async () => rotated,
+      rival: "keys.rotate",
+      inputs: [{ id: rotated.id }, { id: rotated.id }],
+    },
+    "providers.remove": removal("providers.put", { key: "spare" }, (name) => ({
+      type: "smtp",
+      config: { host: "127.0.0.1", port: 9, from: `${name}@example.com` },
+    })),
+    "recipients.delete": removal("recipients.put", { id: "cy" }, (name) => ({ name })),
+    "recipients.lists.delete": {
+      open: () => call("recipients.lists.put", { key: "empty", name: "Empty" }),
+      rival: "recipients.lists.putMember",
+      inputs: [{ key: "empty", id: "ada" }, { key: "empty" }],
+    },
+    "team.invitations.revoke": removal("team.invitations.create", { email: "new@example.com" }, (name) => ({
+      role: name === "First" ? "viewer" : "support",
+    })),
+    "team.members.remove": removal("team.members.changeRole", leaver, (name) => ({
+      role: name === "First" ? "viewer" : "support",
+    })),
+    "templates.deleteCategory": removal("templates.putCategory", { key: "offers" }, (name) => ({ name })),
+    "webhooks.delete": removal("webhooks.put", { key: "old" }, (name) => ({
+      url: `http://127.0.0.1:9/${name}`,
+    })),
     "campaigns.update": made("campaigns.update", (name) => ({ id: one.id, name })),
     "campaigns.delete": {
       open: async () => other,

@@ -1,5 +1,5 @@
 import type { Locator, Page } from "@playwright/test";
-import { expect, press, review, test } from "../fixtures.ts";
+import { expect, expectLoaded, press, review, test } from "../fixtures.ts";
 import { importPeople } from "../workspace.ts";
 
 const save = (page: Page): Promise<void> => page.getByRole("button", { name: /^Save/ }).click();
@@ -90,6 +90,35 @@ test("revoking an invitation and unsubscribing someone ask first", async ({ page
   await expect
     .poll(() => belfry.api("GET", "/recipients/bo"))
     .toMatchObject({ lists: [{ state: "unsubscribed" }] });
+});
+
+test("a list gets no name that another has, and is not deleted from a stale page", async ({
+  page,
+  belfry,
+}) => {
+  await page.goto("/lists");
+  await page.getByRole("button", { name: "New list" }).first().click();
+  await belfry.api("PUT", "/lists/cafe", { name: "Café news" });
+  const name = page.getByRole("dialog").getByLabel("Name", { exact: true });
+  await name.fill("cafe News");
+  await press(page, "Create list");
+  await expect(name).toHaveAccessibleDescription(/already a list named “Café news”/);
+  await review(page, "slips-list-name");
+
+  await page.goto("/lists/cafe");
+  async function remove(): Promise<void> {
+    await press(page, "More actions");
+    await page.getByRole("menuitem", { name: "Delete list" }).click();
+    await press(page, "Delete list");
+  }
+  await expectLoaded(page);
+  await expect(page.getByRole("heading", { name: "Café news" })).toBeVisible();
+  await belfry.api("PUT", "/lists/cafe", { name: "Café letter" });
+  await remove();
+  await expect(page.getByText("Someone else changed this list")).toBeVisible();
+  await expect(page.getByRole("heading", { name: "Café letter" })).toBeVisible();
+  await remove();
+  await expect(page).toHaveURL("/lists");
 });
 
 test("only its buttons close a dialog that shows a key once", async ({ page }) => {

@@ -45,7 +45,7 @@ export function KeyActions({ apiKey }: { apiKey: Key }): ReactNode {
       action: "Revoke key",
       danger: true,
     });
-    if (confirmed) revoke.mutate({ id });
+    if (confirmed) revoke.mutate({ id, seen: apiKey });
   }
 
   return (

@@ -52,7 +52,7 @@ export function InviteForm({ invitee }: { invitee: Invitee }): ReactNode {
 
 function columnsWith(
   inviteAgain: (invitee: Invitee) => void,
-  revoke: (email: string) => void,
+  revoke: (invitation: Invitation) => void,
 ): Column<Invitation>[] {
   return [
     { header: "Email", className: "wrap-anywhere", cell: ({ email }) => email },
@@ -62,12 +62,15 @@ function columnsWith(
     {
       header: "Actions",
       align: "actions",
-      cell: ({ email, role }) => (
-        <Menu label={`Actions for ${email}`}>
-          <MenuItem icon={RefreshCw} onSelect={() => inviteAgain({ email, role })}>
+      cell: (invitation) => (
+        <Menu label={`Actions for ${invitation.email}`}>
+          <MenuItem
+            icon={RefreshCw}
+            onSelect={() => inviteAgain({ email: invitation.email, role: invitation.role })}
+          >
             Invite again
           </MenuItem>
-          <MenuItem icon={Trash2} danger onSelect={() => revoke(email)}>
+          <MenuItem icon={Trash2} danger onSelect={() => revoke(invitation)}>
             Revoke
           </MenuItem>
         </Menu>
@@ -83,14 +86,15 @@ export function Invitations({ inviteAgain }: { inviteAgain: (invitee: Invitee) =
   );
   const confirm = useConfirm();
 
-  async function askToRevoke(email: string): Promise<void> {
+  async function askToRevoke(invitation: Invitation): Promise<void> {
+    const { email } = invitation;
     const confirmed = await confirm({
       title: `Revoke the invitation of ${email}?`,
       description: "Their link stops working. You can invite them again, with a new one.",
       action: "Revoke invitation",
       danger: true,
     });
-    if (confirmed) revoke.mutate({ email });
+    if (confirmed) revoke.mutate({ email, seen: invitation });
   }
 
   if (!invitations.rows?.length) return null;
@@ -101,7 +105,7 @@ export function Invitations({ inviteAgain }: { inviteAgain: (invitee: Invitee) =
         query={invitations}
         rows={invitations.rows}
         rowKey={({ email }) => email}
-        columns={columnsWith(inviteAgain, (email) => void askToRevoke(email))}
+        columns={columnsWith(inviteAgain, (invitation) => void askToRevoke(invitation))}
       />
     </Section>
   );

@@ -30,7 +30,7 @@ function ChangeForm({ member, removing, onDone }: ChangeProps): ReactNode {
   const save = useSave(member, ({ role }: { role: string }) => ({ role }));
 
   async function submit({ role, keepKeys }: { role: string; keepKeys: boolean }): Promise<void> {
-    if (removing) await api.team.members.remove.mutate({ email, keepKeys });
+    if (removing) await api.team.members.remove.mutate({ email, keepKeys, seen: member });
     else
       await save({ role }, (merged, seen) =>
         api.team.members.changeRole.mutate({ email, ...merged, keepKeys, seen }),

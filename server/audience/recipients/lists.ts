@@ -30,8 +30,8 @@ const listSchema = z.object({
 });
 type List = z.output<typeof listSchema>;
 
-async function readLists(ctx: Ctx, rest: Sql): Promise<List[]> {
-  const rows = await ctx.db.query<ListRow & List["counts"]>(sql`
+async function readLists(ctx: Ctx, rest: Sql, db: Queryable = ctx.db): Promise<List[]> {
+  const rows = await db.query<ListRow & List["counts"]>(sql`
     select l.*, counts.* from belfry.lists l, lateral (
       select coalesce(sum(count) filter (where state = 'pending'), 0) as pending,
         coalesce(sum(count) filter (where state = 'subscribed'), 0) as subscribed,
@@ -166,6 +166,15 @@ export const deleteList = operation({
   input: z.strictObject({ key: keySchema }),
   output: noOutput,
   audit: { action: "list.deleted", ...listAudit },
+  revision: revisionOf({
+    what: "this list",
+    // Who joined or left is what a delete destroys.
+    fields: () => ["name", "doubleOptIn", "counts"],
+    async lock(tx, { key }: { key: string }, ctx) {
+      await tx.query(sql`select from belfry.lists where key = ${key} for update`);
+      return (await readLists(ctx, sql`where key = ${key}`, tx))[0];
+    },
+  }),
   run: (ctx, { key }) =>
     ctx.db.transaction(async (tx) => {
       const { id } = await requireList(tx, key);

@@ -61,6 +61,14 @@ const categoryAudit = {
   state: (ctx: Ctx, key: string) => ctx.prisma.category.findUnique({ where: { key }, omit: { key: true } }),
 };
 
+const categoryRevision = revisionOf({
+  what: "this category",
+  async lock(tx, { key }: { key: string }) {
+    await lockAuthoring(tx);
+    return (await readCategories(tx)).find((category) => category.key === key);
+  },
+});
+
 /** A `kind` or `optIn` that is left out stays as it is: renaming a category must not change who gets its mail. */
 export const putCategory = operation({
   permission: "templates:write",
@@ -73,13 +81,7 @@ export const putCategory = operation({
   }),
   output: categorySchema,
   audit: { action: "category.saved", ...categoryAudit },
-  revision: revisionOf({
-    what: "this category",
-    async lock(tx, { key }: { key: string }) {
-      await lockAuthoring(tx);
-      return (await readCategories(tx)).find((category) => category.key === key);
-    },
-  }),
+  revision: categoryRevision,
   async run(ctx, { key, name, kind: wanted, optIn = null, createOnly }) {
     await changeSurroundings(ctx, "category", (before) => {
       const was = before.kinds.get(key);
@@ -107,6 +109,7 @@ export const deleteCategory = operation({
   input: z.strictObject({ key: keySchema }),
   output: noOutput,
   audit: { action: "category.deleted", ...categoryAudit },
+  revision: categoryRevision,
   async run(ctx, { key }) {
     await getCategory(ctx, { key });
     if (builtIn.has(key)) throw new BelfryError("conflict", `"${key}" is built in, and cannot be deleted.`);

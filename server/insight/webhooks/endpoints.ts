@@ -74,6 +74,16 @@ function endpointAudit(what: string): Audit<{ key: string }> {
   };
 }
 
+const endpointRevision = revisionOf({
+  what: "this webhook",
+  async lock(tx, { key }: { key: string }) {
+    const [stored] = await tx.query<object>(
+      sql`select url, events from belfry.webhook_endpoints where key = ${key} for no key update`,
+    );
+    return stored;
+  },
+});
+
 export const putEndpoint = operation({
   permission,
   input: byKey.extend({
@@ -92,15 +102,7 @@ export const putEndpoint = operation({
   }),
   output: withSecret,
   audit: endpointAudit("saved"),
-  revision: revisionOf({
-    what: "this webhook",
-    async lock(tx, { key }: { key: string }) {
-      const [stored] = await tx.query<object>(
-        sql`select url, events from belfry.webhook_endpoints where key = ${key} for no key update`,
-      );
-      return stored;
-    },
-  }),
+  revision: endpointRevision,
   async run(ctx, { key, url, events, paused = null, createOnly = false }) {
     if (namesPrivateNetwork(url, ctx.config.allowedNetworks))
       throw invalidField("url", `Belfry may not call this: ${privateNetworkRefusal}.`);
@@ -154,9 +156,12 @@ export const deleteEndpoint = operation({
   input: byKey,
   output: noOutput,
   audit: endpointAudit("deleted"),
+  revision: endpointRevision,
   async run(ctx, { key }) {
-    const { count } = await ctx.prisma.webhookEndpoint.deleteMany({ where: { key } });
-    if (count === 0) throw notFound("webhook", key);
+    const deleted = await ctx.db.transaction((tx) =>
+      tx.query(sql`delete from belfry.webhook_endpoints where key = ${key} returning 1`),
+    );
+    if (deleted.length === 0) throw notFound("webhook", key);
   },
 });
 

@@ -257,6 +257,7 @@ export const removeProvider = operation({
   input: z.strictObject({ key: z.string() }),
   output: noOutput,
   audit: providerAudit("removed"),
+  revision: providerRevision,
   async run(ctx, { key }) {
     await ctx.db.transaction(async (tx) => {
       await lockProviders(tx);

@@ -4,6 +4,7 @@ import { dayMs } from "#server/platform/time/durations.ts";
 import { BelfryError, invalidField, notFound } from "#server/platform/base/errors.ts";
 import type { Invitation } from "#server/platform/generated/client.ts";
 import { operation } from "#server/workspace/access/operation.ts";
+import { revisionOf } from "#server/workspace/access/revision.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
 import { type Role, roles } from "#server/workspace/access/permissions.ts";
 import { noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
@@ -92,9 +93,21 @@ export const revokeInvitation = operation({
   input: oneMember,
   output: noOutput,
   audit: { action: "team.invitation_revoked", subject: ({ email }) => email },
+  revision: revisionOf({
+    what: "this invitation",
+    fields: () => ["role", "expiresAt"],
+    async lock(tx, { email }: { email: string }) {
+      const [stored] = await tx.query<Invitation>(
+        sql`select * from belfry.invitations where email = ${email} for update`,
+      );
+      return stored && present(stored);
+    },
+  }),
   async run(ctx, { email }) {
-    const { count } = await ctx.prisma.invitation.deleteMany({ where: { email } });
-    if (count === 0) throw notFound("invitation for", email);
+    const revoked = await ctx.db.transaction((tx) =>
+      tx.query(sql`delete from belfry.invitations where email = ${email} returning 1`),
+    );
+    if (revoked.length === 0) throw notFound("invitation for", email);
   },
 });
 

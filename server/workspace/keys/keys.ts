@@ -11,7 +11,7 @@ import { revisionOf } from "../access/revision.ts";
 import { noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { laneSchema } from "#server/channels/schemas.ts";
 import { orders } from "#server/platform/db/sorting.ts";
-import { sql } from "#server/platform/db/sql.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { type Lane, lanes as allLanes } from "#server/channels/messages/lanes.ts";
 import { memberBehind } from "../team/powers.ts";
 import { nameSchema } from "../team/schemas.ts";
@@ -200,19 +200,24 @@ export const exportKeys = listExport("keys", listKeys, [
   "lastUsedAt",
 ]);
 
+async function lockKey(tx: Queryable, { id }: { id: number }): Promise<object | undefined> {
+  const [stored] = await tx.query<object>(sql`
+    select name, scopes, lanes, rate_per_second,
+      (select prefix from belfry.api_tokens where key_id = k.id and expires_at is null)
+    from belfry.api_keys k where id = ${id} and revoked_at is null for no key update`);
+  return stored;
+}
+
 export const updateKey = operation({
   permission: "keys:write",
   input: byId.extend({ name: nameSchema.optional(), ...limitFields }),
   output: keySchema,
   audit: keyAudit("changed"),
+  // A rotation changes nothing that the form holds.
   revision: revisionOf({
     what: "this key",
-    async lock(tx, { id }: { id: number }) {
-      const [stored] = await tx.query<object>(sql`
-        select name, scopes, lanes, rate_per_second from belfry.api_keys
-        where id = ${id} and revoked_at is null for no key update`);
-      return stored;
-    },
+    lock: lockKey,
+    fields: () => ["name", "scopes", "lanes", "ratePerSecond"],
   }),
   async run(ctx, { id, ...change }) {
     requireWithin(ctx.actor, await requireKey(ctx, id));
@@ -269,12 +274,13 @@ export const revokeKey = operation({
   input: byId,
   output: noOutput,
   audit: keyAudit("revoked"),
+  revision: revisionOf({ what: "this key", lock: lockKey }),
   async run(ctx, { id }) {
-    const { count } = await ctx.prisma.apiKey.updateMany({
-      where: { id, revokedAt: null },
-      data: { revokedAt: ctx.clock.now() },
-    });
-    if (count === 0) throw notFound("API key", id);
+    const revoked = await ctx.db.transaction((tx) =>
+      tx.query(sql`
+        update belfry.api_keys set revoked_at = ${ctx.clock.now()} where id = ${id} and revoked_at is null returning 1`),
+    );
+    if (revoked.length === 0) throw notFound("API key", id);
     forgetKeys(ctx);
   },
 });

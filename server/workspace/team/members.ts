@@ -128,19 +128,18 @@ export const exportMembers = listExport("members", listMembers, [
   "lastSignInAt",
 ]);
 
+async function lockMember(tx: Queryable, { email }: { email: string }): Promise<object | undefined> {
+  await lockTeam(tx);
+  const [member] = await findMembers(tx, sql`email = ${email}`);
+  return member && { role: member.role, keys: member.keys };
+}
+
 export const changeRole = operation({
   permission: "team:write",
   input: oneMember.extend({ role: roleSchema, keepKeys }),
   output: memberSchema,
   audit: memberAudit("role_changed"),
-  revision: revisionOf({
-    what: "this member",
-    async lock(tx, { email }: { email: string }) {
-      await lockTeam(tx);
-      const [member] = await findMembers(tx, sql`email = ${email}`);
-      return member && { role: member.role };
-    },
-  }),
+  revision: revisionOf({ what: "this member", lock: lockMember, fields: () => ["role"] }),
   run: (ctx, { email, role, keepKeys: keep }) =>
     ctx.db.transaction(async (tx) => {
       requireAtLeast(ctx.actor, role);
@@ -159,6 +158,8 @@ export const removeMember = operation({
   input: oneMember.extend({ keepKeys }),
   output: noOutput,
   audit: memberAudit("member_removed"),
+  // Their keys go with them, so one that they have made since counts as a change.
+  revision: revisionOf({ what: "this member", lock: lockMember }),
   run: (ctx, { email, keepKeys: keep }) =>
     ctx.db.transaction(async (tx) => {
       await lockTeam(tx);

@@ -37,7 +37,7 @@ function Actions({ list }: { list: List }): ReactNode {
       danger: true,
     });
     if (!confirmed) return;
-    await api.recipients.lists.delete.mutate({ key: list.key });
+    await api.recipients.lists.delete.mutate({ key: list.key, seen: list });
     toast.success("List deleted");
     router.replace("/lists");
   }

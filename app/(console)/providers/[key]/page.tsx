@@ -42,7 +42,7 @@ function RemoveButton({ provider }: { provider: ProviderView }): ReactNode {
       action: "Remove provider",
       danger: true,
     });
-    if (confirmed) remove.mutate({ key: provider.key });
+    if (confirmed) remove.mutate({ key: provider.key, seen: provider });
   }
 
   return (

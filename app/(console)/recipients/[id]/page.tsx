@@ -44,7 +44,7 @@ function Actions({ recipient }: { recipient: Profile }): ReactNode {
       danger: true,
     });
     if (!confirmed) return;
-    await api.recipients.delete.mutate({ id: recipient.id });
+    await api.recipients.delete.mutate({ id: recipient.id, seen: recipient });
     toast.success("Recipient deleted");
     router.replace("/recipients");
   }

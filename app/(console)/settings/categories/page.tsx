@@ -32,7 +32,7 @@ function RowActions({ category, onEdit }: { category: Category; onEdit: () => vo
   async function ask(): Promise<void> {
     const description = "It leaves the preference centre. One that a template has used cannot be deleted.";
     if (await confirm({ title: `Delete “${name}”?`, description, action: "Delete category", danger: true }))
-      remove.mutate({ key });
+      remove.mutate({ key, seen: category });
   }
 
   return (

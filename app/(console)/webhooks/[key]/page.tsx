@@ -55,7 +55,7 @@ function Actions({ endpoint }: { endpoint: Endpoint }): ReactNode {
   async function askToRemove(): Promise<void> {
     const description = "The events that are still waiting will never be sent.";
     if (await confirm({ title: `Delete “${key}”?`, description, action: "Delete webhook", danger: true }))
-      remove.mutate({ key });
+      remove.mutate({ key, seen: { url, events } });
   }
 
   return (
