@@ -15,6 +15,7 @@ import { requireRecipientId } from "#server/audience/people/identity.ts";
 import { storeAllowList } from "#server/providers/staging/store.ts";
 import { deleteExpiredRows } from "./retention.ts";
 import { exportPerson } from "./export-person.ts";
+import { emailAndInbox } from "#server/ledger/inbox/testing.ts";
 
 const ada = { id: "zq_ada", email: "zq-ada@zq.example", phone: "+14155550142", name: "Zq Lovelace" };
 const traces = /zq[_\-. ]|4155550142/i;
@@ -61,12 +62,7 @@ it("exports all of a rich history, then leaves no trace of it in any table, and 
       "suppression.added",
     ],
   });
-  const content = {
-    en: {
-      email: { subject: "{{ data.n }}", html: "{{ data.n }}" },
-      inApp: { title: "{{ data.n }}", body: "B" },
-    },
-  };
+  const content = emailAndInbox;
   await api("PUT", "/templates/note", { category: "transactional", content });
   await api("PUT", "/templates/gather", {
     category: "transactional",
@@ -90,7 +86,7 @@ it("exports all of a rich history, then leaves no trace of it in any table, and 
   const sendKeyed = (): ReturnType<typeof shop.request> =>
     shop.request("POST", "/api/v1/notifications", keyed, { "idempotency-key": "zq-key" });
   const { body: accepted } = await sendKeyed();
-  await shop.send(ada.id, { template: "note", channels: ["email", "inApp"], data });
+  await shop.send(ada.id, { template: "note", channels: undefined, data });
   await shop.send(ada.id, { template: "otp", data: { code: "zq-secret" } });
   await shop.send(ada.id, { template: "gather", data });
   await shop.send(ada.id, { data, address: { email: "zq-work@zq.example" } });

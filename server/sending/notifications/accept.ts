@@ -15,7 +15,7 @@ import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
 import type { CompiledVersion } from "#server/content/definition/version.ts";
 import { formatNotificationId } from "#server/channels/messages/ids.ts";
 import type { Lane } from "#server/channels/messages/lanes.ts";
-import type { Channel } from "#server/channels/registry.ts";
+import { type Channel, contactFieldOf } from "#server/channels/registry.ts";
 import { type ActorCtx, laneRefusal, operation } from "#server/workspace/access/operation.ts";
 import { authorOf } from "#server/audience/recipients/address-changes.ts";
 import { findNamed, givenBy, resolveRecipients } from "#server/audience/recipients/resolve.ts";
@@ -230,9 +230,10 @@ function check(send: Send, version: CompiledVersion | undefined): Checked | Belf
 /** A code that also went to the person's other channels would prove nothing about the new address. */
 function defaultChannels({ address }: NotificationInput, written: Channel[]): Channel[] {
   if (!address?.email && !address?.phone) return written;
-  return written.filter((channel) =>
-    channel === "email" ? address.email : channel === "sms" && address.phone,
-  );
+  return written.filter((channel) => {
+    const field = contactFieldOf(channel);
+    return field && address[field];
+  });
 }
 
 /** Finds, makes or updates the recipient of each send that passed its check, which makes it an intent. */

@@ -13,6 +13,7 @@ import { LiftButton } from "../../suppressions/lift-button.tsx";
 import { mayBlameAddress } from "./address-blame.ts";
 import { FixAddress } from "./fix-address.tsx";
 import { SendAgain, SendToCorrectedAddress } from "./resend.tsx";
+import { contactChannels } from "#server/channels/registry.ts";
 
 type Delivery = Outputs["deliveries"]["get"];
 
@@ -63,7 +64,7 @@ export function DeliveryActions({ delivery }: { delivery: Delivery }): ReactNode
   const [canAct, canWrite] = [useCan("deliveries:act"), useCan("recipients:write")];
   const { channel, state, currentAddress, redirected, guest, recipientDeleted, secretsDeleted } = delivery;
   if (recipientDeleted) return null;
-  const hasAddress = canWrite && (channel === "email" || channel === "sms");
+  const hasAddress = canWrite && contactChannels.includes(channel);
   const canResend = canAct && !secretsDeleted && state !== "sending";
   const mayBeWrong = hasAddress && mayBlameAddress(delivery.reason);
   return (
