@@ -104,9 +104,14 @@ interface MessagePreviewProps {
   to?: string | null;
 }
 
+const previews: { [C in Channel]: (props: { content: Content[C]; to?: string | null }) => ReactNode } = {
+  email: EmailPreview,
+  sms: SmsPreview,
+  push: PushPreview,
+  inApp: InAppPreview,
+};
+
 export function MessagePreview({ channel, content, to }: MessagePreviewProps): ReactNode {
-  if (channel === "email") return <EmailPreview content={content as Content["email"]} to={to} />;
-  if (channel === "sms") return <SmsPreview content={content as Content["sms"]} to={to} />;
-  const Preview = channel === "push" ? PushPreview : InAppPreview;
-  return <Preview content={content as Content["push"]} />;
+  const Preview = previews[channel] as (props: Omit<MessagePreviewProps, "channel">) => ReactNode;
+  return <Preview content={content} to={to} />;
 }

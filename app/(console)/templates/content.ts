@@ -1,22 +1,19 @@
-import { type Channel, channels } from "#server/channels/registry.ts";
+import { type Channel, channelDefinitions, channels } from "#server/channels/registry.ts";
 import type { Definition, LocaleContent } from "#server/content/definition/definition.ts";
 
 export type ChannelContent<C extends Channel> = NonNullable<LocaleContent[C]>;
 
 export function blankContent<C extends Channel>(channel: C): ChannelContent<C> {
-  const blank: { [Name in Channel]: ChannelContent<Name> } = {
-    email: {
-      subject: "",
-      blocks: [
-        { type: "heading", text: "" },
-        { type: "text", markdown: "" },
-      ],
-    },
-    sms: { body: "" },
-    push: { title: "", body: "" },
-    inApp: { title: "", body: "" },
+  const blankEmail: ChannelContent<"email"> = {
+    subject: "",
+    blocks: [
+      { type: "heading", text: "" },
+      { type: "text", markdown: "" },
+    ],
   };
-  return blank[channel];
+  const needed = Object.entries(channelDefinitions[channel].fields).filter(([, field]) => !field.optional);
+  const blank = channel === "email" ? blankEmail : Object.fromEntries(needed.map(([name]) => [name, ""]));
+  return blank as ChannelContent<C>;
 }
 
 /** Sets one channel of one locale. `undefined` removes it. */

@@ -7,6 +7,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { signUp } from "#server/sending/subscriptions/confirmation.ts";
 import { listPartitions } from "#server/ledger/deliveries/ledger-days.ts";
+import { sendToInbox } from "#server/ledger/inbox/testing.ts";
 
 async function tablesOf(ctx: Ctx, day: string): Promise<string[]> {
   return (await listPartitions(ctx.db)).filter(({ name }) => name.endsWith(day)).map(({ state }) => state);
@@ -16,12 +17,8 @@ it("drops a day after 90, and keeps totals, consent, links, inboxes and what seg
   const shop = await openShop();
   const { ctx, api } = shop;
   const resend = await shop.provider("mail", startResend);
-  await api("PUT", "/templates/note", {
-    category: "transactional",
-    content: { en: { inApp: { title: "Hi", body: "B" } } },
-  });
   await api("PUT", "/lists/all", { name: "All" });
-  await shop.send(person(1), { template: "note", channels: ["inApp"] });
+  await sendToInbox(shop, person(1));
   await api("PUT", "/lists/all/members/u_1", {});
   for (const email of ["once@example.com", "never@example.com"])
     await api("PUT", "/recipients/never", { email });

@@ -97,7 +97,7 @@ it("reaches everyone exactly once under any order of pause, resume, rate change,
 it("lets no producer overtake a pause that waits for another", async () => {
   const { ctx, start } = await testShop(3);
   const content = {
-    en: { email: { subject: "Sale", html: "<p>Sale</p>" }, inApp: { title: "Sale", body: "Today" } },
+    en: { email: { subject: "Sale", html: "<p>Sale</p>" }, sms: { body: "Sale" } },
   };
   await putTemplate(ctx, { key: "both", category: "marketing", content });
   const { id: campaignId } = await start({ template: "both" });
@@ -115,7 +115,7 @@ it("lets no producer overtake a pause that waits for another", async () => {
       const result = await work(tx);
       others.push(pauseCampaign(ctx, { id: campaignId }));
       await untilWaiting(1);
-      others.push(produce(ctx, { campaignId, channel: "inApp" }));
+      others.push(produce(ctx, { campaignId, channel: "sms" }));
       await untilWaiting(2);
       return result;
     });
