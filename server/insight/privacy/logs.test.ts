@@ -10,7 +10,7 @@ import { sendToInbox } from "#server/ledger/inbox/testing.ts";
 
 it("logs no address, name or content, at debug level and whatever fails", async () => {
   const shop = await openShop();
-  const { ctx, api } = shop;
+  const { ctx } = shop;
   const lines: string[] = [];
   ctx.log = createLog("debug", { write: (line) => void lines.push(line) });
   const smtp = await shop.provider("mail", startSmtp);
