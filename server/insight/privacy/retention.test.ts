@@ -74,7 +74,7 @@ it("drops a day after 90, and keeps totals, consent, links, inboxes and what seg
     expect(await count({ field, op: "in", value: [id] })).toBe(1);
   expect(await api("GET", "/recipients/u_1/export")).toMatchObject({
     deliveries: [],
-    inbox: [{ title: "Hi" }],
+    inbox: [{ title: "Hello" }],
     lastSentAt: expect.stringContaining("2027-03-01"),
     lastClickedAt: expect.stringContaining("2027-03-01"),
   });
