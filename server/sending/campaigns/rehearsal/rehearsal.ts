@@ -9,7 +9,7 @@ import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
 import { isSameValue } from "#server/platform/base/three-way.ts";
-import type { Channel } from "#server/channels/registry.ts";
+import { type Channel, channelDefinitions } from "#server/channels/registry.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { readSmsUsage } from "#server/providers/sms-budget/budget.ts";
 import { smsLimitFor } from "#server/providers/sms-budget/shares.ts";
@@ -150,7 +150,7 @@ async function presentStaged(
     ...countsOf(lines.filter((line) => line.channel === channel)),
   }));
   const forecasts = channels.map(({ channel, willSend }) => {
-    const units = channel === "sms" ? smsSegments : willSend;
+    const units = channelDefinitions[channel].billedBySegment ? smsSegments : willSend;
     const unitsEach = rehearsal.finishedAt ? units / Math.max(1, remaining(stage.streams, {})) : 1;
     return forecastChannel(rehearsal.plan, stage, capacities[channel], unitsEach);
   });
