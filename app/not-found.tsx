@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { EntryCard } from "./(entry)/entry-card.tsx";
+import { EntryCard } from "./_ui/entry-card.tsx";
 
 /** Recipients may land here too, so it offers nothing of the console. */
 export default function NotFound(): ReactNode {

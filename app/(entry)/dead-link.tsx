@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { Button } from "#app/_ui/button.tsx";
-import { EntryCard } from "./entry-card.tsx";
+import { EntryCard } from "../_ui/entry-card.tsx";
 
 /** For `.catch`: nothing, if the link is spent. Any other failure is the error page's. */
 export function ifSpent(error: Error): undefined {

@@ -46,7 +46,7 @@ it.each([
   expect(layoutProblems({ [file]: importing(name) })).toEqual([expect.stringContaining(advice)]);
 });
 
-it.each(["server/ledger", "worker"])(
+it.each(["server/ledger", "worker", "app/(console)"])(
   "blames the lesser import of two folders in %s that use each other",
   (root) => {
     const sources = {

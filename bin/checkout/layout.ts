@@ -30,7 +30,7 @@ const uses: Record<string, string[]> = {
 };
 
 /** At any depth in these, no folders import each other. */
-const withoutCircles = ["server/", "worker/"];
+const withoutCircles = ["server/", "worker/", "app/"];
 
 export const checkedFolders = Object.keys(uses);
 

@@ -8,7 +8,7 @@ import { formatNumber } from "#app/_ui/format.ts";
 import { RelativeTime } from "#app/_ui/relative-time.tsx";
 import { EmptyState } from "#app/_ui/states.tsx";
 import { usePaged } from "#app/_ui/use-paged.ts";
-import { displayName, profileHref } from "../recipients/people.ts";
+import { displayName, profileHref } from "../_audience/people.ts";
 
 type Person = Outputs["campaigns"]["rehearsed"]["data"][number];
 

@@ -12,7 +12,7 @@ import {
 } from "#server/sending/campaigns/plan/wording.ts";
 import { useTemplateName } from "../templates/use-template-name.ts";
 import type { Campaign } from "./campaign.tsx";
-import { type AudiencePart, partsOf, useAudiences } from "./use-audiences.ts";
+import { type AudiencePart, partsOf, useAudiences } from "../_audience/use-audiences.ts";
 
 /** Padded to the 24 px that a target needs, without moving the text. */
 const inSentence = "link -my-0.5 inline-block py-0.5 underline";

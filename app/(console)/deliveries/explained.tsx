@@ -5,7 +5,7 @@ import { Section } from "#app/_ui/card.tsx";
 import { CopyButton } from "#app/_ui/copy.tsx";
 import { RelativeTime } from "#app/_ui/relative-time.tsx";
 import { channelNames, StateBadge } from "#app/_ui/vocabulary.tsx";
-import { NotificationBadge, notificationHref } from "../notifications/badge.tsx";
+import { NotificationBadge, notificationHref } from "./notification-badge.tsx";
 import { useTemplateName } from "../templates/use-template-name.ts";
 import { addresseeOf, deliveryHref } from "./columns.tsx";
 

@@ -9,7 +9,7 @@ import { Input, Switch } from "#app/_ui/inputs.tsx";
 import { freeKey, slugOf } from "#app/_ui/slug.ts";
 import { useSave } from "#app/_ui/use-save.tsx";
 import { isSameListName } from "#server/audience/recipients/list-names.ts";
-import { type List, useLists } from "./use-lists.ts";
+import { type List, useLists } from "../_audience/use-lists.ts";
 
 type Values = Pick<List, "key" | "name" | "doubleOptIn">;
 

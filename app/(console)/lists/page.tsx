@@ -17,7 +17,7 @@ import { EmptyState } from "#app/_ui/states.tsx";
 import { usePaged } from "#app/_ui/use-paged.ts";
 import { useCan } from "#app/_ui/viewer.ts";
 import { ListForm } from "./list-form.tsx";
-import type { List } from "./use-lists.ts";
+import type { List } from "../_audience/use-lists.ts";
 
 const columns: Column<List, SortOf<typeof trpc.recipients.lists.list>>[] = [
   { header: "Name", sort: "name", cell: (list) => list.name },

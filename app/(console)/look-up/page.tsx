@@ -15,7 +15,7 @@ import { useCan } from "#app/_ui/viewer.ts";
 import { reasonNames } from "#app/_ui/vocabulary.tsx";
 import { ExplainedMessages } from "../deliveries/explained.tsx";
 import { FactLink } from "../deliveries/fact-link.tsx";
-import { displayName, profileHref } from "../recipients/people.ts";
+import { displayName, profileHref } from "../_audience/people.ts";
 import { WhyNotButton } from "../recipients/why-not-button.tsx";
 import { RefusedCallsTable } from "../refused-calls/table.tsx";
 import { LiftButton } from "../suppressions/lift-button.tsx";

@@ -10,8 +10,8 @@ import { formatNumber, plural } from "#app/_ui/format.ts";
 import { Menu, MenuItem } from "#app/_ui/menu.tsx";
 import { reportCount } from "#app/_ui/report-count.ts";
 import type { Selection } from "#app/_ui/selection.ts";
-import { useLists } from "../lists/use-lists.ts";
-import { whatDeletingDoes } from "./people.ts";
+import { useLists } from "../_audience/use-lists.ts";
+import { whatDeletingDoes } from "../_audience/people.ts";
 
 type Action = Inputs["recipients"]["act"]["action"];
 export type RecipientFilter = Inputs["recipients"]["count"];

@@ -10,7 +10,7 @@ import { Page } from "#app/_ui/page-frame.tsx";
 import { EmptyState } from "#app/_ui/states.tsx";
 import { useCan } from "#app/_ui/viewer.ts";
 import { ImportButton } from "../imports/import-button.tsx";
-import { profileHref } from "./people.ts";
+import { profileHref } from "../_audience/people.ts";
 import { RecipientForm } from "./recipient-form.tsx";
 import { RecipientsTable } from "./recipients-table.tsx";
 

@@ -14,8 +14,8 @@ import { TimeZoneInput } from "#app/_ui/time-zone-input.tsx";
 import { useSave } from "#app/_ui/use-save.tsx";
 import { isRecord } from "#server/platform/base/merge.ts";
 import { LanguageInput } from "./language-input.tsx";
-import type { Profile } from "./people.ts";
-import { useSharedAddressCheck } from "./use-shared-address.ts";
+import type { Profile } from "../_audience/people.ts";
+import { useSharedAddressCheck } from "../_audience/use-shared-address.ts";
 
 const fields = ["email", "phone", "name", "locale", "timeZone"] as const;
 

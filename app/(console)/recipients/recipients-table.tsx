@@ -15,10 +15,10 @@ import { type SortOf, useSorting } from "#app/_ui/sorting.tsx";
 import { usePaged } from "#app/_ui/use-paged.ts";
 import { useCan } from "#app/_ui/viewer.ts";
 import { reasonNames } from "#app/_ui/vocabulary.tsx";
-import { useLists } from "../lists/use-lists.ts";
+import { useLists } from "../_audience/use-lists.ts";
 import { BulkActions, type RecipientFilter } from "./bulk-actions.tsx";
 import { MembershipBadge } from "./membership-badge.tsx";
-import { displayName, profileHref } from "./people.ts";
+import { displayName, profileHref } from "../_audience/people.ts";
 
 type Row = Outputs["recipients"]["list"]["data"][number];
 

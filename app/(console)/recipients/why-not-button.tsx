@@ -3,7 +3,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { Button, type ButtonProps } from "#app/_ui/button.tsx";
 import { useMasked } from "#app/_ui/viewer.ts";
-import { profileHref } from "./people.ts";
+import { profileHref } from "../_audience/people.ts";
 
 export function WhyNotButton({
   recipientId,

@@ -8,7 +8,7 @@ import { Code } from "#app/_ui/copy.tsx";
 import { Field, Form, SubmitButton } from "#app/_ui/form.tsx";
 import { Input } from "#app/_ui/inputs.tsx";
 import { Notice } from "#app/_ui/notice.tsx";
-import { EntryCard } from "../entry-card.tsx";
+import { EntryCard } from "../../_ui/entry-card.tsx";
 
 export default function ForgotPasswordPage(): ReactNode {
   const form = useForm<{ email: string }>();

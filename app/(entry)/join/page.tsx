@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { host } from "#app/host.ts";
 import { DeadLink, ifSpent } from "../dead-link.tsx";
-import { EntryCard } from "../entry-card.tsx";
+import { EntryCard } from "../../_ui/entry-card.tsx";
 import { SingleSignOn } from "../single-sign-on.tsx";
 import { JoinForm } from "./join-form.tsx";
 

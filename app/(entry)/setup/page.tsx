@@ -1,7 +1,7 @@
 import { redirect } from "next/navigation";
 import type { ReactNode } from "react";
 import { host } from "#app/host.ts";
-import { EntryCard } from "../entry-card.tsx";
+import { EntryCard } from "../../_ui/entry-card.tsx";
 import { SetupForm } from "./setup-form.tsx";
 
 export default async function SetupPage({

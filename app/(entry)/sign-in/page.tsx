@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Notice } from "#app/_ui/notice.tsx";
 import { host } from "#app/host.ts";
 import { refusals } from "#server/workspace/team/vocabulary.ts";
-import { EntryCard } from "../entry-card.tsx";
+import { EntryCard } from "../../_ui/entry-card.tsx";
 import { SingleSignOn } from "../single-sign-on.tsx";
 import { SignInForm } from "./sign-in-form.tsx";
 

@@ -8,7 +8,7 @@ import { useCan, useViewer } from "#app/_ui/viewer.ts";
 import { isLocalHost } from "#server/platform/network/local-hosts.ts";
 import { channelNames } from "#app/_ui/vocabulary.tsx";
 import { dayAndTime } from "#server/sending/campaigns/plan/wording.ts";
-import { displayName, profileHref } from "../../recipients/people.ts";
+import { displayName, profileHref } from "../../_audience/people.ts";
 import { RehearsedPeople } from "../people.tsx";
 import type { Rehearsal } from "./use-rehearsal.ts";
 

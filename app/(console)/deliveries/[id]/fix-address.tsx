@@ -10,7 +10,7 @@ import { Dialog, DialogActions } from "#app/_ui/dialog.tsx";
 import { Field, Form, SubmitButton } from "#app/_ui/form.tsx";
 import { Input } from "#app/_ui/inputs.tsx";
 import { useSave } from "#app/_ui/use-save.tsx";
-import { useSharedAddressCheck } from "../../recipients/use-shared-address.ts";
+import { useSharedAddressCheck } from "../../_audience/use-shared-address.ts";
 
 type Delivery = Outputs["deliveries"]["get"];
 

@@ -9,8 +9,8 @@ import { Dialog, DialogActions } from "#app/_ui/dialog.tsx";
 import { Field, Form, SubmitButton } from "#app/_ui/form.tsx";
 import { Checkbox, Input } from "#app/_ui/inputs.tsx";
 import { Notice } from "#app/_ui/notice.tsx";
-import { outcomeHref } from "../../notifications/badge.tsx";
-import { useSharedAddressCheck } from "../../recipients/use-shared-address.ts";
+import { outcomeHref } from "../notification-badge.tsx";
+import { useSharedAddressCheck } from "../../_audience/use-shared-address.ts";
 import { overtakenBy } from "#app/_ui/use-save.tsx";
 
 type Delivery = Outputs["deliveries"]["get"];

@@ -3,7 +3,7 @@ import type { Outputs } from "#app/_ui/api.ts";
 import { formatDuration } from "#app/_ui/format.ts";
 import { toneFill } from "#app/_ui/tones.ts";
 import { useWorkspaceTime } from "../use-workspace-time.ts";
-import { outcomeHref } from "../../notifications/badge.tsx";
+import { outcomeHref } from "../notification-badge.tsx";
 import { FactLink } from "../fact-link.tsx";
 
 type Step = Outputs["deliveries"]["get"]["timeline"][number];

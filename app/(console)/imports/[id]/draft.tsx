@@ -14,7 +14,7 @@ import { Page } from "#app/_ui/page-frame.tsx";
 import { Loaded } from "#app/_ui/states.tsx";
 import { askForFreeKey, slugOf } from "#app/_ui/slug.ts";
 import { useSettled } from "#app/_ui/use-settled.ts";
-import { useLists } from "../../lists/use-lists.ts";
+import { useLists } from "../../_audience/use-lists.ts";
 import { importPath, uploadPath } from "../paths.ts";
 import { ColumnsTable } from "./columns-table.tsx";
 import { proposeListName } from "./list-name.ts";

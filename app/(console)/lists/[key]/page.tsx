@@ -21,7 +21,7 @@ import { NewCampaignButton } from "../../campaigns/actions.tsx";
 import { ImportButton } from "../../imports/import-button.tsx";
 import { RecipientsTable } from "../../recipients/recipients-table.tsx";
 import { ListForm } from "../list-form.tsx";
-import type { List } from "../use-lists.ts";
+import type { List } from "../../_audience/use-lists.ts";
 
 function Actions({ list }: { list: List }): ReactNode {
   const confirm = useConfirm();

@@ -16,8 +16,8 @@ import { addresseeOf, deliveryColumns, deliveryHref } from "../../deliveries/col
 import { FactLink } from "../../deliveries/fact-link.tsx";
 import { RequestData } from "../../deliveries/request-data.tsx";
 import { useWorkspaceTime } from "../../deliveries/use-workspace-time.ts";
-import { profileHref } from "../../recipients/people.ts";
-import { lookOf, NotificationBadge, notificationHref } from "../badge.tsx";
+import { profileHref } from "../../_audience/people.ts";
+import { lookOf, NotificationBadge, notificationHref } from "../../deliveries/notification-badge.tsx";
 
 type Notification = Outputs["notifications"]["get"];
 

@@ -10,7 +10,7 @@ import { useConfirm } from "#app/_ui/confirm.tsx";
 import { Code } from "#app/_ui/copy.tsx";
 import { RelativeTime } from "#app/_ui/relative-time.tsx";
 import { useCan } from "#app/_ui/viewer.ts";
-import type { Profile } from "../people.ts";
+import type { Profile } from "../../_audience/people.ts";
 
 const platformNames = { fcm: "Firebase", apns: "Apple", webpush: "Web Push", http: "HTTP gateway" };
 

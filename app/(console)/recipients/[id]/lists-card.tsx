@@ -13,9 +13,9 @@ import { Menu, MenuItem } from "#app/_ui/menu.tsx";
 import { RelativeTime } from "#app/_ui/relative-time.tsx";
 import { useCan } from "#app/_ui/viewer.ts";
 import { sourcePhrases } from "#server/audience/consent/wording.ts";
-import { useLists } from "../../lists/use-lists.ts";
+import { useLists } from "../../_audience/use-lists.ts";
 import { MembershipBadge } from "../membership-badge.tsx";
-import type { Profile } from "../people.ts";
+import type { Profile } from "../../_audience/people.ts";
 
 export function ListsCard({ recipient: { id, lists, guest } }: { recipient: Profile }): ReactNode {
   const canWrite = useCan("recipients:write") && !guest;

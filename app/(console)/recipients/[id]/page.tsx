@@ -20,7 +20,7 @@ import { Loaded } from "#app/_ui/states.tsx";
 import { useCan, useMasked } from "#app/_ui/viewer.ts";
 import { languageName } from "../../templates/languages.ts";
 import { DeliveriesTable, useDeliveries } from "../../deliveries/deliveries-table.tsx";
-import { displayName, type Profile, profileHref, whatDeletingDoes } from "../people.ts";
+import { displayName, type Profile, profileHref, whatDeletingDoes } from "../../_audience/people.ts";
 import { RecipientForm } from "../recipient-form.tsx";
 import { WhyNotButton } from "../why-not-button.tsx";
 import { ConsentHistoryCard } from "./_consent/consent-history-card.tsx";

@@ -21,7 +21,7 @@ import { useCan } from "#app/_ui/viewer.ts";
 import { isSameValue } from "#server/platform/base/three-way.ts";
 import { describeFilter } from "#server/audience/segments/describe.ts";
 import { filterLimits } from "#server/audience/segments/filter.ts";
-import { campaignsHeldBy, HeldCampaigns } from "../../campaigns/changed-since-review.tsx";
+import { campaignsHeldBy, HeldCampaigns } from "../../_reviews/held-campaigns.tsx";
 import { countConditions, draftOf, filterOf, isFinished, newCondition, newGroup } from "../draft.ts";
 import { BuilderContext } from "./builder-context.ts";
 import { Group } from "./group.tsx";

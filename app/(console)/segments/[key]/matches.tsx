@@ -13,7 +13,7 @@ import { Notice } from "#app/_ui/notice.tsx";
 import { Skeleton } from "#app/_ui/states.tsx";
 import { useSettled } from "#app/_ui/use-settled.ts";
 import { attributeName, conditionsOf, type Filter } from "#server/audience/segments/filter.ts";
-import { profileHref } from "../../recipients/people.ts";
+import { profileHref } from "../../_audience/people.ts";
 import { unsavedKey } from "../draft.ts";
 
 type Member = Outputs["segments"]["preview"]["sample"][number];

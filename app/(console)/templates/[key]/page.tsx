@@ -5,7 +5,7 @@ import { useParams } from "next/navigation";
 import type { ReactNode } from "react";
 import { trpc } from "#app/_ui/api.ts";
 import { Loaded } from "#app/_ui/states.tsx";
-import { TemplateEditor } from "../_editor/template-editor.tsx";
+import { TemplateEditor } from "./template-editor.tsx";
 
 export default function TemplatePage(): ReactNode {
   const { key } = useParams<{ key: string }>();

@@ -10,7 +10,7 @@ import { Button } from "#app/_ui/button.tsx";
 import { humanize } from "#app/_ui/format.ts";
 import { useSettled } from "#app/_ui/use-settled.ts";
 import { useMasked } from "#app/_ui/viewer.ts";
-import { displayName } from "../../recipients/people.ts";
+import { displayName } from "../../_audience/people.ts";
 import { SearchList, searchItem } from "../_editor/search-list.tsx";
 import { languageName } from "../languages.ts";
 import type { Person } from "./use-preview.ts";

@@ -14,7 +14,7 @@ import { MessagePreview } from "#app/_ui/previews.tsx";
 import { EmptyState, Skeleton } from "#app/_ui/states.tsx";
 import { sampleDigestSize } from "#server/content/definition/timing.ts";
 import type { Content } from "#server/channels/registry.ts";
-import { displayName } from "../../recipients/people.ts";
+import { displayName } from "../../_audience/people.ts";
 import { useEditor } from "../_editor/context.ts";
 import { ProblemList } from "../_editor/problem-list.tsx";
 import { isError } from "../_editor/problems.ts";

@@ -15,7 +15,7 @@ import { MoreButton } from "#app/_ui/more-button.tsx";
 import { RelativeTime } from "#app/_ui/relative-time.tsx";
 import { EmptyState, Loaded } from "#app/_ui/states.tsx";
 import { usePaged } from "#app/_ui/use-paged.ts";
-import { campaignsHeldBy, HeldCampaigns } from "../../campaigns/changed-since-review.tsx";
+import { campaignsHeldBy, HeldCampaigns } from "../../_reviews/held-campaigns.tsx";
 import { useEditor } from "../_editor/context.ts";
 import { useRisky } from "../_editor/use-risky.ts";
 import { Changes } from "./changes.tsx";

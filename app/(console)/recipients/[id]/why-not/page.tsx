@@ -17,7 +17,7 @@ import { AccountPanel } from "../../../deliveries/account.tsx";
 import { ExplainedMessages } from "../../../deliveries/explained.tsx";
 import { useCampaignOptions, useTemplateOptions } from "../../../deliveries/filters.tsx";
 import { RefusedCallsTable } from "../../../refused-calls/table.tsx";
-import { displayName, profileHref } from "../../people.ts";
+import { displayName, profileHref } from "../../../_audience/people.ts";
 import { AudienceCard } from "./audience-card.tsx";
 import { DryRunCard } from "./dry-run-card.tsx";
 

@@ -1,10 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
-import { trpc } from "#app/_ui/api.ts";
-import type { Campaign } from "./campaign.tsx";
+import { type Outputs, trpc } from "#app/_ui/api.ts";
 
 export type AudiencePart = { list: string } | { segment: string };
 
-export function partsOf(audience: Campaign["audience"]): {
+export function partsOf(audience: Outputs["campaigns"]["get"]["audience"]): {
   include: AudiencePart[];
   exclude: AudiencePart[];
 } {

@@ -12,12 +12,12 @@ import { Notice, Sentences } from "#app/_ui/notice.tsx";
 import { Loaded } from "#app/_ui/states.tsx";
 import { overtakenBy } from "#app/_ui/use-save.tsx";
 import { useCan } from "#app/_ui/viewer.ts";
-import { campaignsHeldBy, HeldCampaigns } from "../../campaigns/changed-since-review.tsx";
+import { campaignsHeldBy, HeldCampaigns } from "../../_reviews/held-campaigns.tsx";
 import { Changes } from "../_views/changes.tsx";
-import { useEditor } from "./context.ts";
-import { feltGapsOf } from "./coverage.ts";
-import { ProblemList } from "./problem-list.tsx";
-import { isError, problemsOf } from "./problems.ts";
+import { useEditor } from "../_editor/context.ts";
+import { feltGapsOf } from "../_editor/coverage.ts";
+import { ProblemList } from "../_editor/problem-list.tsx";
+import { isError, problemsOf } from "../_editor/problems.ts";
 
 type Verdict = Outputs["templates"]["check"] & { revision?: number; heldCampaigns: string[] };
 

@@ -10,9 +10,9 @@ import type { LayoutName } from "#emails/schema.ts";
 import type { EmailDefinition } from "#server/content/definition/definition.ts";
 import { convertBody, type Format, formatOf, lossOf } from "../_blocks/convert.ts";
 import { withContent } from "../content.ts";
-import { useEditor } from "./context.ts";
-import { CodeField } from "./lazy.tsx";
-import { LiquidField } from "./liquid-field.tsx";
+import { useEditor } from "../_editor/context.ts";
+import { CodeField } from "../_editor/lazy.tsx";
+import { LiquidField } from "../_editor/liquid-field.tsx";
 
 const BlockEditor = dynamic(() => import("../_blocks/block-editor.tsx"), {
   ssr: false,

@@ -1,5 +1,5 @@
 import { useEffect, useEffectEvent } from "react";
-import type { Draft } from "./use-draft.ts";
+import type { Draft } from "../_editor/use-draft.ts";
 
 /** Ctrl-Z, and Ctrl-Shift-Z or Ctrl-Y. Inside a field they stay the field's own. */
 export function useUndoKeys({ undo, redo }: Draft): void {

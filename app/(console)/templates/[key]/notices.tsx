@@ -6,7 +6,7 @@ import { trpc } from "#app/_ui/api.ts";
 import { Button } from "#app/_ui/button.tsx";
 import { Code } from "#app/_ui/copy.tsx";
 import { Notice } from "#app/_ui/notice.tsx";
-import { useEditor } from "./context.ts";
+import { useEditor } from "../_editor/context.ts";
 import { Recovery } from "./recovery.tsx";
 
 function Colleague(): ReactNode {

@@ -7,9 +7,9 @@ import { EmptyState } from "#app/_ui/states.tsx";
 import { channelIcons, channelNames } from "#app/_ui/vocabulary.tsx";
 import { blankContent, type ChannelContent, withContent } from "../content.ts";
 import { languageName } from "../languages.ts";
-import { useEditor } from "./context.ts";
+import { useEditor } from "../_editor/context.ts";
 import { EmailForm } from "./email-form.tsx";
-import { LiquidField } from "./liquid-field.tsx";
+import { LiquidField } from "../_editor/liquid-field.tsx";
 
 function SmsForm({ sms }: { sms: ChannelContent<"sms"> }): ReactNode {
   const { locale, edit } = useEditor();

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { LogoMark } from "../_ui/logo.tsx";
+import { LogoMark } from "./logo.tsx";
 
 interface EntryCardProps {
   title: string;

@@ -7,8 +7,8 @@ import { useMerge } from "#app/_ui/use-save.tsx";
 import { useViewer } from "#app/_ui/viewer.ts";
 import type { Sides } from "#server/platform/base/three-way.ts";
 import type { Definition } from "#server/content/definition/definition.ts";
-import { useEditor } from "./context.ts";
-import { describeField } from "./problems.ts";
+import { useEditor } from "../_editor/context.ts";
+import { describeField } from "../_editor/problems.ts";
 
 type Unsaved = Omit<Sides<Definition>, "theirs">;
 

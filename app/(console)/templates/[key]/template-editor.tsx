@@ -24,11 +24,11 @@ import { channelsIn } from "../content.ts";
 import { TemplateStatus } from "../status.tsx";
 import { Actions } from "./actions.tsx";
 import { ContentView } from "./content-view.tsx";
-import { type Editor, EditorContext, views } from "./context.ts";
-import { feltGapsOf } from "./coverage.ts";
+import { type Editor, EditorContext, views } from "../_editor/context.ts";
+import { feltGapsOf } from "../_editor/coverage.ts";
 import { Notices } from "./notices.tsx";
-import { describeField } from "./problems.ts";
-import { type Template, useDraft } from "./use-draft.ts";
+import { describeField } from "../_editor/problems.ts";
+import { type Template, useDraft } from "../_editor/use-draft.ts";
 import { useUndoKeys } from "./use-undo-keys.ts";
 
 const placeParsers = {

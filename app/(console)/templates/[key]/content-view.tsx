@@ -12,10 +12,10 @@ import { type Channel, channels } from "#server/channels/registry.ts";
 import { channelsIn, withContent, withoutLocale } from "../content.ts";
 import { languageName } from "../languages.ts";
 import { ChannelForm } from "./channel-form.tsx";
-import { useEditor } from "./context.ts";
-import { gapsOf } from "./coverage.ts";
-import { AddLocale, MarkReviewed } from "./locale-actions.tsx";
-import { isError, placeOf } from "./problems.ts";
+import { useEditor } from "../_editor/context.ts";
+import { gapsOf } from "../_editor/coverage.ts";
+import { AddLocale, MarkReviewed } from "../_editor/locale-actions.tsx";
+import { isError, placeOf } from "../_editor/problems.ts";
 
 const tab = "flex h-7 shrink-0 items-center gap-1.5 rounded-md px-2.5 font-medium text-muted hover:text-ink";
 

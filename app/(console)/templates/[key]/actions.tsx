@@ -15,10 +15,10 @@ import { useCan } from "#app/_ui/viewer.ts";
 import { TestSend } from "../_preview/test-send.tsx";
 
 import { TemplateDetails } from "../new-template.tsx";
-import { useEditor } from "./context.ts";
-import { problemsOf, summarise } from "./problems.ts";
+import { useEditor } from "../_editor/context.ts";
+import { problemsOf, summarise } from "../_editor/problems.ts";
 import { Publish } from "./publish.tsx";
-import { useRisky } from "./use-risky.ts";
+import { useRisky } from "../_editor/use-risky.ts";
 
 function SaveButton(): ReactNode {
   const { save, dirty, revision } = useEditor();
