@@ -1,6 +1,6 @@
 // A campaign's plan in words. This file is pure, so the console may use it too.
 import { formatNumber, plural } from "#server/platform/text/counts.ts";
-import { inWords } from "#server/platform/text/field-words.ts";
+import { channelDefinitions } from "#server/channels/registry.ts";
 import type { Plan } from "./plan.ts";
 
 export const weekdayNames = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
@@ -118,8 +118,7 @@ const choices: {
   template: { noun: "template", describe: (key, nameOf) => nameOf(key) },
   channels: {
     noun: "choice of channels",
-    describe: (channels) =>
-      listed.format(channels.map((name) => (name === "inApp" ? "In-app" : inWords(name)))),
+    describe: (channels) => listed.format(channels.map((channel) => channelDefinitions[channel].name)),
   },
   abTest: {
     noun: "A/B test",
