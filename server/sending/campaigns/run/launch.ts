@@ -1,4 +1,5 @@
-import { createCampaignIntent } from "#server/ledger/intents/campaign.ts";
+import { type NewIntent, writeIntents } from "#server/ledger/intents/write.ts";
+import { newTraceId } from "#server/platform/base/trace.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { addJob } from "#server/platform/runtime/queue.ts";
@@ -61,21 +62,18 @@ export async function launch(
   { id, plan }: Campaign,
   content: CampaignContent,
 ): Promise<void> {
-  const notificationIds: number[] = [];
-  for (const { templateId, versionId } of content.variants) {
-    notificationIds.push(
-      await createCampaignIntent(ctx, tx, {
-        campaignId: id,
-        templateId,
-        templateVersionId: versionId,
-        lane: campaignLane,
-        channels: content.channels,
-        data: plan.data,
-        // Fixed now, so that a change of settings cannot bias a test or a rate halfway through.
-        options: { tracking: { ...content.tracked, utm: plan.tracking?.utm } },
-      }),
-    );
-  }
+  const intents = content.variants.map(({ templateId, versionId }): NewIntent => ({
+    source: "campaign",
+    traceId: newTraceId(),
+    lane: campaignLane,
+    channels: content.channels,
+    template: { id: templateId, pinnedVersionId: versionId },
+    to: { campaignId: id },
+    data: plan.data,
+    // Fixed now, so that a change of settings cannot bias a test or a rate halfway through.
+    options: { tracking: { ...content.tracked, utm: plan.tracking?.utm } },
+  }));
+  const notificationIds = await writeIntents(ctx, tx, intents);
   const now = ctx.clock.now();
   await changeCampaign(
     tx,
