@@ -4,7 +4,7 @@ import { choresFor } from "#server/background.ts";
 import { ensurePartitions } from "#server/ledger/deliveries/partitions.ts";
 import { runChores } from "#server/platform/runtime/chores.ts";
 import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
-import { only, sql } from "#server/platform/db/sql.ts";
+import { sql } from "#server/platform/db/sql.ts";
 import type { TestCtx } from "#server/platform/runtime/testing.ts";
 import { lanes } from "#server/channels/messages/lanes.ts";
 import { type ManualWorker, manualWorker } from "./manual.ts";
@@ -42,8 +42,8 @@ export async function runFor(ctx: TestCtx, duration: DurationLike, { chores = 20
       choresAt = now + choreEveryMs;
     } else await worker.drain();
     if (now === end) return;
-    const { dueAt } = only(
-      await ctx.db.query<{ dueAt: Date | null }>(sql`select min(run_at) as due_at from belfry_queue.jobs`),
+    const { dueAt } = await ctx.db.one<{ dueAt: Date | null }>(
+      sql`select min(run_at) as due_at from belfry_queue.jobs`,
     );
     ctx.clock.set(new Date(Math.max(now + 1, Math.min(end, choresAt, dueAt?.getTime() ?? end))));
     if (ctx.clock.now().getUTCDate() !== new Date(now).getUTCDate()) await ensurePartitions(ctx);

@@ -1,7 +1,7 @@
 import { choresFor } from "#server/background.ts";
 import { runChores } from "#server/platform/runtime/chores.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { only, sql } from "#server/platform/db/sql.ts";
+import { sql } from "#server/platform/db/sql.ts";
 import { manualWorker } from "#worker/manual.ts";
 import { reportDelayMs } from "./readers.ts";
 import type { Shop } from "./shop.ts";
@@ -15,13 +15,11 @@ const shortestStepMs = 120_000;
 
 /** When Belfry next has something to do. A sender's job only looks at the backlog, so that is asked instead. */
 async function nextWork(ctx: Ctx): Promise<number> {
-  const { at } = only(
-    await ctx.db.query<{ at: Date | null }>(sql`
-      select least((select min(due_at) from belfry.waiting_backlog),
-        -- An alert ends when it is next looked at.
-        (select ${ctx.clock.now()}::timestamptz + interval '16 minutes' from belfry.alerts where resolved_at is null limit 1),
-        (select min(run_at) from belfry_queue.jobs where task_identifier ^@ 'campaign')) as at`),
-  );
+  const { at } = await ctx.db.one<{ at: Date | null }>(sql`
+    select least((select min(due_at) from belfry.waiting_backlog),
+      -- An alert ends when it is next looked at.
+      (select ${ctx.clock.now()}::timestamptz + interval '16 minutes' from belfry.alerts where resolved_at is null limit 1),
+      (select min(run_at) from belfry_queue.jobs where task_identifier ^@ 'campaign')) as at`);
   const now = ctx.clock.now().getTime();
   const due = at?.getTime() ?? Infinity;
   return due > now && due < now + momentMs ? due : Math.max(due, now + shortestStepMs);

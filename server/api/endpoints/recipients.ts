@@ -7,7 +7,7 @@ import { deleteList, exportLists, getList, listLists, putList } from "#server/au
 import { addRecipient, getRecipient, putRecipient } from "#server/audience/recipients/recipients.ts";
 import { countRecipients, listRecipients } from "#server/audience/recipients/search.ts";
 import { actOnRecipients } from "#server/insight/privacy/bulk.ts";
-import { deleteRecipient } from "#server/insight/privacy/delete.ts";
+import { deleteRecipient } from "#server/insight/privacy/erase.ts";
 import { exportPerson } from "#server/insight/privacy/export-person.ts";
 import { getMember, putMember, removeMember } from "#server/sending/subscriptions/members.ts";
 import { parseItemsAhead } from "#server/workspace/access/items.ts";

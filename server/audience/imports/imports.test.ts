@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import { sql } from "#server/platform/db/sql.ts";
 import { testContext } from "#server/platform/runtime/testing.ts";
 import { getPreferences, listConsentHistory } from "../consent/preferences.ts";
-import { deleteRecipient } from "#server/insight/privacy/delete.ts";
+import { deleteRecipient } from "#server/insight/privacy/erase.ts";
 import { exportRecipients } from "../recipients/export-csv.ts";
 import { deleteList, getList, listLists, putList } from "../recipients/lists.ts";
 import { getRecipient, putRecipient } from "../recipients/recipients.ts";

@@ -5,7 +5,7 @@ import { sql } from "#server/platform/db/sql.ts";
 import { type TestCtx, testContext } from "#server/platform/runtime/testing.ts";
 import { getPreferences, updatePreferences } from "../consent/preferences.ts";
 import { updateSettings } from "#server/workspace/settings/settings.ts";
-import { deleteRecipient } from "#server/insight/privacy/delete.ts";
+import { deleteRecipient } from "#server/insight/privacy/erase.ts";
 import { addDevice, listDevices } from "./devices.ts";
 import type { Change } from "../people/matching.ts";
 import { addRecipient, getRecipient, putRecipient } from "./recipients.ts";

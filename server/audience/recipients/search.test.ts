@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { sql } from "#server/platform/db/sql.ts";
 import { type TestCtx, testContext } from "#server/platform/runtime/testing.ts";
-import { deleteRecipient } from "#server/insight/privacy/delete.ts";
+import { deleteRecipient } from "#server/insight/privacy/erase.ts";
 import { putRecipient } from "./recipients.ts";
 import { refreshSearchIndex } from "../people/search-index.ts";
 import { countRecipients, listRecipients } from "./search.ts";

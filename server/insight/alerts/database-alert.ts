@@ -4,7 +4,7 @@ import type { Connection } from "#server/platform/db/postgres/connection.ts";
 import { keepAliveSettings, openConnection } from "#server/platform/db/postgres/open.ts";
 import type { Chore } from "#server/platform/runtime/queue.ts";
 import { readOutage } from "#server/platform/runtime/readiness.ts";
-import { only, sql } from "#server/platform/db/sql.ts";
+import { sql } from "#server/platform/db/sql.ts";
 import { type AlertRow, heldAlert, sameTroubleMs } from "./alerts.ts";
 import { announce, readTellers, retryMs, type Tellers } from "./announce.ts";
 
@@ -40,16 +40,18 @@ const currentVersion = sql`concat(
   (select array_agg(xmin::text) from belfry.provider_health))`;
 
 async function refresh(ctx: Ctx, memory: Memory): Promise<void> {
-  const { lastId, newestId, version } = only(
-    await ctx.db.query<{ lastId: number | null; newestId: number; version: string }>(sql`
-      select (select id from belfry.alerts where key = ${key} and not closed) as last_id,
-        (select coalesce(max(id), 0) from belfry.alerts) as newest_id, ${currentVersion} as version`),
-  );
+  const { lastId, newestId, version } = await ctx.db.one<{
+    lastId: number | null;
+    newestId: number;
+    version: string;
+  }>(sql`
+    select (select id from belfry.alerts where key = ${key} and not closed) as last_id,
+      (select coalesce(max(id), 0) from belfry.alerts) as newest_id, ${currentVersion} as version`);
   memory.lastId = lastId ?? undefined;
   memory.tellers = await readTellers(ctx);
   memory.version = version;
   if ((memory.spareId ?? 0) > newestId) return;
-  memory.spareId = only(await ctx.db.query<{ id: number }>(sql`select ${nextId} as id`)).id;
+  memory.spareId = (await ctx.db.one<{ id: number }>(sql`select ${nextId} as id`)).id;
 }
 
 /**

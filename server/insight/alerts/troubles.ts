@@ -3,7 +3,7 @@ import { firstIdAt } from "#server/ledger/deliveries/partitions.ts";
 import { unreadableOutboxes } from "#server/sending/outbox/relay.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { minuteMs } from "#server/platform/time/durations.ts";
-import { only, sql } from "#server/platform/db/sql.ts";
+import { sql } from "#server/platform/db/sql.ts";
 import { type Lane, lanes } from "#server/channels/messages/lanes.ts";
 import { channelWords } from "#server/channels/registry.ts";
 import { mailboxStatuses } from "#server/providers/reports/mailboxes.ts";
@@ -80,15 +80,13 @@ function providerTrouble(
 
 async function ledgerTroubles(ctx: Ctx, duringOutage: boolean): Promise<Trouble[]> {
   const since = new Date(ctx.clock.now().getTime() - recentMs);
-  const { dead, failed } = only(
-    await ctx.db.query<{ dead: number; failed: number }>(sql`
-      select (
-        select count(*) from belfry.deliveries
-        where failed_at > ${since} and not (${duringOutage} and reason in ('expired', 'in_doubt'))
-      ) as dead, (
-        select count(*) from belfry.notifications where error is not null and dismissed_at is null and id >= ${firstIdAt(since)}
-      ) as failed`),
-  );
+  const { dead, failed } = await ctx.db.one<{ dead: number; failed: number }>(sql`
+    select (
+      select count(*) from belfry.deliveries
+      where failed_at > ${since} and not (${duringOutage} and reason in ('expired', 'in_doubt'))
+    ) as dead, (
+      select count(*) from belfry.notifications where error is not null and dismissed_at is null and id >= ${firstIdAt(since)}
+    ) as failed`);
   const troubles: Trouble[] = [];
   if (dead > 0) {
     const message = `${counted(dead, "delivery has", "deliveries have")} failed or ended in doubt in the last 15 minutes.`;

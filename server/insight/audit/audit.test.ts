@@ -8,7 +8,7 @@ import { raw, sql } from "#server/platform/db/sql.ts";
 import { testContext } from "#server/platform/runtime/testing.ts";
 import { addSuppression } from "#server/audience/consent/suppression-list.ts";
 import { putProvider } from "#server/providers/setup/providers.ts";
-import { deleteRecipient } from "../privacy/delete.ts";
+import { deleteRecipient } from "../privacy/erase.ts";
 import { putRecipient } from "#server/audience/recipients/recipients.ts";
 import { putSegment } from "#server/audience/segments/segments.ts";
 import { getSettings, updateSettings } from "#server/workspace/settings/settings.ts";

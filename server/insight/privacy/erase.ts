@@ -7,6 +7,12 @@ import { eraseMessages, eraseRedirectedSends, eraseSends } from "./erase-message
 import { findGuestTwins, formerAddresses, isSendTo, namesNobodyElse } from "./holdings.ts";
 import { asSteps, erasing, together } from "./statements.ts";
 import { contactChannels } from "#server/channels/registry.ts";
+import { z } from "zod";
+import { operation } from "#server/workspace/access/operation.ts";
+import { revisionOf } from "#server/workspace/access/revision.ts";
+import { noOutput } from "#server/platform/text/schemas.ts";
+import { findPerson } from "#server/audience/people/audit.ts";
+import { recipientIdSchema, requireRecipientId } from "#server/audience/people/identity.ts";
 
 interface Erased {
   id: number;
@@ -83,3 +89,21 @@ export async function erasePeople(ctx: Ctx, tx: Queryable, chosen: number[]): Pr
   await eraseRedirectedSends(ctx, tx, theirsAlone);
   await eraseCopies(ctx, tx, theirsAlone);
 }
+
+export const deleteRecipient = operation({
+  permission: "recipients:write",
+  input: z.strictObject({ id: recipientIdSchema }),
+  output: noOutput,
+  audit: { action: "recipient.deleted", subject: ({ id }) => id, person: findPerson },
+  revision: revisionOf({
+    what: "this recipient",
+    // Only who they are: an application may change their attributes faster than anyone could confirm.
+    async lock(tx, { id }: { id: string }) {
+      const [stored] = await tx.query<object>(sql`
+        select email, phone, name from belfry.recipients where id = ${await requireRecipientId(tx, id)} for update`);
+      return stored;
+    },
+  }),
+  run: (ctx, { id }) =>
+    ctx.db.transaction(async (tx) => erasePeople(ctx, tx, [await requireRecipientId(tx, id)])),
+});

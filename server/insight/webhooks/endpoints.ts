@@ -15,7 +15,8 @@ import { orders } from "#server/platform/db/sorting.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { healthy, recordHealth } from "./dispatch.ts";
 import { createPoster, newSecret, retiringSecrets, secretsOf, type SigningSecrets } from "./post.ts";
-import { type EventType, eventTypes } from "./vocabulary.ts";
+import { eventTypes } from "./vocabulary.ts";
+import { answerOf } from "#server/platform/text/answers.ts";
 
 /** An endpoint's address may hold a token, and its events hold everyone's addresses. */
 export const permission = "settings:write";
@@ -38,18 +39,7 @@ const endpointSchema = z.object({
 
 const withSecret = endpointSchema.extend({ secret: z.string().describe("Verifies the signatures.") });
 
-function present(endpoint: WebhookEndpoint): z.output<typeof endpointSchema> {
-  return {
-    key: endpoint.key,
-    url: endpoint.url,
-    events: endpoint.events as EventType[],
-    paused: endpoint.paused,
-    failingSince: endpoint.failingSince?.toISOString() ?? null,
-    lastFailure: endpoint.lastFailure,
-    lastSuccessAt: endpoint.lastSuccessAt?.toISOString() ?? null,
-    createdAt: endpoint.createdAt.toISOString(),
-  };
-}
+const present = (row: WebhookEndpoint): z.output<typeof endpointSchema> => answerOf(endpointSchema, row);
 
 function presentWithSecret(ctx: Ctx, endpoint: WebhookEndpoint): z.output<typeof withSecret> {
   return { ...present(endpoint), secret: secretsOf(ctx, endpoint).current };

@@ -1,5 +1,5 @@
 import { groupBy } from "#server/platform/base/collections.ts";
-import { only, prepared, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { prepared, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Lane } from "#server/channels/messages/lanes.ts";
 import type { Channel } from "#server/channels/registry.ts";
@@ -93,7 +93,7 @@ async function idsFor(ctx: Ctx, tx: Queryable, intents: NewIntent[]): Promise<nu
   const { ids } =
     lacking === 0
       ? { ids: [] }
-      : only(await tx.query<{ ids: number[] }>(sql`select ${newIntentIds(ctx, lacking)} as ids`));
+      : await tx.one<{ ids: number[] }>(sql`select ${newIntentIds(ctx, lacking)} as ids`);
   return intents.map(({ id }) => id ?? (ids.shift() as number));
 }
 

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { Ctx } from "./context.ts";
 import { isDatabaseOutage, logLevelOf } from "../db/outage.ts";
-import { join, only, raw, type Sql, sql } from "../db/sql.ts";
+import { join, raw, type Sql, sql } from "../db/sql.ts";
 import type { Chore } from "./queue.ts";
 
 export interface Running {
@@ -39,7 +39,7 @@ function sharedQuestion(ctx: Ctx): (condition: Sql) => Promise<boolean | null> {
     await sleep(sameMomentMs);
     const statement = sql`select to_json(array[${join(conditions)}]::boolean[]) as answers`;
     [conditions, answered] = [[], undefined];
-    return only(await ctx.db.query<{ answers: (boolean | null)[] }>(statement)).answers;
+    return (await ctx.db.one<{ answers: (boolean | null)[] }>(statement)).answers;
   }
   return async (condition) => {
     const index = conditions.push(condition) - 1;

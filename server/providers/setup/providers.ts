@@ -23,6 +23,7 @@ import { adapterFor, providerTypes } from "#server/channels/adapters.ts";
 import { type MailboxStatus, mailboxStatuses } from "../reports/mailboxes.ts";
 import { activeProviders, type Provider, readableConfig, recentProviders } from "../accounts/store.ts";
 import { platformOf } from "../accounts/traffic.ts";
+import { answerOf } from "#server/platform/text/answers.ts";
 
 const providerSchema = z.object({
   key: z.string(),
@@ -67,33 +68,24 @@ async function readContact(db: Queryable): Promise<Contact> {
 }
 
 function present(ctx: Ctx, provider: Provider, { lastEvents, mailboxes }: Contact): ProviderView {
-  const { key, type, channel, ratePerSecond, dailyQuota, priority, weight, lanes, categories } = provider;
+  const { key, type } = provider;
   const adapter = adapterFor(type);
   const config = readableConfig(ctx, provider);
   const shown = withoutSecrets(adapter, config ?? {});
   const secretValues = shown.secrets.map((name) => config?.[name]);
   const mailbox = mailboxes.find(({ providerId }) => providerId === provider.id);
-  return {
-    key,
-    type,
-    channel,
+  return answerOf(providerSchema, {
+    ...provider,
     platform: platformOf(provider) ?? null,
     ...shown,
     secretsStamp: ctx.secrets.sign("provider secrets", JSON.stringify([provider.id, secretValues])),
     readable: config !== undefined,
     problems: config ? configProblems(adapter, config) : [],
-    ratePerSecond,
-    dailyQuota,
-    priority,
-    weight,
-    lanes,
-    categories,
     webhookUrl: adapter.readWebhook ? `${ctx.config.url}/hooks/${key}` : null,
     lastEventAt: lastEvents.get(provider.id)?.toISOString() ?? null,
     dkimRecord: (config && adapter.dkimRecord?.(config)) ?? null,
     mailbox: mailbox ? { readAt: mailbox.readAt?.toISOString() ?? null, error: mailbox.error } : null,
-    updatedAt: provider.updatedAt.toISOString(),
-  };
+  });
 }
 
 async function visibleProviders(db: Queryable): Promise<Provider[]> {

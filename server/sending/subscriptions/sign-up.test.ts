@@ -3,7 +3,7 @@ import { runUntilIdle } from "#worker/testing.ts";
 import { type TestCtx, testContext } from "#server/platform/runtime/testing.ts";
 import { getPreferences, updatePreferences } from "#server/audience/consent/preferences.ts";
 import { type TestApi, testApi, type TestResponse } from "#server/testing.ts";
-import { deleteRecipient } from "#server/insight/privacy/delete.ts";
+import { deleteRecipient } from "#server/insight/privacy/erase.ts";
 import { putList } from "#server/audience/recipients/lists.ts";
 import { getMember, putMember, removeMember } from "./members.ts";
 import { getRecipient, putRecipient } from "#server/audience/recipients/recipients.ts";

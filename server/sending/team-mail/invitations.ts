@@ -15,6 +15,7 @@ import { hashPassword } from "#server/workspace/team/passwords.ts";
 import { memberBehind, requireAtLeast } from "#server/workspace/team/powers.ts";
 import { linkTokenSchema, nameSchema, passwordSchema, roleSchema } from "#server/workspace/team/schemas.ts";
 import { hashToken, randomToken } from "#server/workspace/access/tokens.ts";
+import { answerOf } from "#server/platform/text/answers.ts";
 
 const validDays = 7;
 
@@ -25,9 +26,7 @@ const invitationSchema = z.object({
   expiresAt: timestampSchema,
 });
 
-function present({ email, role, invitedBy, expiresAt }: Invitation): z.output<typeof invitationSchema> {
-  return { email, role: role as Role, invitedBy, expiresAt: expiresAt.toISOString() };
-}
+const present = (row: Invitation): z.output<typeof invitationSchema> => answerOf(invitationSchema, row);
 
 /** Inviting someone again replaces their link. */
 export const invite = operation({

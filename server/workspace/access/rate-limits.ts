@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { BelfryError } from "#server/platform/base/errors.ts";
-import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
 import { minuteMs } from "#server/platform/time/durations.ts";
 
@@ -27,15 +27,13 @@ const keyOf = (ctx: Ctx, limit: Limit, who: string): string => ctx.secrets.sign(
 /** Counts an attempt. Gives 0 if it is within the limit, and else the minutes until it would be. */
 export async function takeAttempt(ctx: Ctx, db: Queryable, limit: Limit, who: string): Promise<number> {
   const now = ctx.clock.now();
-  const { count, expiresAt } = only(
-    await db.query<{ count: number; expiresAt: Date }>(sql`
-      insert into belfry.attempts as a
-      values (${keyOf(ctx, limit, who)}, 1, ${new Date(now.getTime() + limit.minutes * minuteMs)})
-      on conflict (key) do update
-      set count = case when a.expires_at <= ${now} then 1 else a.count + 1 end,
-        expires_at = case when a.expires_at <= ${now} then excluded.expires_at else a.expires_at end
-      returning count, expires_at`),
-  );
+  const { count, expiresAt } = await db.one<{ count: number; expiresAt: Date }>(sql`
+    insert into belfry.attempts as a
+    values (${keyOf(ctx, limit, who)}, 1, ${new Date(now.getTime() + limit.minutes * minuteMs)})
+    on conflict (key) do update
+    set count = case when a.expires_at <= ${now} then 1 else a.count + 1 end,
+      expires_at = case when a.expires_at <= ${now} then excluded.expires_at else a.expires_at end
+    returning count, expires_at`);
   return count <= limit.max ? 0 : Math.ceil((expiresAt.getTime() - now.getTime()) / minuteMs);
 }
 
@@ -59,16 +57,14 @@ async function draw(ctx: Ctx, limit: Limit | Rate, id: number): Promise<Drawn> {
   }
   const { ratePerSecond } = limit;
   const wanted = Math.ceil(ratePerSecond / drawsPerSecond);
-  const { granted } = only(
-    await ctx.db.query<{ granted: number }>(sql`
-      insert into belfry.api_allowances as a values (${id}, ${ratePerSecond - wanted}, ${ctx.clock.now()}, ${wanted})
-      on conflict (key_id) do update set (remaining, refilled_at, granted) = (
-        select available - taken, at, taken
-        from greatest(a.refilled_at, excluded.refilled_at) at,
-          least(${ratePerSecond}::int, a.remaining + extract(epoch from at - a.refilled_at) * ${ratePerSecond}::int) available,
-          least(excluded.granted, floor(available)) taken)
-      returning granted`),
-  );
+  const { granted } = await ctx.db.one<{ granted: number }>(sql`
+    insert into belfry.api_allowances as a values (${id}, ${ratePerSecond - wanted}, ${ctx.clock.now()}, ${wanted})
+    on conflict (key_id) do update set (remaining, refilled_at, granted) = (
+      select available - taken, at, taken
+      from greatest(a.refilled_at, excluded.refilled_at) at,
+        least(${ratePerSecond}::int, a.remaining + extract(epoch from at - a.refilled_at) * ${ratePerSecond}::int) available,
+        least(excluded.granted, floor(available)) taken)
+    returning granted`);
   return { granted, waitMs: granted < wanted ? 1000 / drawsPerSecond : 0 };
 }
 

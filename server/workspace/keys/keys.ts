@@ -18,6 +18,7 @@ import { nameSchema } from "../team/schemas.ts";
 import { hashToken, randomToken } from "../access/tokens.ts";
 import { forgetKeys } from "./authenticate.ts";
 import { defaultOverlapSeconds, defaultRatePerSecond, defaultScopes } from "./vocabulary.ts";
+import { answerOf } from "#server/platform/text/answers.ts";
 
 const prefixLength = 11;
 
@@ -73,22 +74,16 @@ const issuedSchema = keySchema.extend({
 
 function present(ctx: Ctx, { tokens, ...key }: ApiKey & { tokens: ApiToken[] }): KeyView {
   const uses = tokens.flatMap(({ lastUsedAt }) => lastUsedAt?.toISOString() ?? []);
-  return {
-    id: key.id,
-    name: key.name,
+  return answerOf(keySchema, {
+    ...key,
     prefix: tokens.find(({ expiresAt }) => !expiresAt)?.prefix ?? "",
-    scopes: key.scopes as Permission[],
-    lanes: key.lanes as Lane[],
-    ratePerSecond: key.ratePerSecond,
-    createdBy: key.createdBy,
-    createdAt: key.createdAt.toISOString(),
     lastUsedAt: uses.toSorted().at(-1) ?? null,
     retiring: tokens.flatMap(({ prefix, expiresAt, lastUsedAt }) =>
       expiresAt && expiresAt > ctx.clock.now()
         ? { prefix, expiresAt: expiresAt.toISOString(), lastUsedAt: lastUsedAt?.toISOString() ?? null }
         : [],
     ),
-  };
+  });
 }
 
 const withTokens = { tokens: { orderBy: { expiresAt: "desc" } } } as const;

@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import type { ActorCtx } from "#server/workspace/access/operation.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { testContext } from "#server/platform/runtime/testing.ts";
-import { deleteRecipient } from "#server/insight/privacy/delete.ts";
+import { deleteRecipient } from "#server/insight/privacy/erase.ts";
 import { listLists, putList } from "../../recipients/lists.ts";
 import { getRecipient } from "../../recipients/recipients.ts";
 import { getImport, type Import, startImport, type Upload } from "../imports.ts";

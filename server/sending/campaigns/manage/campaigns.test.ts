@@ -4,7 +4,7 @@ import { sql } from "#server/platform/db/sql.ts";
 import { rolePermissions } from "#server/workspace/access/permissions.ts";
 import { updatePreferences } from "#server/audience/consent/preferences.ts";
 import { putProvider } from "#server/providers/setup/providers.ts";
-import { deleteRecipient } from "#server/insight/privacy/delete.ts";
+import { deleteRecipient } from "#server/insight/privacy/erase.ts";
 import { putTemplate } from "#server/content/publishing/publish.ts";
 import { testApi } from "#server/testing.ts";
 import { getCampaign } from "./campaigns.ts";

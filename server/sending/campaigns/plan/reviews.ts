@@ -1,7 +1,7 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { Overtaken, type Revision, revisionOf } from "#server/workspace/access/revision.ts";
-import { only, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { plural } from "#server/platform/text/counts.ts";
 import { membersOf } from "./audience.ts";
 import { planSchema } from "./plan.ts";
@@ -46,12 +46,10 @@ export async function recordReview(
     delete from belfry.campaign_reviews where id in (
       select id from belfry.campaign_reviews where campaign_id = ${campaignId} and purpose = ${purpose}
       order by id desc offset ${purpose === "rehearsed" ? rehearsalsKept - 1 : 0})`);
-  return only(
-    await tx.query<Pick<Review, "id" | "audienceSize">>(sql`
-      insert into belfry.campaign_reviews (campaign_id, purpose, proposal, recipient_ids, created_at)
-      values (${campaignId}, ${purpose}, ${JSON.stringify(proposal)}, array(${people}), ${ctx.clock.now()})
-      returning id, cardinality(recipient_ids) as audience_size`),
-  );
+  return tx.one<Pick<Review, "id" | "audienceSize">>(sql`
+    insert into belfry.campaign_reviews (campaign_id, purpose, proposal, recipient_ids, created_at)
+    values (${campaignId}, ${purpose}, ${JSON.stringify(proposal)}, array(${people}), ${ctx.clock.now()})
+    returning id, cardinality(recipient_ids) as audience_size`);
 }
 
 export async function findReview(
@@ -98,14 +96,12 @@ export async function turnoverSince(
   people: Sql,
   condition: Sql = sql`false`,
 ): Promise<Turnover> {
-  const { size, joined, matching } = only(
-    await db.query<Omit<Turnover, "left">>(sql`
-      with people (id) as materialized (${people})
-      select (select count(*) from people) as size, count(*) as joined, count(*) filter (where ${condition}) as matching
-      from (
-        select id from people except select unnest(recipient_ids) from belfry.campaign_reviews where id = ${review.id}
-      ) n`),
-  );
+  const { size, joined, matching } = await db.one<Omit<Turnover, "left">>(sql`
+    with people (id) as materialized (${people})
+    select (select count(*) from people) as size, count(*) as joined, count(*) filter (where ${condition}) as matching
+    from (
+      select id from people except select unnest(recipient_ids) from belfry.campaign_reviews where id = ${review.id}
+    ) n`);
   return { size, joined, matching, left: review.audienceSize - (size - joined) };
 }
 
