@@ -7,7 +7,11 @@ import { readReportMailboxes } from "./reports/mailboxes.ts";
 
 export const providerBackground: Background = {
   chores: {
-    readReportMailboxes: { everyMs: 5000, run: readReportMailboxes },
+    readReportMailboxes: {
+      everyMs: 5000,
+      due: () => sql`exists (select from belfry.providers where type = 'smtp' and removed_at is null)`,
+      run: readReportMailboxes,
+    },
     pollUnfinished: {
       everyMs: 1000,
       due: (now) => sql`(select min(due_at) from belfry.status_polls) <= ${now}`,

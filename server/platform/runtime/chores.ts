@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { Ctx } from "./context.ts";
 import { isDatabaseOutage, logLevelOf } from "../db/outage.ts";
@@ -15,8 +15,8 @@ const restInOutageMs = 500;
 const idleEveryMs = 1000;
 /** A chore that runs every second sees what is due this soon in time to be punctual. */
 export const lookAheadMs = 2000;
-/** Timers that were set for the same moment fire within this of each other. */
-const sameMomentMs = 3;
+/** A timer may fire this much too soon. */
+const earlyMs = 3;
 /** Chores this rare are in no hurry. They take turns, or each would open a connection of its own. */
 const rareMs = 10_000;
 
@@ -36,7 +36,7 @@ function sharedQuestion(ctx: Ctx): (condition: Sql) => Promise<boolean | null> {
   let conditions: Sql[] = [];
   let answered: Promise<(boolean | null)[]> | undefined;
   async function ask(): Promise<(boolean | null)[]> {
-    await sleep(sameMomentMs);
+    await setImmediate();
     const statement = sql`select to_json(array[${join(conditions)}]::boolean[]) as answers`;
     [conditions, answered] = [[], undefined];
     return (await ctx.db.one<{ answers: (boolean | null)[] }>(statement)).answers;
@@ -65,7 +65,14 @@ export function startChores(
   setMaxListeners(0, signal);
   const ask = sharedQuestion(ctx);
   const inTurn = pLimit(2);
-  const clock = (): number => performance.now() + sameMomentMs;
+  const clock = (): number => performance.now() + earlyMs;
+  const alarms = new Map<number, Promise<unknown>>();
+  function sleepUntil(time: number): Promise<unknown> {
+    const ring = (): boolean => alarms.delete(time);
+    const alarm = alarms.get(time) ?? sleep(time - performance.now(), undefined, { signal }).then(ring, ring);
+    alarms.set(time, alarm);
+    return alarm;
+  }
 
   const loops = chores.map(async ([name, { everyMs, due, run, stop }]) => {
     let unexpectedUntil = 0;
@@ -82,8 +89,8 @@ export function startChores(
         if (isDatabaseOutage(err)) leastRestMs = restInOutageMs;
       });
       // Those with a condition wake at whole multiples of their interval, and so together.
-      const restMs = due ? everyMs - (clock() % everyMs) + sameMomentMs : everyMs;
-      await sleep(Math.max(restMs, leastRestMs), undefined, { signal }).catch(() => {});
+      const next = due ? Math.ceil(clock() / everyMs) * everyMs : clock() + everyMs;
+      await sleepUntil(Math.max(next, clock() + leastRestMs));
     }
     await stop?.(ctx);
   });
