@@ -3,11 +3,11 @@ import { draftCampaign } from "#e2e/workspace.ts";
 import { confirmCampaign, type Expected } from "./confirm.ts";
 import { preciseNow } from "./measure.ts";
 import { channelOf } from "./message.ts";
-import type { Bench, Figure } from "./row.ts";
+import type { Figure } from "./row.ts";
 import type { Keeping } from "./sink/tally.ts";
 import { counted } from "./table.ts";
 import { watchUsage } from "./usage.ts";
-import { addGroup, makeReachable, type Sending } from "./workspace.ts";
+import type { Sending } from "./workspace.ts";
 
 export interface Audience extends Expected {
   type: ProviderType;
@@ -52,14 +52,6 @@ export async function runCampaign(
 ): Promise<Figure> {
   const label = `${providerName} campaign of ${counted(audience.size)}`;
   return { label, ...(await runCampaigns(sending, [audience])) };
-}
-
-/** An untimed campaign to people of its own. A cold process spends twice the CPU on each message. */
-export async function warmUp(bench: Bench, sending: Sending, type: ProviderType = "smtp"): Promise<void> {
-  const early = { group: "early", size: bench.quick ? 2000 : 4000, type };
-  await addGroup(sending.belfry, early.group, early.size);
-  await makeReachable(sending, early.group, type);
-  await runCampaigns(sending, [early]);
 }
 
 /** Starts sending "news" to a group, and returns the campaign's path in the API. */

@@ -12,23 +12,21 @@ export function percentile(values: number[], share: number): number {
   return values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1] ?? Number.NaN;
 }
 
-/** Measures once for each run. Gives each figure from its median run, with the highest memory of any run. */
-export async function medians(
-  { runs }: Bench,
-  measure: (run: number) => Promise<Figure | Figure[]>,
-): Promise<Figure[]> {
-  const results: Figure[][] = [];
-  for (let run = 0; run < runs; run++) results.push([await measure(run)].flat());
-  return (results[0] ?? []).map((_, place) => {
-    const figures = results.flatMap((result) => result[place] ?? []).toSorted((a, b) => a.value - b.value);
-    const middle = figures[(runs - 1) / 2] as Figure;
+/** Gives each figure from its median run, but memory from the run that took the most. */
+export function middleOf(runs: Figure[][]): Figure[] {
+  return (runs[0] ?? []).map(({ unit }, place) => {
+    const figures = runs.flatMap((run) => run[place] ?? []).toSorted((a, b) => a.value - b.value);
+    const chosen = figures.at(unit === "MB" ? -1 : figures.length >> 1) as Figure;
     const peakMb = Math.max(...figures.map(({ usage }) => usage?.peakMb ?? 0));
-    return { ...middle, usage: middle.usage && { ...middle.usage, peakMb } };
+    return { ...chosen, usage: chosen.usage && { ...chosen.usage, peakMb } };
   });
 }
 
-export async function median(bench: Bench, measure: () => Promise<Figure>): Promise<Figure> {
-  return (await medians(bench, measure))[0] as Figure;
+/** For a row that is planned `once`, and so makes its own runs. */
+export async function medians({ runs }: Bench, measure: () => Promise<Figure | Figure[]>): Promise<Figure[]> {
+  const results: Figure[][] = [];
+  while (results.length < runs) results.push([await measure()].flat());
+  return middleOf(results);
 }
 
 export async function millisecondsOf(work: () => Promise<unknown>): Promise<number> {

@@ -39,7 +39,7 @@ const cell =
 const button =
   'style="display:inline-block;padding:10px 20px;border-radius:6px;background:#2457c5;color:#ffffff;text-decoration:none"';
 
-/** About 6 KB of HTML and text. The baseline passes real values, and Belfry's template passes Liquid. */
+/** About 6 KB of HTML and text. A template passes Liquid for the values. */
 export function newsletter(
   name: string,
   unsubscribe: string,

@@ -1,11 +1,15 @@
 import { providerRows } from "./providers.ts";
 import type { Bench, Figure, Row } from "./row.ts";
 
-interface PlannedRow {
+export interface PlannedRow {
   name: string;
   /** When it runs without being named: "full" leaves it out of `--quick`. */
   when: "always" | "full" | "never";
   needsPages?: boolean;
+  /** Each build has one turn, because the installation takes long to fill or the figures hardly vary. */
+  once?: boolean;
+  /** It is not run on another build. */
+  alone?: boolean;
   run(bench: Bench): ReturnType<Row> | Promise<AsyncIterable<Figure> | Figure[]>;
 }
 
@@ -20,6 +24,9 @@ export const plan: PlannedRow[][] = [
   ...providerRows.map(({ name, main, run }): PlannedRow[] => [{ name, when: main ? "always" : "full", run }]),
   [row("mix", "always")],
   [row("latency", "always")],
+  [row("first", "full")],
+  [row("idle", "always", { needsPages: true, once: true })],
+  [row("disk", "always", { once: true })],
   [row("api", "always", { needsPages: true })],
   [row("webhooks", "always", { needsPages: true })],
   [row("import", "always")],
@@ -28,7 +35,7 @@ export const plan: PlannedRow[][] = [
   [row("sizes", "full")],
   [row("bodies", "full")],
   [row("slow", "full")],
-  [row("trouble", "full")],
+  [row("trouble", "full", { alone: true })],
   [row("fifty", "full")],
   [row("outbox", "full")],
   [row("outbound", "full")],
@@ -36,12 +43,12 @@ export const plan: PlannedRow[][] = [
   [row("inbox", "full")],
   [row("million", "always"), row("backlog", "full")],
   [
-    row("segments", "always"),
-    row("exports", "full"),
-    row("person", "always"),
-    row("ledger", "full"),
-    row("pages", "always", { needsPages: true }),
+    row("segments", "always", { once: true }),
+    row("exports", "full", { once: true }),
+    row("person", "always", { once: true }),
+    row("ledger", "full", { once: true }),
+    row("pages", "always", { needsPages: true, once: true }),
   ],
-  [row("chaos", "never")],
-  [row("soak", "never")],
+  [row("chaos", "never", { once: true, alone: true })],
+  [row("soak", "never", { once: true, alone: true })],
 ];

@@ -1,7 +1,7 @@
 import type { ProviderType } from "#e2e/emulators/all.ts";
-import { runCampaign, warmUp } from "./campaign.ts";
-import { medians } from "./measure.ts";
+import { runCampaign } from "./campaign.ts";
 import type { Row } from "./row.ts";
+import { memoryOf } from "./scaling.ts";
 import { type Targets, targets } from "./targets.ts";
 import { addGroup, makeReachable, startSending } from "./workspace.ts";
 
@@ -20,19 +20,16 @@ export const providers: Record<ProviderType, { name: string; main?: true; target
 function rowFor(type: ProviderType): Row {
   return async (bench) => {
     const provider = providers[type];
-    const size = bench.quick ? 10_000 : provider.main ? 100_000 : 20_000;
+    const size = bench.quick ? 10_000 : provider.targets ? 100_000 : 20_000;
     const sending = await startSending(bench, type);
-    await warmUp(bench, sending, type);
     await addGroup(sending.belfry, "reader", size);
     await makeReachable(sending, "reader", type);
-    return medians(bench, async () => ({
-      ...(await runCampaign(sending, { group: "reader", size, type }, provider.name)),
-      targets: provider.targets,
-    }));
+    const figure = await runCampaign(sending, { group: "reader", size, type }, provider.name);
+    return [{ ...figure, targets: provider.targets }, ...memoryOf(figure)];
   };
 }
 
-/** A row for each provider, named after its type: a campaign through it, flat out. */
+/** A row for each provider, named after its type: a new installation's first campaign, flat out. */
 export const providerRows = Object.entries(providers).map(([type, { main }]) => ({
   name: type,
   main,

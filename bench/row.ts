@@ -7,8 +7,10 @@ import type { Usage } from "./usage.ts";
 export interface Bench {
   /** Use smaller inputs. */
   quick: boolean;
-  /** How many times to measure each figure. It is odd, so that one run is the median. */
+  /** How many times a row that is planned `once` should measure each figure. Other rows measure once in each turn. */
   runs: number;
+  /** The checkout that is being measured. */
+  folder: string;
   /** The built product with default settings, on a new Postgres of its own. */
   startBelfry(options?: BelfryOptions): Promise<Belfry>;
   /** The emulators, in a process of their own. */
@@ -21,8 +23,8 @@ export interface Bench {
 export interface Figure {
   label: string;
   value: number;
-  /** A rate ("/s") is also shown as a multiple of the baseline. */
-  unit: "/s" | "ms" | "s" | "MB" | "×" | "%" | "";
+  /** More is better only for a rate ("/s"). */
+  unit: "/s" | "ms" | "s" | "MB" | "B" | "×" | "%" | "";
   targets?: Targets;
   usage?: Usage;
 }

@@ -1,11 +1,9 @@
 import type { Figure } from "./row.ts";
-import { targets } from "./targets.ts";
+import { type Targets, targets } from "./targets.ts";
 
 /** A line of its own for a figure's peak memory, where that could be measured. */
-export function memoryOf({ usage }: Figure): Figure[] {
-  return usage
-    ? [{ label: "  its peak memory", value: usage.peakMb, unit: "MB", targets: targets.memoryMb }]
-    : [];
+export function memoryOf({ usage }: Figure, wanted: Targets = targets.campaignMb): Figure[] {
+  return usage ? [{ label: "  its peak memory", value: usage.peakMb, unit: "MB", targets: wanted }] : [];
 }
 
 /** Compares two rates or two durations, of which `large` had ten times the input. */

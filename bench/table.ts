@@ -1,23 +1,24 @@
 import type { Figure } from "./row.ts";
+import { reference, type Target } from "./targets.ts";
 
-const columns = [
-  ["Row", 10],
-  ["Work", 60],
-  ["Figure", 10],
-  ["× baseline", 10],
-  ["Must, aim", 16],
-  ["Reached", 7],
-  ["Belfry CPU", 10],
-  ["Postgres CPU", 12],
-  ["Memory", 8],
-] as const;
-
-function line(cells: string[]): string {
-  return `| ${columns.map(([, width], index) => (cells[index] ?? "").padEnd(width)).join(" | ")} |`;
+/** The other build, and its value for the same figure if it gave one. */
+export interface Compared {
+  name: string;
+  value: number | undefined;
 }
 
-function amount(value: number, unit: string): string {
-  const digits = value.toLocaleString("en", { maximumFractionDigits: value < 1 ? 2 : value < 100 ? 1 : 0 });
+const widths = [10, 60, 10, 16, 7, 10, 12, 8];
+/** The columns of a comparison follow the figure. */
+const comparedAt = 3;
+
+function line(cells: string[], compared: string[]): string {
+  const padded = widths.map((width, index) => (cells[index] ?? "").padEnd(width));
+  return `| ${padded.toSpliced(comparedAt, 0, ...compared.map((cell) => cell.padEnd(10))).join(" | ")} |`;
+}
+
+export function amount(value: number, unit: string): string {
+  const precise = Math.abs(value) < 1 || unit === "×";
+  const digits = value.toLocaleString("en", { maximumFractionDigits: precise ? 2 : value < 100 ? 1 : 0 });
   return /^\p{L}/u.test(unit) ? `${digits} ${unit}` : `${digits}${unit}`;
 }
 
@@ -29,33 +30,49 @@ function cpu(micros: number): string {
   return micros < 10_000 ? amount(micros, "µs") : amount(micros / 1000, "ms");
 }
 
-function reached({ value, unit, targets }: Figure, baseline: number): string {
+/** Empty when it depends on R, which was not measured. */
+export function reached({ value, unit, targets }: Figure, compared?: Compared): string {
   if (!targets) return "";
-  const scale = targets.absolute ? 1 : baseline;
-  const meets = (target: number): boolean => (unit === "/s" ? value >= target * scale : value <= target);
-  if (meets(targets.aim)) return "aim";
-  return meets(targets.must) ? "must" : "NEITHER";
+  const r = compared?.name === reference ? compared.value : undefined;
+  function meets(target: Target): boolean | undefined {
+    const bound = typeof target === "number" ? target : r && r * target.timesR;
+    if (bound === undefined) return undefined;
+    return unit === "/s" ? value >= bound : value <= bound;
+  }
+  const must = meets(targets.must);
+  if (must === undefined) return "";
+  if (!must) return "NEITHER";
+  return meets(targets.aim) ? "aim" : "must";
 }
 
-export const header = [columns.map(([title]) => title), columns.map(([, width]) => "-".repeat(width))]
-  .map(line)
-  .join("\n");
+export function headerFor(other?: string): string {
+  const compared = other === undefined ? [] : [other, "Ratio"];
+  const titles = ["Row", "Work", "Figure", "Must, aim", "Reached", "Belfry CPU", "Postgres CPU", "Memory"];
+  const rule = line(
+    widths.map((width) => "-".repeat(width)),
+    compared.map(() => "-".repeat(10)),
+  );
+  return `${line(titles, compared)}\n${rule}`;
+}
 
 /** A row of a Markdown table. */
-export function formatFigure(row: string, figure: Figure, baseline: number): string {
+export function formatFigure(row: string, figure: Figure, compared?: Compared): string {
   const { label, value, unit, targets, usage } = figure;
-  const isRate = unit === "/s";
-  return line([
-    `\`${row}\``,
-    label,
-    amount(value, unit),
-    isRate ? amount(value / baseline, "×") : "",
-    targets
-      ? [targets.must, targets.aim]
-          .map((target) => amount(target, isRate && !targets.absolute ? "×" : unit))
-          .join(", ")
-      : "",
-    reached(figure, baseline),
-    ...(usage ? [cpu(usage.belfryMicros), cpu(usage.postgresMicros), amount(usage.peakMb, "MB")] : []),
-  ]);
+  const wanted = (targets ? [targets.must, targets.aim] : []).map((target) =>
+    typeof target === "number" ? amount(target, unit) : `${target.timesR}× R`,
+  );
+  const theirs = compared?.value;
+  return line(
+    [
+      `\`${row}\``,
+      label,
+      amount(value, unit),
+      wanted.join(", "),
+      reached(figure, compared),
+      ...(usage ? [cpu(usage.belfryMicros), cpu(usage.postgresMicros), amount(usage.peakMb, "MB")] : []),
+    ],
+    compared
+      ? [theirs === undefined ? "" : amount(theirs, unit), theirs ? amount(value / theirs, "×") : ""]
+      : [],
+  );
 }

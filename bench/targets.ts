@@ -1,27 +1,37 @@
-/** The worst acceptable value and the one aimed at. For a rate, in multiples of the baseline unless `absolute`. */
-export interface Targets {
-  must: number;
-  aim: number;
-  absolute?: true;
+/** The released commit that speeds are measured against, which the table calls R. */
+export const reference = "7a071c1";
+
+/** A value in the figure's own unit, or a multiple of what R gives for the same work in the same run. */
+export type Target = number | { timesR: number };
+
+/** The worst acceptable value and the one aimed at. */
+export interface Targets<Kind extends Target = Target> {
+  must: Kind;
+  aim: Kind;
 }
 
 export const targets = {
-  smtpCampaign: { must: 4, aim: 7 },
-  batchCampaign: { must: 5, aim: 10 },
-  /** 250 million messages a day, and three times that at the peak. */
-  mixPerSecond: { must: 2900, aim: 8700, absolute: true },
+  smtpCampaign: { must: { timesR: 2 }, aim: { timesR: 2.5 } },
+  batchCampaign: { must: { timesR: 2 }, aim: { timesR: 3 } },
+  /** The aim is the peak of a day with 250 million messages, at three times its average. */
+  mix: { must: { timesR: 1.5 }, aim: 8700 },
   criticalMs: { must: 100, aim: 25 },
   standardMs: { must: 1000, aim: 100 },
   /** The longest wait beside a slow or bad message, or a flood to one person. */
   codeInTroubleMs: { must: 2000, aim: 200 },
   receiptInTroubleMs: { must: 10_000, aim: 1000 },
-  singlePost: { must: 3, aim: 6 },
-  import: { must: 12, aim: 30 },
+  singlePost: { must: { timesR: 1.5 }, aim: { timesR: 2 } },
+  import: { must: { timesR: 1 }, aim: { timesR: 1.5 } },
   webhookLagSeconds: { must: 2, aim: 0.25 },
   rehearsalSecondsPerMillion: { must: 60, aim: 15 },
   /** For any page or look-up. */
   pageMs: { must: 300, aim: 100 },
-  memoryMb: { must: 800, aim: 400 },
+  idleMb: { must: 300, aim: 200 },
+  idleTransactionsPerSecond: { must: 25, aim: 5 },
+  idleConnections: { must: 20, aim: 12 },
+  campaignMb: { must: 500, aim: 350 },
+  importMb: { must: 800, aim: 400 },
+  bytesPerMessage: { must: 550, aim: 350 },
   startSeconds: { must: 10, aim: 3 },
   lost: { must: 0, aim: 0 },
   slowerOnLargeLedgerPercent: { must: 20, aim: 20 },
@@ -32,6 +42,6 @@ export const targets = {
   moreMemoryPercent: { must: 20, aim: 5 },
 } as const satisfies Record<string, Targets>;
 
-export function scaled({ must, aim }: Targets, factor: number): Targets {
+export function scaled({ must, aim }: Targets<number>, factor: number): Targets {
   return { must: must * factor, aim: aim * factor };
 }

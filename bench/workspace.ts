@@ -1,7 +1,9 @@
-import type { Belfry } from "#e2e/belfry.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Belfry, until } from "#e2e/belfry.ts";
 import type { ProviderType } from "#e2e/emulators/all.ts";
 import { importPeople } from "#e2e/workspace.ts";
 import { adapterFor } from "#server/channels/adapters.ts";
+import { lanes } from "#server/channels/messages/lanes.ts";
 import { toToken } from "#server/channels/push/webpush/subscription.ts";
 import { addressOf, channelOf, newsletter, phoneOf, shortNews } from "./message.ts";
 import type { Bench } from "./row.ts";
@@ -12,7 +14,7 @@ export interface Sending {
   sink: Sink;
 }
 
-/** A Belfry that sends to the sink at no set rate, with the templates "news" and "receipt". */
+/** A Belfry that sends to the sink at no set rate, with the templates "news", "receipt" and "code". */
 export async function startSending(bench: Bench, ...types: ProviderType[]): Promise<Sending> {
   const [belfry, sink] = await Promise.all([bench.startBelfry(), bench.startSink()]);
   for (const type of types) {
@@ -26,13 +28,14 @@ export async function startSending(bench: Bench, ...types: ProviderType[]): Prom
     await belfry.api("PATCH", "/settings", { sms: { dailyBudget: 1_000_000_000 } });
   }
   if (bench.runs > 3) {
-    // The default cap has room for three runs and a warm-up.
-    const cap = { lane: "promotional", max: bench.runs + 2, windowSeconds: 86_400, onExceed: "drop" };
+    // The default cap has room for three runs.
+    const cap = { lane: "promotional", max: bench.runs, windowSeconds: 86_400, onExceed: "drop" };
     await belfry.api("PATCH", "/settings", { caps: [cap] });
   }
   for (const [key, category, link] of [
     ["news", "marketing", "{{ links.unsubscribe }}"],
     ["receipt", "transactional", "{{ links.preferences }}"],
+    ["code", "security", "https://shop.example/sign-in?code={{ data.code }}"],
   ] as const) {
     const body = shortNews("{{ recipient.name }}");
     const contents = {
@@ -44,6 +47,25 @@ export async function startSending(bench: Bench, ...types: ProviderType[]): Prom
     await belfry.api("PUT", `/templates/${key}`, { category, content: { en } });
   }
   return { belfry, sink };
+}
+
+/** "Belfry is ready" is printed while the workers may still be loading. */
+export async function workersStarted(belfry: Belfry, since: number): Promise<void> {
+  const served = "select distinct unnest(lanes) from belfry.workers where started_at > $1";
+  await until(
+    "the workers have started",
+    async () => (await belfry.sql(served, [new Date(since)])).length === lanes.length,
+  );
+}
+
+/** Stops Belfry and its Postgres, and starts them again, so that setting up has left nothing warm. */
+export async function restart(belfry: Belfry): Promise<void> {
+  await belfry.main.stop();
+  const startedAt = Date.now();
+  await belfry.startAgain();
+  await workersStarted(belfry, startedAt);
+  // A worker is listed a moment before it has finished starting.
+  await sleep(1000);
 }
 
 /** Once Next has served a page, its async hooks add to the cost of every request, as they do in real use. */

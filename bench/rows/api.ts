@@ -1,6 +1,6 @@
 import { connectBrowsers } from "../browsers.ts";
 import { confirmSends } from "../confirm.ts";
-import { medians, millisecondsOf } from "../measure.ts";
+import { millisecondsOf } from "../measure.ts";
 import { postReceipts, type Way } from "../post.ts";
 import type { Figure, Row } from "../row.ts";
 import { counted } from "../table.ts";
@@ -8,17 +8,16 @@ import { type Targets, targets } from "../targets.ts";
 import { watchUsage } from "../usage.ts";
 import { addGroup, openConsole, startSending } from "../workspace.ts";
 
-const warmUp = 2000;
 const inboxes = 2000;
 
-const ways: { label: string; way: (run: number) => Way; targets?: Targets }[] = [
+const ways: { label: string; way: Way; targets?: Targets }[] = [
   {
     label: `POST /notifications, 64 connections, ${counted(inboxes)} live inboxes`,
-    way: () => ({ connections: 64 }),
+    way: { connections: 64 },
     targets: targets.singlePost,
   },
-  { label: "the same with Idempotency-Key", way: (run) => ({ connections: 64, key: `run${run}` }) },
-  { label: "the same in batches of 500, 4 connections", way: () => ({ connections: 4, batch: 500 }) },
+  { label: "the same with Idempotency-Key", way: { connections: 64, key: "order" } },
+  { label: "the same in batches of 500, 4 connections", way: { connections: 4, batch: 500 } },
 ];
 
 /**
@@ -26,7 +25,7 @@ const ways: { label: string; way: (run: number) => Way; targets?: Targets }[] = 
  * Usage includes the delivery.
  */
 export const run: Row = async function* (bench) {
-  const size = bench.quick ? 4000 : 25_000;
+  const size = bench.quick ? 4000 : 50_000;
   const sending = await startSending(bench, "smtp");
   const { belfry, sink } = sending;
   await openConsole(belfry);
@@ -43,9 +42,6 @@ export const run: Row = async function* (bench) {
     return { value: (count * 1000) / ms, unit: "/s", usage };
   }
 
-  await post(warmUp, { connections: 64 });
-  for (const { way, ...line } of ways) {
-    yield* await medians(bench, async (number) => ({ ...line, ...(await post(size, way(number))) }));
-  }
+  for (const { way, ...line } of ways) yield { ...line, ...(await post(size, way)) };
   await browsers.expectLive().finally(() => browsers.close());
 };

@@ -1,13 +1,12 @@
 import { until } from "#e2e/belfry.ts";
 import { millionReaders } from "../installations.ts";
-import { medians, percentile, rateOf } from "../measure.ts";
+import { percentile, rateOf } from "../measure.ts";
 import { postReceipts } from "../post.ts";
 import type { Figure, Row } from "../row.ts";
-import { sendSteadily, type Steady } from "../steady.ts";
+import { sendSteadily, type Steady, wait } from "../steady.ts";
 import { counted } from "../table.ts";
 import { targets } from "../targets.ts";
 import { watchUsage } from "../usage.ts";
-import { addGroup, makeReachable } from "../workspace.ts";
 
 /** Codes by SMS, before and after a million receipts have piled up behind the email provider's open breaker. */
 export const run: Row = async function* (bench) {
@@ -20,26 +19,20 @@ export const run: Row = async function* (bench) {
     count: bench.quick ? 100 : 250,
     perSecond: 50,
   };
-  await addGroup(belfry, codes.group, codes.count);
-  await makeReachable(sending, codes.group, "twilio");
 
-  function timeCodes(when: string): Promise<Figure[]> {
-    return medians(bench, async () => {
-      const usageFor = watchUsage(belfry);
-      const value = percentile(await sendSteadily(sending, codes), 0.99);
-      const label = `code by SMS ${when}, p99`;
-      return { label, value, unit: "ms", targets: targets.criticalMs, usage: usageFor(codes.count) };
-    });
+  async function timeCodes(when: string): Promise<Figure> {
+    const usageFor = watchUsage(belfry);
+    const value = percentile(await sendSteadily(sending, codes), 0.99);
+    return { ...wait(`code by SMS ${when}, p99`, value, targets.criticalMs), usage: usageFor(codes.count) };
   }
 
-  await sendSteadily(sending, { ...codes, count: 50 });
-  yield* await timeCodes("with no backlog");
+  yield await timeCodes("with no backlog");
 
   await sink.behave("smtp", { action: "fail" });
   const fannedOut = async (): Promise<boolean> =>
     (await belfry.sql("select from belfry.backlog where step = 'fan-out' limit 1")).length === 0;
   yield {
-    label: `accepting and queueing ${counted(size)} for a broken provider, one run`,
+    label: `accepting and queueing ${counted(size)} for a broken provider`,
     ...(await rateOf(belfry, size, async () => {
       await postReceipts(belfry, "reader", size, { connections: 4, batch: 1000, channels: ["email"] });
       await until("all are queued", fannedOut, { timeoutMs: 600_000, everyMs: 500 });
@@ -49,7 +42,7 @@ export const run: Row = async function* (bench) {
     const { providers } = await belfry.api<{ providers: { breaker: string }[] }>("GET", "/operations");
     return providers.some(({ breaker }) => breaker === "open");
   });
-  yield* await timeCodes(`with ${counted(size)} behind an open breaker`);
+  yield await timeCodes(`with ${counted(size)} behind an open breaker`);
 
   const [waiting] = await belfry.sql(
     "select count(*)::int from belfry.deliveries where channel = 'email' and state in ('queued', 'sending')",

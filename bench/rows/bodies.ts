@@ -1,5 +1,4 @@
-import { runCampaigns, warmUp } from "../campaign.ts";
-import { medians } from "../measure.ts";
+import { runCampaigns } from "../campaign.ts";
 import { greetingFor, lastLine, subjectFor } from "../message.ts";
 import type { Row } from "../row.ts";
 import type { MiddleCheck } from "../sink/sink.ts";
@@ -59,7 +58,6 @@ const bodies: Record<string, Body> = {
 /** SMTP campaigns with other content than the usual 6 KB. Belfry derives the text part, which is about as long. */
 export const run: Row = async function* (bench) {
   const sending = await startSending(bench, "smtp");
-  await warmUp(bench, sending);
   const { belfry } = sending;
   for (const [group, body] of Object.entries(bodies)) {
     const size = (bench.quick ? 3000 : 15_000) / (group === "large" ? 3 : 1);
@@ -74,10 +72,8 @@ export const run: Row = async function* (bench) {
     });
     await addGroup(belfry, group, size, (index) => ({ locale: content[index % content.length]?.[0] ?? "" }));
 
-    yield* await medians(bench, async () => {
-      const isRight: MiddleCheck = ({ html }, index) => body.isRight(html, index);
-      const figure = await runCampaigns(sending, [{ group, size, type: "smtp", template: group, isRight }]);
-      return { label: `SMTP campaign with ${body.label}`, ...figure };
-    });
+    const isRight: MiddleCheck = ({ html }, index) => body.isRight(html, index);
+    const figure = await runCampaigns(sending, [{ group, size, type: "smtp", template: group, isRight }]);
+    yield { label: `SMTP campaign with ${body.label}`, ...figure };
   }
 };

@@ -1,5 +1,4 @@
-import { type Audience, runCampaigns, warmUp } from "../campaign.ts";
-import { medians } from "../measure.ts";
+import { type Audience, runCampaigns } from "../campaign.ts";
 import { inParallel } from "../parallel.ts";
 import type { Row } from "../row.ts";
 import { counted } from "../table.ts";
@@ -14,7 +13,6 @@ function groupOf(index: number): string {
 export const run: Row = async (bench) => {
   const size = bench.quick ? 300 : 1000;
   const sending = await startSending(bench, "smtp");
-  await warmUp(bench, sending);
   const audiences = Array.from({ length: 50 }, (_, index): Audience => ({
     group: groupOf(index),
     size,
@@ -22,5 +20,5 @@ export const run: Row = async (bench) => {
   }));
   await inParallel(audiences.length, 4, (index) => addGroup(sending.belfry, groupOf(index), size));
   const label = `fifty SMTP campaigns of ${counted(size)} at once`;
-  return medians(bench, async () => ({ label, ...(await runCampaigns(sending, audiences)) }));
+  return [{ label, ...(await runCampaigns(sending, audiences)) }];
 };

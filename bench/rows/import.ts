@@ -1,6 +1,6 @@
 import { type Belfry, until } from "#e2e/belfry.ts";
 import type { Import } from "#server/audience/imports/imports.ts";
-import { medians, p95Of, rateOf } from "../measure.ts";
+import { p95Of, rateOf } from "../measure.ts";
 import type { Bench, Figure, Row } from "../row.ts";
 import { growth, memoryOf } from "../scaling.ts";
 import { counted } from "../table.ts";
@@ -59,17 +59,13 @@ function measureSearch(belfry: Belfry, rows: number, rounds: number): Promise<Fi
   });
 }
 
-/** Each run has a new installation, so that every row of the file is a new person. */
+/** Each size has a new installation, so that every row of the file is a new person. */
 async function importAndSearch(bench: Bench, rows: number): Promise<[imported: Figure, searched: Figure]> {
-  return (await medians(bench, async () => {
-    const belfry = await bench.startBelfry();
-    const figures = [
-      await measureImport(belfry, rows),
-      await measureSearch(belfry, rows, bench.quick ? 3 : 8),
-    ];
-    await belfry.stop();
-    return figures;
-  })) as [Figure, Figure];
+  const belfry = await bench.startBelfry();
+  const imported = await measureImport(belfry, rows);
+  const searched = await measureSearch(belfry, rows, bench.quick ? 3 : 8);
+  await belfry.stop();
+  return [imported, searched];
 }
 
 export const run: Row = async function* (bench) {
@@ -77,5 +73,5 @@ export const run: Row = async function* (bench) {
   const tenth = await importAndSearch(bench, rows / 10);
   yield* tenth;
   const [imported, searched] = await importAndSearch(bench, rows);
-  yield* [imported, ...growth(tenth[0], imported), ...memoryOf(imported), searched];
+  yield* [imported, ...growth(tenth[0], imported), ...memoryOf(imported, targets.importMb), searched];
 };

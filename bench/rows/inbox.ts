@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Belfry } from "#e2e/belfry.ts";
 import { campaignFinished, draftCampaign } from "#e2e/workspace.ts";
 import { connectBrowsers, watchers } from "../browsers.ts";
-import { medians, rateOf } from "../measure.ts";
+import { rateOf } from "../measure.ts";
 import type { Figure, Row } from "../row.ts";
 import { counted } from "../table.ts";
 import { watchUsage } from "../usage.ts";
@@ -22,12 +22,12 @@ export const run: Row = async function* (bench) {
   const [watching, size] = [2000, bench.quick ? 20_000 : 50_000];
   const belfry = await bench.startBelfry();
   await addGroup(belfry, "away", size - watching);
-  yield* await medians(bench, () => idle(belfry, "idle, CPU a second"));
+  yield await idle(belfry, "idle, CPU a second");
   const browsers = await connectBrowsers(belfry, watching);
-  yield* await medians(bench, () => idle(belfry, "the same with 2,000 live inboxes"));
+  yield await idle(belfry, "the same with 2,000 live inboxes");
 
   const audience = { include: [{ list: "away" }, { list: watchers }] };
-  yield* await medians(bench, async () => {
+  try {
     const campaign = await draftCampaign(belfry, "ping", "away", { audience });
     const rate = await rateOf(belfry, size, async () => {
       await belfry.api("POST", `${campaign}/start`);
@@ -35,6 +35,8 @@ export const run: Row = async function* (bench) {
       if (counts.sent !== size) throw new Error(`Not all were sent: ${JSON.stringify(counts)}.`);
       await browsers.expectPing();
     });
-    return { label: `in-app campaign of ${counted(size)}`, ...rate };
-  }).finally(() => browsers.close());
+    yield { label: `in-app campaign of ${counted(size)}`, ...rate };
+  } finally {
+    await browsers.close();
+  }
 };

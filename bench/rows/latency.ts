@@ -1,61 +1,48 @@
 import { until } from "#e2e/belfry.ts";
 import { startCampaign } from "../campaign.ts";
 import { confirmLoad } from "../confirm.ts";
-import { medians, percentile, preciseNow } from "../measure.ts";
-import type { Figure, Row } from "../row.ts";
-import { sendSteadily } from "../steady.ts";
+import { percentile, preciseNow } from "../measure.ts";
+import type { Row } from "../row.ts";
+import { sendSteadily, wait } from "../steady.ts";
 import { targets } from "../targets.ts";
 import { watchUsage } from "../usage.ts";
-import { addGroup, startSending } from "../workspace.ts";
+import { addGroup, restart, startSending } from "../workspace.ts";
 
 const perSecond = 50;
-/** Long enough for the lane to have opened its connections, as one in use has. */
-const warmUp = 100;
 /** The campaign lasts long enough unless it is faster than this. */
-const fastestCampaign = 10_000;
-const lanes = [
-  { lane: "critical", p99: targets.criticalMs },
-  { lane: "standard", p99: targets.standardMs },
-] as const;
+const fastestCampaign = 16_000;
 
-/** Request sent → provider called, in each lane in turn, while a campaign runs flat out on the same provider. */
+/**
+ * Request sent → provider called, in each lane in turn, while a campaign runs flat out on the same provider.
+ * Belfry has just started and has sent nothing but that campaign, and every send is to a person that it does not know.
+ */
 export const run: Row = async (bench) => {
-  const seconds = bench.quick ? 3 : 10;
-  const count = seconds * perSecond;
-  const audience = fastestCampaign * seconds * lanes.length * bench.runs;
+  const [codeSeconds, receiptSeconds] = bench.quick ? [3, 2] : [10, 5];
+  const audience = fastestCampaign * (codeSeconds + receiptSeconds + 1);
   const sending = await startSending(bench, "smtp");
   const { belfry, sink } = sending;
   await addGroup(belfry, "reader", audience);
-  for (const { lane } of lanes) await addGroup(belfry, lane, count);
-  await Promise.all(
-    lanes.map(({ lane }) => sendSteadily(sending, { lane, group: lane, count: warmUp, perSecond })),
-  );
+  await restart(belfry);
 
   const campaign = await startCampaign(sending, "reader");
-  await until("the campaign is under way", () => sink.count("reader"));
-  const results = await medians(bench, async () => {
-    const usageFor = watchUsage(belfry);
-    const startedAt = preciseNow();
-    const before = await sink.count("reader");
-    const figures: Figure[] = [];
-    for (const { lane, p99 } of lanes) {
-      const waits = await sendSteadily(sending, { lane, group: lane, count, perSecond });
-      figures.push(
-        { label: `${lane} lane during a campaign, p50`, value: percentile(waits, 0.5), unit: "ms" },
-        {
-          label: `${lane} lane during a campaign, p99`,
-          value: percentile(waits, 0.99),
-          unit: "ms",
-          targets: p99,
-        },
-      );
-    }
-    const during = await sink.count("reader");
-    if (during === audience) throw new Error("The campaign ended too soon, which would flatter the figures.");
-    const campaignRate = (during - before) / ((preciseNow() - startedAt) / 1000);
-    const usage = usageFor(during - before + count * lanes.length);
-    return [...figures, { label: "that campaign, meanwhile", value: campaignRate, unit: "/s", usage }];
-  });
+  const before = await until("the campaign is under way", () => sink.count("reader"));
+  const usageFor = watchUsage(belfry);
+  const startedAt = preciseNow();
+  const send = (lane: "critical" | "standard", seconds: number): Promise<number[]> =>
+    sendSteadily(sending, { lane, group: lane, count: seconds * perSecond, perSecond });
+  const codes = await send("critical", codeSeconds);
+  const receipts = await send("standard", receiptSeconds);
+  const during = await sink.count("reader");
+  if (during === audience) throw new Error("The campaign ended too soon, which would flatter the figures.");
+  const campaignRate = (during - before) / ((preciseNow() - startedAt) / 1000);
+  const usage = usageFor(during - before + codes.length + receipts.length);
   await confirmLoad(sending, campaign, "reader");
-  return results;
+  return [
+    wait("critical lane during a campaign, from cold: the first code", codes[0], targets.criticalMs),
+    wait("critical lane during a campaign, from cold, p50", percentile(codes, 0.5)),
+    wait("critical lane during a campaign, from cold, p99", percentile(codes, 0.99), targets.criticalMs),
+    wait("standard lane during a campaign, p50", percentile(receipts, 0.5)),
+    wait("standard lane during a campaign, p99", percentile(receipts, 0.99), targets.standardMs),
+    { label: "that campaign, meanwhile", value: campaignRate, unit: "/s", usage },
+  ];
 };

@@ -1,4 +1,4 @@
-import { type Audience, runCampaign, warmUp } from "../campaign.ts";
+import { type Audience, runCampaign } from "../campaign.ts";
 import { largeLedger } from "../installations.ts";
 import { medians } from "../measure.ts";
 import type { Row } from "../row.ts";
@@ -12,7 +12,9 @@ export const run: Row = async (bench) => {
   const { size, ...full } = await bench.shared(largeLedger);
   const empty = await startSending(bench, "smtp");
   for (const sending of [empty, full]) {
-    await warmUp(bench, sending);
+    // Earlier rows may have warmed the large one, so both first send a campaign that is not timed.
+    await addGroup(sending.belfry, "early", audience.size / 5);
+    await runCampaign(sending, { ...audience, group: "early", size: audience.size / 5 }, "SMTP");
     await addGroup(sending.belfry, audience.group, audience.size);
   }
 

@@ -2,8 +2,8 @@ import { type Belfry, until } from "#e2e/belfry.ts";
 import { draftCampaign } from "#e2e/workspace.ts";
 import { runCampaign } from "../campaign.ts";
 import { beforeTheMillion, millionReaders } from "../installations.ts";
-import { median, preciseNow } from "../measure.ts";
-import type { Bench, Figure, Row } from "../row.ts";
+import { preciseNow } from "../measure.ts";
+import type { Figure, Row } from "../row.ts";
 import { growth, memoryOf } from "../scaling.ts";
 import { counted } from "../table.ts";
 import { scaled, targets } from "../targets.ts";
@@ -29,14 +29,13 @@ async function measureRehearsal(belfry: Belfry, group: string, size: number): Pr
 }
 
 async function rehearseAndSend(
-  bench: Bench,
   sending: Sending,
   group: string,
   size: number,
 ): Promise<{ rehearsal: Figure; campaign: Figure }> {
   return {
-    rehearsal: await median(bench, () => measureRehearsal(sending.belfry, group, size)),
-    campaign: await median(bench, () => runCampaign(sending, { group, size, type: "smtp" }, "SMTP")),
+    rehearsal: await measureRehearsal(sending.belfry, group, size),
+    campaign: await runCampaign(sending, { group, size, type: "smtp" }, "SMTP"),
   };
 }
 
@@ -44,11 +43,11 @@ async function rehearseAndSend(
 export const run: Row = async function* (bench) {
   const { size, ...sending } = await bench.shared(beforeTheMillion);
   await addGroup(sending.belfry, "tenth", size / 10);
-  const tenth = await rehearseAndSend(bench, sending, "tenth", size / 10);
+  const tenth = await rehearseAndSend(sending, "tenth", size / 10);
   yield* [tenth.rehearsal, tenth.campaign];
 
   await bench.shared(millionReaders);
-  const { rehearsal, campaign } = await rehearseAndSend(bench, sending, "reader", size);
+  const { rehearsal, campaign } = await rehearseAndSend(sending, "reader", size);
   yield { ...rehearsal, targets: scaled(targets.rehearsalSecondsPerMillion, size / 1_000_000) };
   yield* growth(tenth.rehearsal, rehearsal);
   yield { ...campaign, targets: targets.smtpCampaign };

@@ -5,7 +5,7 @@ import { json } from "node:stream/consumers";
 import { until } from "#e2e/belfry.ts";
 import { draftCampaign } from "#e2e/workspace.ts";
 import { confirmCampaign } from "../confirm.ts";
-import { medians, rateOf } from "../measure.ts";
+import { rateOf } from "../measure.ts";
 import type { Row } from "../row.ts";
 import { addGroup, startSending } from "../workspace.ts";
 
@@ -26,7 +26,7 @@ export const run: Row = async (bench) => {
   const url = `http://127.0.0.1:${(application.address() as AddressInfo).port}/`;
   await belfry.api("PUT", "/webhooks/shop", { url, events: ["delivery.sent"] });
 
-  return medians(bench, async () => {
+  try {
     await sink.expect("reader");
     const campaign = await draftCampaign(belfry, "news", "reader");
     const rate = await rateOf(belfry, size, async () => {
@@ -35,6 +35,8 @@ export const run: Row = async (bench) => {
     });
     await confirmCampaign(sending, campaign, { group: "reader", size });
     if (reported.length > new Set(reported.splice(0)).size) throw new Error("A message was reported twice.");
-    return { label: "SMTP campaign with an outbound webhook for each message", ...rate };
-  }).finally(() => application.close());
+    return [{ label: "SMTP campaign with an outbound webhook for each message", ...rate }];
+  } finally {
+    application.close();
+  }
 };

@@ -1,7 +1,7 @@
 import pg from "pg";
 import { runningUrl } from "#bin/postgres/server.ts";
 import { confirmSends } from "../confirm.ts";
-import { medians, rateOf } from "../measure.ts";
+import { rateOf } from "../measure.ts";
 import { inParallel } from "../parallel.ts";
 import type { Figure, Row } from "../row.ts";
 import { counted } from "../table.ts";
@@ -28,12 +28,14 @@ export const run: Row = async (bench) => {
     return rate;
   }
 
-  return medians(bench, async () => {
+  try {
     const singly = await rateToArrival(() => inParallel(size, connections, send));
     const together = await rateToArrival(() => send(0, size - 1));
     return [
       { label: `belfry.notify to arrival, a commit each, ${connections} connections`, ...singly },
       { label: `the same, ${counted(size)} in one commit`, ...together },
     ];
-  }).finally(() => pool.end());
+  } finally {
+    await pool.end();
+  }
 };

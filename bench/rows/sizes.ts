@@ -1,5 +1,4 @@
-import { runCampaign, warmUp } from "../campaign.ts";
-import { median } from "../measure.ts";
+import { runCampaign } from "../campaign.ts";
 import type { Figure, Row } from "../row.ts";
 import { growth } from "../scaling.ts";
 import { addGroup, startSending } from "../workspace.ts";
@@ -10,11 +9,10 @@ const sizes = { one: 1, ten: 10, hundred: 100, thousand: 1000, myriad: 10_000 };
 /** Small campaigns, from the start call to the last arrival. The row "million" has the large ones. */
 export const run: Row = async function* (bench) {
   const sending = await startSending(bench, "smtp");
-  await warmUp(bench, sending);
   let smaller: Figure | undefined;
   for (const [group, size] of Object.entries(sizes)) {
     await addGroup(sending.belfry, group, size);
-    const rate = await median(bench, () => runCampaign(sending, { group, size, type: "smtp" }, "SMTP"));
+    const rate = await runCampaign(sending, { group, size, type: "smtp" }, "SMTP");
     const duration: Figure = { ...rate, value: (size * 1000) / rate.value, unit: "ms" };
     yield duration;
     if (smaller) yield* growth(smaller, duration);

@@ -1,5 +1,4 @@
-import { runCampaigns, warmUp } from "../campaign.ts";
-import { medians } from "../measure.ts";
+import { runCampaigns } from "../campaign.ts";
 import { channelOf } from "../message.ts";
 import { providers } from "../providers.ts";
 import type { Row } from "../row.ts";
@@ -17,7 +16,6 @@ export const run: Row = async function* (bench) {
   for (const type of ["smtp", "resend", "twilio", "fcm"] as const) {
     const sending = await startSending(bench, type);
     const { belfry, sink } = sending;
-    await warmUp(bench, sending, type);
     await belfry.api("PUT", `/providers/${channelOf(type)}`, {
       ...(await sink.provider(type)),
       ratePerSecond,
@@ -25,11 +23,11 @@ export const run: Row = async function* (bench) {
     await sink.behave(type, { action: "delay", delayMs: 200 });
     await addGroup(belfry, "reader", size);
     await makeReachable(sending, "reader", type);
-    yield* await medians(bench, async () => ({
+    yield {
       label: `${providers[type].name} that answers in 200 ms, and allows campaigns ${counted(allowed)}/s`,
-      targets: { ...scaled(targets.shareOfAllowedRate, allowed), absolute: true },
+      targets: scaled(targets.shareOfAllowedRate, allowed),
       ...(await runCampaigns(sending, [{ group: "reader", size, type }])),
-    }));
+    };
     await belfry.stop();
   }
 };

@@ -6,8 +6,10 @@ import { addMix, mixedTypes } from "../mix.ts";
 import type { Figure, Row } from "../row.ts";
 import { sendSteadily, type Steady } from "../steady.ts";
 import { targets } from "../targets.ts";
-import { addGroup, startSending } from "../workspace.ts";
+import { startSending } from "../workspace.ts";
 
+/** The average of a day with 250 million messages. */
+const perSecond = 2900;
 const codesPerSecond = 10;
 
 interface Footprint {
@@ -29,7 +31,7 @@ async function footprintOf(belfry: Belfry): Promise<Footprint> {
 /** The daily-average mix for half an hour, as rounds of three dripped campaigns, with codes alongside. */
 export const run: Row = async function* (bench) {
   const [rounds, seconds] = bench.quick ? [2, 10] : [10, 180];
-  const size = targets.mixPerSecond.must * seconds;
+  const size = perSecond * seconds;
   const sending = await startSending(bench, ...mixedTypes);
   const { belfry } = sending;
   // The same people hear from us in every round, where a real day would reach different ones. The cap is still kept.
@@ -46,7 +48,6 @@ export const run: Row = async function* (bench) {
     count: codesPerSecond * seconds,
     perSecond: codesPerSecond,
   };
-  await addGroup(belfry, codes.group, codes.count);
 
   const first = await footprintOf(belfry);
   for (let round = 1; round <= rounds; round++) {

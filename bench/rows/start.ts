@@ -1,30 +1,22 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
-import { until } from "#e2e/belfry.ts";
 import { environmentWith } from "#e2e/process.ts";
-import { lanes } from "#server/channels/messages/lanes.ts";
-import { medians, millisecondsOf, preciseNow } from "../measure.ts";
+import { millisecondsOf, preciseNow } from "../measure.ts";
 import type { Figure, Row } from "../row.ts";
 import { targets } from "../targets.ts";
 import { usageSinceStart } from "../usage.ts";
+import { workersStarted } from "../workspace.ts";
 
 /** A second `npm start`, with Postgres stopped and nothing to build, until it says that it is ready. Then the CLI. */
 export const run: Row = async (bench) => {
   const belfry = await bench.startBelfry();
   await belfry.main.stop();
 
-  async function servesEveryLane(since: number): Promise<boolean> {
-    const served = await belfry.sql(
-      "select distinct unnest(lanes) from belfry.workers where started_at > $1",
-      [new Date(since)],
-    );
-    return served.length === lanes.length;
-  }
-
   async function timeStart(): Promise<Figure> {
     const startedAt = preciseNow();
     const npm = spawn("npm", ["start"], {
+      cwd: bench.folder,
       env: environmentWith(belfry.env),
       stdio: ["ignore", "pipe", "inherit"],
     });
@@ -34,7 +26,7 @@ export const run: Row = async (bench) => {
         if (!line.includes("Belfry is ready")) continue;
         const value = (preciseNow() - startedAt) / 1000;
         // The workers may still be loading, and their memory counts too.
-        await until("the workers have started", () => servesEveryLane(startedAt));
+        await workersStarted(belfry, startedAt);
         const usage = usageSinceStart(npm.pid, belfry.dataDir);
         return {
           label: "second npm start, to ready",
@@ -57,8 +49,5 @@ export const run: Row = async (bench) => {
 
   // The first may have something to build.
   await timeStart();
-  return medians(bench, async () => [
-    await timeStart(),
-    { label: "belfry --help", value: await millisecondsOf(runCli), unit: "ms" },
-  ]);
+  return [await timeStart(), { label: "belfry --help", value: await millisecondsOf(runCli), unit: "ms" }];
 };

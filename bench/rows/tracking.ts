@@ -4,7 +4,7 @@ import { quickestPersonMs } from "#server/content/tracking/machines.ts";
 import { startCampaign } from "../campaign.ts";
 import { createClient } from "../client.ts";
 import { confirmCampaign } from "../confirm.ts";
-import { medians, rateOf } from "../measure.ts";
+import { rateOf } from "../measure.ts";
 import { inParallel } from "../parallel.ts";
 import type { Figure, Row } from "../row.ts";
 import { addGroup, startSending } from "../workspace.ts";
@@ -24,7 +24,7 @@ export const run: Row = async (bench) => {
   await addGroup(belfry, "reader", size);
   const client = createClient(belfry.url, connections);
 
-  return medians(bench, async () => {
+  try {
     const campaign = await startCampaign(sending, "reader", "everything");
     await confirmCampaign(sending, campaign, { group: "reader", size });
     await sleep(quickestPersonMs);
@@ -44,5 +44,7 @@ export const run: Row = async (bench) => {
       figures.push({ label: `${label}, ${connections} connections`, ...rate });
     }
     return figures;
-  }).finally(() => client.close());
+  } finally {
+    await client.close();
+  }
 };

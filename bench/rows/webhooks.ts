@@ -1,7 +1,7 @@
 import { campaignFinished } from "#e2e/workspace.ts";
-import { startCampaign, warmUp } from "../campaign.ts";
+import { startCampaign } from "../campaign.ts";
 import { confirmCampaign } from "../confirm.ts";
-import { medians, preciseNow, rateOf } from "../measure.ts";
+import { preciseNow, rateOf } from "../measure.ts";
 import type { Bench, Figure, Row } from "../row.ts";
 import { targets } from "../targets.ts";
 import { watchUsage } from "../usage.ts";
@@ -17,7 +17,6 @@ async function measure(bench: Bench, { label, ...reporter }: (typeof reporters)[
   const sending = await startSending(bench, reporter.type);
   const { belfry, sink } = sending;
   await openConsole(belfry);
-  await warmUp(bench, sending, reporter.type);
   const reportAll = (group: string): Promise<void> =>
     sink.reportDelivered({ ...reporter, url: belfry.url, group, size });
 
@@ -49,10 +48,9 @@ async function measure(bench: Bench, { label, ...reporter }: (typeof reporters)[
   }
 
   for (const group of ["during", "after"]) await addGroup(belfry, group, size);
-  return medians(bench, async () => [
-    ...(await duringCampaign("during")),
-    await afterCampaign("after"),
-  ]).finally(() => belfry.stop());
+  const figures = [...(await duringCampaign("during")), await afterCampaign("after")];
+  await belfry.stop();
+  return figures;
 }
 
 /** A "delivered" event for each message of a campaign, during it and after it. Each is answered after its commit. */
