@@ -20,7 +20,8 @@ export function ownerOf(type: ProviderType, message: Received): Owner {
 
 function isRightEmail({ name }: Owner, subject: string | undefined, parts: (string | undefined)[]): boolean {
   const greeting = greetingFor(name);
-  const isWhole = (part = ""): boolean => part.includes(greeting) && part.includes(lastLine);
+  // The last line is looked for from the end, so that the middle of a long part is not read.
+  const isWhole = (part = ""): boolean => part.includes(greeting) && part.lastIndexOf(lastLine) >= 0;
   return Boolean(subject?.includes(subjectFor(name))) && parts.length === 2 && parts.every(isWhole);
 }
 

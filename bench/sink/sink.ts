@@ -1,9 +1,11 @@
 import { fork } from "node:child_process";
 import { EventEmitter, once } from "node:events";
 import { join } from "node:path";
+import { build } from "esbuild";
 import { until } from "#e2e/belfry.ts";
 import type { ProviderType } from "#e2e/emulators/all.ts";
 import type { Behaviour, ProviderBody, ReadMessage } from "#e2e/emulators/emulator.ts";
+import { packageRoot } from "#server/platform/base/package-root.ts";
 import { hasEverySection } from "../message.ts";
 import type { Answers, Reply } from "./process.ts";
 import type { Reporting } from "./reports.ts";
@@ -36,8 +38,19 @@ export interface Sink {
 
 const patienceMs = 600_000;
 
+/** tsx gives each closure its name as it is made, which takes a fifth of the emulators' own time. A bundle does not. */
+async function bundle(): Promise<string> {
+  const outfile = join(packageRoot, "node_modules", ".cache", "belfry-bench", "sink.mjs");
+  const entryPoints = [join(import.meta.dirname, "process.ts")];
+  await build({ entryPoints, outfile, bundle: true, platform: "node", format: "esm", packages: "external" });
+  return outfile;
+}
+
+let bundled: Promise<string> | undefined;
+
 export async function startSink(): Promise<Sink> {
-  const child = fork(join(import.meta.dirname, "process.ts"), { execArgv: ["--import=tsx"] });
+  // With room for the messages to die young.
+  const child = fork(await (bundled ??= bundle()), { execArgv: ["--min-semi-space-size=16"] });
   const replies = new EventEmitter().setMaxListeners(0);
   child.on("message", (reply: Reply) => replies.emit(String(reply.id), reply));
   child.on("exit", (code) => code && replies.emit("error", new Error("The emulators' process failed.")));

@@ -43,6 +43,12 @@ const dataRefusals: Partial<Record<Refusal, string>> = {
 
 let sequence = 0;
 
+/** The line was read as Latin-1, and an address that is not ASCII is UTF-8. */
+function addressIn(line: string): string | undefined {
+  const address = /^[^<]*:<([^<>\s]*)>/.exec(line)?.[1];
+  return address && /[\x80-\xff]/.test(address) ? Buffer.from(address, "latin1").toString() : address;
+}
+
 /** Serves one connection. It is also the benchmark's sink: one write for each read, and no MIME parsing. */
 export function serveSmtp(plain: Socket, core: Core, rules: SmtpRules): void {
   let socket = plain;
@@ -139,12 +145,11 @@ export function serveSmtp(plain: Socket, core: Core, rules: SmtpRules): void {
 
   function command(line: string): void {
     const verb = line.slice(0, 4).toUpperCase();
-    const address = /^[^<]*:<([^<>\s]*)>/.exec(line)?.[1];
     if (challenged) {
       challenged = false;
       reply("535-5.7.1 Username and Password not accepted. Learn more at\r\n535 5.7.1 the help centre");
-    } else if (verb === "MAIL") reply(mail(address));
-    else if (verb === "RCPT") reply(recipient(address && Buffer.from(address, "latin1").toString()));
+    } else if (verb === "MAIL") reply(mail(addressIn(line)));
+    else if (verb === "RCPT") reply(recipient(addressIn(line)));
     else if (verb === "DATA") {
       const refusal = to.length > 0 ? objection("DATA") : "554 5.5.1 No valid recipients";
       if (!refusal) data = "";
