@@ -36,7 +36,7 @@ export async function sendPoison(belfry: Belfry, lane: string): Promise<void> {
   await belfry.sql(`
     create or replace function public.poisoned() returns trigger language plpgsql
       as 'begin raise exception ''unstorable value'' using errcode = ''22021''; end';
-    create or replace trigger poisoned before update on belfry.deliveries for each row
+    create or replace trigger poisoned before insert or update on belfry.deliveries for each row
       when (new.state = 'sending' and new.address like 'trouble-poison%') execute function public.poisoned()`);
   await belfry.api("POST", "/notifications", statementFor(`trouble-poison-${lane}`, lane, 1));
 }

@@ -2,7 +2,6 @@ import { type BacklogRow, keysOf } from "#server/ledger/backlog/backlog.ts";
 import { loadFailures } from "#server/ledger/backlog/failures.ts";
 import { type DeliveryKey, formatDeliveryId } from "#server/channels/messages/ids.ts";
 import { loadDeliveries } from "#server/ledger/backlog/load.ts";
-import { transition } from "#server/ledger/deliveries/transitions.ts";
 import { bisect } from "#server/platform/db/bisect.ts";
 import { groupBy } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
@@ -10,9 +9,9 @@ import { isDatabaseOutage } from "#server/platform/db/outage.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { errorDetail } from "#server/channels/adapter/detail.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
-import type { SendingStream } from "./batch.ts";
-import { type Circumstances, fateOf } from "./fate.ts";
-import { recordResults, type Result } from "./record.ts";
+import { markUnknown, recordResults, type Result } from "./answers/results.ts";
+import type { SendingStream } from "./batches/batch.ts";
+import { type Circumstances, nextStateOf } from "./answers/next-state.ts";
 
 /** Frees the jobs that stopped pools hold. graphile-worker alone would leave them locked for four hours. */
 export async function unlockJobs(db: Queryable, poolIds: string[]): Promise<void> {
@@ -53,7 +52,7 @@ async function crashResults(
       return {
         key: delivery,
         outcome,
-        fate: fateOf(delivery, outcome, around),
+        next: nextStateOf(delivery, outcome, around),
         providerId: providerId ?? 0,
         address: address ?? "",
         startedAt: now,
@@ -71,9 +70,12 @@ const recordApart: typeof recordResults = (ctx, _tx, batch, results) =>
     (requests) => ctx.db.transaction((tx) => recordResults(ctx, tx, batch, requests.flat())),
     async (request, error) => {
       const detail = `Its worker died, and Belfry could not queue it again: ${errorDetail(error)}`;
-      const set = { reason: "in_doubt", detail, inDoubt: true, failedAt: ctx.clock.now().getTime() } as const;
-      const moves = request.map(({ key }) => ({ key, set }));
-      await transition(ctx.db, "doubt", moves, batch.id).catch((err: unknown) => {
+      await markUnknown(
+        ctx,
+        batch.id,
+        request.map(({ key }) => key),
+        detail,
+      ).catch((err: unknown) => {
         if (isDatabaseOutage(err)) throw err;
         ctx.log.error({ err, deliveryId: formatDeliveryId(request[0].key) }, "Could not set a message aside");
       });

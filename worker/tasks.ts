@@ -1,15 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { slowStreamOf, type Step, type Stream, taskName, wake } from "#server/ledger/backlog/backlog.ts";
+import { isSlow, type Step, type Stream, taskName, wake } from "#server/ledger/backlog/backlog.ts";
 import { backgrounds } from "#server/background.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Task } from "#server/platform/runtime/queue.ts";
 import { type Sql, sql } from "#server/platform/db/sql.ts";
 import type { Lane } from "#server/channels/messages/lanes.ts";
 import { channels } from "#server/channels/registry.ts";
-import { fanOut, fanOutSize } from "./fan-out.ts";
-import { recheckMs } from "./routing.ts";
-import { createSender, type Sender, type SenderHost } from "./sender.ts";
-import { createWindows } from "./window.ts";
+import { recheckMs } from "#server/providers/routing/route.ts";
+import { shareInFlight } from "./batches/in-flight.ts";
+import { createSender, fanOutSize, type Sender, type SenderHost } from "./pipeline/sender.ts";
 
 const maxLongTasks = 2;
 const longestGatherMs = 100;
@@ -32,45 +31,37 @@ export function isCriticalOnly(lanes: Lane[]): boolean {
  * How long a lane's next batch may gather, given the size of its last. A batch of 200 costs far less than ten of 20,
  * so a busy lane waits a moment. A quiet one, one that is behind, and the critical one do not.
  */
-function gatherMs(lane: Lane, lastSize: number): number {
-  return lane === "critical" || lastSize >= fanOutSize ? 0 : Math.min(lastSize, longestGatherMs);
+function gatherMs(lastSize: number): number {
+  return lastSize >= fanOutSize ? 0 : Math.min(lastSize, longestGatherMs);
 }
 
 export function createTasks(ctx: Ctx, lanes: Lane[], host: SenderHost): Tasks {
   const byName = new Map<string, Task>();
-  const senders = new Map<string, Sender>();
-  const gathering = new Set<string>();
-  const slowSenders = new Map<string, Sender>();
-  let slowRunning = 0;
-  const windowFor = createWindows(lanes.length * channels.length, () => ctx.clock.now().getTime());
+  const inFlightFor = shareInFlight(lanes.length * channels.length, () => ctx.clock.now().getTime());
+  const senders = new Map(lanes.map((lane) => [lane, createSender(ctx, lane, inFlightFor, host)]));
+  const streams = [...senders].flatMap(([lane, sender]) => steps.map((step) => ({ lane, step, sender })));
+  /** The fan-outs that are gathering, and the slow streams at work. */
+  const busy = new Set<Stream>();
 
-  /** A worker with room sends what it has just fanned out, which spares a single message a second job. */
-  async function fanOutAndSend(lane: Lane): Promise<void> {
-    const startedAt = performance.now();
-    const { taken, streams } = await fanOut(ctx, lane);
-    await Promise.all(streams.flatMap((stream) => senders.get(taskName(stream))?.sendNext() ?? []));
-    const restMs = startedAt + gatherMs(lane, taken) - performance.now();
-    if (restMs > 0) await sleep(restMs);
-  }
-
-  for (const lane of lanes) {
-    const fanOutName = taskName({ lane, step: "fan-out" });
-    byName.set(fanOutName, () => {
-      if (lane !== "critical") gathering.add(fanOutName);
-      return fanOutAndSend(lane).finally(() => gathering.delete(fanOutName));
+  for (const stream of streams) {
+    const { lane, step, sender } = stream;
+    const isGathering = step === "fan-out" && lane !== "critical";
+    byName.set(taskName(stream), async () => {
+      if (isGathering || isSlow(stream)) busy.add(stream);
+      try {
+        const startedAt = performance.now();
+        const size = await sender.send(step);
+        const restMs = isGathering ? startedAt + gatherMs(size) - performance.now() : 0;
+        if (restMs > 0) await sleep(restMs);
+      } finally {
+        busy.delete(stream);
+      }
     });
-    for (const step of channels) {
-      const sender = createSender(ctx, { lane, step }, windowFor(lane), host);
-      senders.set(taskName({ lane, step }), sender);
-      byName.set(taskName({ lane, step }), () => sender.sendBatch());
-      const slowName = taskName(slowStreamOf({ lane, step }));
-      slowSenders.set(slowName, sender);
-      byName.set(slowName, () => {
-        slowRunning += 1;
-        return sender.sendSlow().finally(() => (slowRunning -= 1));
-      });
-    }
   }
+
+  // One process renders all slow messages, so a second job would only hold a slot.
+  const isUnavailable = (stream: (typeof streams)[number]): boolean =>
+    (isSlow(stream) ? [...busy].some(isSlow) : busy.has(stream)) || !stream.sender.wantsJob(stream.step);
 
   const longNames: string[] = [];
   let longRunning = 0;
@@ -89,10 +80,7 @@ export function createTasks(ctx: Ctx, lanes: Lane[], host: SenderHost): Tasks {
     byName,
     senders: [...senders.values()],
     unavailable: () => [
-      ...gathering,
-      ...[...senders].flatMap(([name, sender]) => (sender.canClaim() ? [] : [name])),
-      // One process renders them all, so a second job would only hold a slot.
-      ...[...slowSenders].flatMap(([name, sender]) => (slowRunning === 0 && sender.hasRoom() ? [] : [name])),
+      ...streams.filter(isUnavailable).map(taskName),
       ...(longRunning >= maxLongTasks ? longNames : []),
     ],
   };

@@ -3,7 +3,8 @@ import { until } from "#e2e/belfry.ts";
 import { startResend } from "#e2e/emulators/resend.ts";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
 import { startTwilio } from "#e2e/emulators/twilio.ts";
-import { takeBacklog, wake } from "#server/ledger/backlog/backlog.ts";
+import { wake } from "#server/ledger/backlog/backlog.ts";
+import { reserveDue } from "#server/ledger/backlog/reservations.ts";
 import { createSecrets } from "#server/platform/base/secrets.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { recoverWorker } from "../recover.ts";
@@ -77,18 +78,18 @@ it("leaves a promotional message unknown, not among the dead letters, when its r
   expect(await shop.deliveries("lane=promotional")).toMatchObject([{ state: "unknown" }]);
 });
 
-it("finds work again whose job was set for next week while a claim held it, and that claim then failed", async () => {
+it("finds work again whose job was set for next week while a claim held it, and that claim's worker then died", async () => {
   const shop = await openShop();
   const { ctx } = shop;
   await shop.send(person(1), { sendAt: "2027-03-08T12:00:00Z" });
   await shop.send(person(2));
   const stream = { lane: "standard", step: "fan-out" } as const;
-  const failing = ctx.db.transaction(async (tx) => {
-    await takeBacklog(tx, stream, ctx.clock.now(), 1);
-    await wake(ctx, ctx.db, stream);
-    throw new Error("crash");
-  });
-  await expect(failing).rejects.toThrow("crash");
+  await reserveDue(ctx.db, stream, ctx.clock.now().getTime(), 1);
+  await ctx.db.query(sql`select belfry_queue.remove_job('standard:fan-out')`);
+  await wake(ctx, ctx.db, stream);
+  await runUntilIdle(ctx);
+  expect(await shop.totals()).toEqual({});
+  await ctx.db.query(sql`update belfry.backlog set reserved_until = reserved_until - interval '8 s'`);
   await runUntilIdle(ctx);
   expect(await shop.totals()).toEqual({ sent: 1 });
 });

@@ -41,7 +41,7 @@ it.each(["critical", "standard", "promotional"])(
     const cure = await poison(
       shop,
       "deliveries",
-      "update",
+      "insert or update",
       "new.state = 'sending' and new.address ~ '^p(3|17)@'",
     );
     const ids = await sendAll(shop, 30, { lane });
@@ -70,7 +70,7 @@ it.each(["critical", "standard", "promotional"])(
 it("sends a message whose fault passes within a few seconds, and counts it once against budget and quota", async () => {
   const shop = await openShop();
   await shop.provider("sms", startTwilio, { dailyQuota: 100 });
-  const cure = await poison(shop, "deliveries", "update", `new.address = '${person(5).phone}'`);
+  const cure = await poison(shop, "deliveries", "insert or update", `new.address = '${person(5).phone}'`);
   await sendAll(shop, 12, { channels: ["sms"] });
   await runFor(shop.ctx, { seconds: 2 }, { chores: 1 });
   await cure();

@@ -4,12 +4,16 @@ import { expect } from "vitest";
 import type { Emulator, EmulatorOptions } from "#e2e/emulators/emulator.ts";
 import { createApi } from "#server/api/http/app.ts";
 import { sentenceFor } from "#server/insight/deliveries/sentences.ts";
+import type { Stream } from "#server/ledger/backlog/backlog.ts";
 import type { DeliveryView } from "#server/ledger/deliveries/views.ts";
 import { sql } from "#server/platform/db/sql.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
 import { testContext, type TestCtx } from "#server/platform/runtime/testing.ts";
 import { started } from "#server/channels/testing.ts";
 import { type TestApi, testApi, type TestResponse } from "#server/testing.ts";
 import { listenInTest } from "#server/platform/network/testing.ts";
+import { shareInFlight } from "../batches/in-flight.ts";
+import { createSender } from "../pipeline/sender.ts";
 
 type Body = TestResponse["body"];
 
@@ -134,4 +138,20 @@ export async function alertsOf(shop: Shop): Promise<Body[]> {
 
 export function range(count: number, first = 0): number[] {
   return Array.from({ length: count }, (_, index) => first + index);
+}
+
+/** Makes one claim as this worker, and waits for its calls. */
+export async function sendOnce(ctx: Ctx, workerId: string, { lane, step }: Stream): Promise<void> {
+  const { signal } = new AbortController();
+  const host = { leaseId: () => workerId, stopping: signal, abandon: signal, onRoom: () => {} };
+  const sender = createSender(
+    ctx,
+    lane,
+    shareInFlight(1, () => 0),
+    host,
+  );
+  await sender
+    .send(step)
+    .finally(() => sender.idle())
+    .finally(() => sender.close());
 }

@@ -1,3 +1,4 @@
+import { breakReservations } from "#server/ledger/backlog/reservations.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import type { Preferences } from "#server/audience/consent/consent.ts";
@@ -70,6 +71,8 @@ export async function erasePeople(ctx: Ctx, tx: Queryable, chosen: number[]): Pr
   if (people.length === 0) return;
   const ids = people.map(({ id }) => id);
   const now = ctx.clock.now();
+  // A claim that has read them must not go on to write their deliveries.
+  await breakReservations(tx, sql`campaign_id is not null and recipient_ids && ${ids}::bigint[]`);
   await eraseMentions(tx, people);
   await eraseMessages(tx, ids, isSendTo(ctx, ids));
   await tx.query(sql`

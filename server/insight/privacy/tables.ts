@@ -135,7 +135,7 @@ export const personalTables = {
     retention: "Each send replaces the times that are too old to count.",
   },
   backlog: {
-    export: "Only the ids of deliveries.",
+    export: "Only ids.",
     erase: { byPerson: (ids) => sql`capped_recipient_id = any(${ids}::bigint[])` },
     retention: "Until the work is done.",
   },

@@ -153,7 +153,7 @@ export const resendDelivery = operation({
     requireLane(ctx.actor, row.lane);
     const ids = [row.notificationId];
     const [light] = (await loadIntents(ctx, ctx.db, ids, { lightOnly: true })).values();
-    if (light) return resend(ctx, row, light, given);
+    if (light && !light.isHeavy) return resend(ctx, row, light, given);
     return oneAtATime(ctx)(async () =>
       resend(ctx, row, only([...(await loadIntents(ctx, ctx.db, ids)).values()]), given),
     );

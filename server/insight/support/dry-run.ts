@@ -1,10 +1,14 @@
 import { z } from "zod";
+import { type Channel, channelDefinitions } from "#server/channels/registry.ts";
+import { likelyDeliveryId } from "#server/ledger/deliveries/likely-id.ts";
+import { evaluate, type Rendered, type Sendable } from "#server/ledger/rules/evaluate.ts";
 import { listsOfCampaign } from "#server/ledger/rules/leavers.ts";
-import { type Rendered, renderFor } from "#server/sending/campaigns/rehearsal/judge.ts";
+import { loadAudience, type Person } from "#server/ledger/rules/people.ts";
+import { conditionsFor } from "#server/providers/routing/conditions.ts";
+import { readSetup, type Setup } from "#server/providers/routing/setup.ts";
+import { billedSegments, readSmsUsage } from "#server/providers/sms-budget/budget.ts";
 import type { Campaign } from "#server/sending/campaigns/plan/store.ts";
 import { campaignLane } from "#server/sending/campaigns/plan/vocabulary.ts";
-import { decideInWindow } from "#server/ledger/rules/sending-window.ts";
-import { loadPeople, type Person } from "#server/ledger/rules/candidates.ts";
 import { type Cause, refusals, waits } from "#server/ledger/deliveries/causes.ts";
 import { findPause, findProvider, missingWorker } from "../deliveries/obstacle.ts";
 import { reasonSchema } from "#server/ledger/deliveries/views.ts";
@@ -17,26 +21,17 @@ import {
 } from "#server/ledger/deliveries/words.ts";
 import { describeWait } from "#server/content/publishing/flow-words.ts";
 import { type Step, timetableOf } from "#server/content/definition/timing.ts";
-import { watchProviders } from "#server/providers/health/health.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema, laneSchema } from "#server/channels/schemas.ts";
-import { only, sql } from "#server/platform/db/sql.ts";
+import { only } from "#server/platform/db/sql.ts";
 import type { DeliveryReason } from "#server/ledger/deliveries/states.ts";
 import type { Lane } from "#server/channels/messages/lanes.ts";
-import type { Channel } from "#server/channels/registry.ts";
 import { consentBehind } from "#server/audience/consent/history.ts";
-import { isUnreachable } from "#server/providers/accounts/traffic.ts";
-import { publicRecipientId, requireRecipientId } from "#server/audience/people/identity.ts";
-import type { Settings } from "#server/workspace/settings/schema.ts";
-import { readSettings } from "#server/workspace/settings/settings.ts";
-import { readSmsUsage } from "#server/providers/sms-budget/budget.ts";
+import { requireRecipientId } from "#server/audience/people/identity.ts";
 import { smsLimitFor, waitsForBudget } from "#server/providers/sms-budget/shares.ts";
-import { isAllowed } from "#server/providers/staging/allow-list.ts";
-import { readAllowList } from "#server/providers/staging/store.ts";
-import { readCategories } from "#server/content/surroundings/categories.ts";
 import { withRenderingAside } from "#server/content/rendering/aside.ts";
 import { loadVersion } from "#server/content/rendering/compiled.ts";
 import type { CompiledVersion } from "#server/content/definition/version.ts";
@@ -60,20 +55,23 @@ interface Send {
   category: Category;
   lane: Lane;
   campaign: Campaign | undefined;
-  settings: Settings;
+  setup: Setup;
   at: TimeWords;
 }
 
 const bestFirst = outcomeSchema.shape.outcome.options;
 
 /** Only the application knows a send's data, so a template that needs some is not rendered. */
-async function render(ctx: Ctx, send: Send, channel: Channel, person: Person): Promise<Rendered | undefined> {
-  const { version, campaign } = send;
-  const data = campaign?.plan.data ?? {};
-  if (version.digest || version.missingData(data, [channel]).length > 0) return undefined;
-  const rendered = await withRenderingAside((aside) =>
-    renderFor(ctx, { ...send, data, render: aside }, version, { channel, person, at: +ctx.clock.now() }),
-  );
+async function render(
+  ctx: Ctx,
+  { version, campaign }: Send,
+  channel: Channel,
+  verdict: Sendable,
+): Promise<Rendered | undefined> {
+  if (version.digest || version.missingData(campaign?.plan.data ?? {}, [channel]).length > 0)
+    return undefined;
+  const deliveryId = await likelyDeliveryId(ctx, ctx.db, 1);
+  const rendered = await withRenderingAside((aside) => verdict.render(ctx, deliveryId, { render: aside }));
   return !campaign && "error" in rendered && rendered.error.includes("data.") ? undefined : rendered;
 }
 
@@ -103,14 +101,20 @@ async function byRule(
   return { outcome: "wait", reason, until: new Date(until).toISOString(), explanation, nextStep };
 }
 
-async function overSmsBudget(ctx: Ctx, send: Send, segments: number): Promise<Outcome | undefined> {
-  const { lane, campaign, version, settings } = send;
+async function overSmsBudget(
+  ctx: Ctx,
+  send: Send,
+  channel: Channel,
+  segments: number,
+): Promise<Outcome | undefined> {
+  const { lane, campaign, version } = send;
+  const { settings } = send.setup;
   const { usedToday, dailyBudget, renewsAt } = await readSmsUsage(ctx, settings.sms.dailyBudget);
   if (usedToday + segments <= smsLimitFor(lane, dailyBudget)) return undefined;
   const until = Date.parse(renewsAt);
   const expiresAt = +ctx.clock.now() + (version.expiresAfterSeconds ?? settings.expiresAfterSeconds) * 1000;
   const canWait = waitsForBudget(lane, campaign !== undefined, expiresAt, until);
-  return byRule(ctx, send, "sms", { reason: "sms_budget", until: canWait ? until : undefined });
+  return byRule(ctx, send, channel, { reason: "sms_budget", until: canWait ? until : undefined });
 }
 
 function blocked({ because, nextStep }: Cause): Outcome {
@@ -122,15 +126,15 @@ function sandboxed(nextStep: string): Outcome {
   return { outcome: "send", explanation, nextStep };
 }
 
-async function ifAllowed(ctx: Ctx, send: Send, channel: Channel, person: Person): Promise<Outcome> {
+async function ifAllowed(
+  ctx: Ctx,
+  send: Send,
+  channel: Channel,
+  { platform }: Person,
+  verdict: Sendable,
+): Promise<Outcome> {
   const { lane, category } = send;
-  const { platform, address } = person;
-  const providers = (await watchProviders(ctx.db)).filter((one) => one.channel === channel);
-  if (platform && isUnreachable(providers, platform)) {
-    const detail = `No provider reaches ${platform} devices.`;
-    return byRule(ctx, send, channel, { reason: "no_address", detail });
-  }
-  const rendered = await render(ctx, send, channel, person);
+  const rendered = await render(ctx, send, channel, verdict);
   if (rendered && "error" in rendered) {
     const explanation = `It would fail: the template cannot be filled in for them${inBrackets(rendered.error)}.`;
     const nextStep = "Correct the template, or add what is missing to their profile.";
@@ -140,44 +144,33 @@ async function ifAllowed(ctx: Ctx, send: Send, channel: Channel, person: Person)
   const standstill = (await findPause(ctx.db, stream)) ?? (await missingWorker(ctx.db, lane));
   if (standstill) return blocked(standstill);
   // What is diverted needs no provider, and costs nothing.
-  const allowTo = await readAllowList(ctx);
-  if (!isAllowed(allowTo, channel, channel === "push" ? publicRecipientId(person) : (address ?? "")))
-    return sandboxed("BELFRY_ALLOW_TO does not list them.");
+  if (verdict.diverted) return sandboxed("BELFRY_ALLOW_TO does not list them.");
 
-  const provider = await findProvider(ctx, stream, { category: category.key, platform, address });
+  const provider = await findProvider(ctx, stream, { category: category.key, platform, address: verdict.to });
   if ("because" in provider) return blocked(provider);
   if (provider.type === "sandbox") return sandboxed("Only a real provider sends messages.");
-  const overBudget = channel === "sms" && (await overSmsBudget(ctx, send, rendered?.segments ?? 1));
+  const { billedBySegment, phrases } = channelDefinitions[channel];
+  const segments = rendered ? billedSegments(channel, rendered.content) : 1;
+  const overBudget = billedBySegment && (await overSmsBudget(ctx, send, channel, segments));
   if (overBudget) return overBudget;
-  const to = { email: address, sms: address, push: "their devices", inApp: "their in-app inbox" };
   return {
     outcome: "send",
-    explanation: `It would be sent to ${to[channel]}.`,
+    explanation: `It would be sent to ${phrases.destination ?? verdict.to}.`,
     nextStep: "Nothing stands in its way.",
   };
 }
 
 /** Push is tried on each device, and the one that fares best speaks for them all. */
 async function tryChannel(ctx: Ctx, send: Send, channel: Channel): Promise<Outcome> {
-  const { recipientId, category, lane, campaign, settings } = send;
-  const devices =
-    channel === "push"
-      ? await ctx.db.query<{ deviceId: number }>(
-          sql`select id as device_id from belfry.devices where recipient_id = ${recipientId}`,
-        )
-      : [];
-  const targets = (devices.length > 0 ? devices : [{}]).map((device) => ({
-    recipientId,
-    campaignId: campaign?.id,
-    ...device,
-  }));
-  const question = { now: +ctx.clock.now(), notificationId: 0, lane, channel, category };
-  const outcomes = (await loadPeople(ctx, ctx.db, channel, targets)).map((person) => {
-    const decision = decideInWindow(campaign?.plan.window, question, person, settings);
-    if ("reason" in decision) return byRule(ctx, send, channel, decision);
-    return person
-      ? ifAllowed(ctx, send, channel, person)
-      : byRule(ctx, send, channel, { reason: "no_address" });
+  const { recipientId, version, category, lane, campaign, setup } = send;
+  const conditions = await conditionsFor(ctx, setup, { lane, step: channel });
+  const { data = {}, window } = campaign?.plan ?? {};
+  const intent = { id: 0, data, options: null, hasSecrets: false, window };
+  const outcomes = (await loadAudience(ctx, channel, [recipientId], campaign?.id)).map((person) => {
+    const facts = { delivery: { lane, channel }, intent, version, category, person };
+    const verdict = evaluate(conditions, facts, conditions.now);
+    if (verdict.kind === "send") return ifAllowed(ctx, send, channel, person, verdict);
+    return byRule(ctx, send, channel, "reason" in verdict ? verdict : { reason: "expired" });
   });
   const ranked = (await Promise.all(outcomes)).toSorted(
     (a, b) => bestFirst.indexOf(a.outcome) - bestFirst.indexOf(b.outcome),
@@ -227,15 +220,11 @@ export const dryRun = operation({
         `A send would be refused: there is no published template "${template.key}".`,
       );
     }
-    const [version, categories, settings] = await Promise.all([
-      loadVersion(ctx, db, versionId),
-      readCategories(db),
-      readSettings(db),
-    ]);
-    const category = only(categories.filter(({ key }) => key === version.categoryKey));
+    const [version, setup] = await Promise.all([loadVersion(ctx, db, versionId), readSetup(ctx)]);
+    const category = only(setup.categories.filter(({ key }) => key === version.categoryKey));
     const lane = campaign ? campaignLane : version.lane;
-    const at = timeWords(settings.timeZone, ctx.clock.now());
-    const send: Send = { recipientId, version, category, lane, campaign, settings, at };
+    const at = timeWords(setup.settings.timeZone, ctx.clock.now());
+    const send: Send = { recipientId, version, category, lane, campaign, setup, at };
     const tried = await Promise.all(
       timetableOf(version.escalation, campaign?.plan.channels ?? version.channels).map(async (step) => ({
         ...step,

@@ -1,3 +1,4 @@
+import { awaitsDelivery } from "#server/ledger/backlog/campaign.ts";
 import { rememberingSeries } from "#server/sending/campaigns/plan/audience.ts";
 import { capacitiesFor } from "#server/sending/campaigns/plan/capacity.ts";
 import { findLeavers } from "#server/ledger/rules/leavers.ts";
@@ -102,7 +103,13 @@ function whyNotStarted({ state, startsAt, pause }: Campaign, at: TimeWords): Fin
   };
 }
 
-async function whyInAudience(ctx: Ctx, campaign: Campaign, place: Place, at: TimeWords): Promise<Finding> {
+async function whyInAudience(
+  ctx: Ctx,
+  campaign: Campaign,
+  recipientId: number,
+  place: Place,
+  at: TimeWords,
+): Promise<Finding> {
   if (place.stream.part === "held_out") {
     return {
       verdict: "held_out",
@@ -111,7 +118,8 @@ async function whyInAudience(ctx: Ctx, campaign: Campaign, place: Place, at: Tim
     };
   }
   const cursors = await readCursors(ctx.db, [campaign.id]);
-  if (cursors.some(({ positions }) => place.position < (positions[place.stream.key] ?? 0))) {
+  const isPassed = cursors.some(({ positions }) => place.position < (positions[place.stream.key] ?? 0));
+  if (isPassed && !(await awaitsDelivery(ctx.db, campaign.id, recipientId))) {
     return {
       verdict: "no_longer_kept",
       explanation: "The campaign reached them, but the record of their message is no longer kept.",
@@ -154,7 +162,7 @@ export async function whyNotCampaign(
 
   const place = campaign.streams ? await placeIn(db, campaign, person.rowId) : undefined;
   if (place) {
-    const finding = await whyInAudience(ctx, campaign, place, at);
+    const finding = await whyInAudience(ctx, campaign, person.rowId, place, at);
     if (
       finding.verdict === "not_reached_yet" &&
       (await findLeavers(ctx, db, campaign.id, [person.rowId])).size > 0

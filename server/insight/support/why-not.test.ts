@@ -5,6 +5,7 @@ import { openShop, person, range, type Shop } from "#worker/scenarios/testing.ts
 import { runFor, runUntilIdle } from "#worker/testing.ts";
 import { addPeople } from "#server/sending/campaigns/testing.ts";
 import { sql } from "#server/platform/db/sql.ts";
+import { storeAllowList } from "#server/providers/staging/store.ts";
 import { dryRun } from "./dry-run.ts";
 
 type Answer = ReturnType<Shop["api"]>;
@@ -307,7 +308,7 @@ it("foretells the SMS budget, the allow list, routing, quotas, digests and escal
   expect(await shop.delivery(second, "sms")).toMatchObject({ state: "suppressed", reason: "sms_budget" });
   expect((await shop.delivery(second)).explanation).toContain("quota is used up");
 
-  ctx.config.allowTo = ["@team.example"];
+  await storeAllowList(ctx, ["@team.example"]);
   const { channels } = await dryRun(ctx, { id, template: "otp" });
   expect(channels.slice(0, 2).map(({ nextStep }) => nextStep)).toEqual(
     range(2).map(() => "BELFRY_ALLOW_TO does not list them."),

@@ -1,8 +1,8 @@
+import { type Channel, channels } from "#server/channels/registry.ts";
 import { groupBy } from "#server/platform/base/collections.ts";
-import type { Ctx } from "#server/platform/runtime/context.ts";
 import { prepared, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Lane } from "#server/channels/messages/lanes.ts";
-import type { Channel } from "#server/channels/registry.ts";
 import { type DeliveryKey, idsOf } from "#server/channels/messages/ids.ts";
 
 export type Step = "fan-out" | Channel | `${Channel}:slow`;
@@ -16,6 +16,14 @@ export interface Stream<Own extends Step = Step> {
 /** Where the deliveries that are slow to render wait, so that no other waits behind them. */
 export function slowStreamOf({ lane, step }: Stream<Channel>): Stream {
   return { lane, step: `${step}:slow` };
+}
+
+export function isSlow({ step }: Stream): boolean {
+  return step.endsWith(":slow");
+}
+
+export function channelOf({ step }: Stream): Channel {
+  return step.split(":")[0] as Channel;
 }
 
 /** Of a row of the backlog: its channel, whether it is slow to render or not, or "fan-out". */
@@ -33,13 +41,10 @@ export interface BacklogRow extends Stream {
   /** Set when the members wait their turn under this person's frequency limit. */
   cappedRecipientId?: number;
   notificationIds: number[];
-  /** Null for intents. */
+  /** Null for intents, and where there are `recipientIds`. */
   deliveryIds: number[] | null;
-}
-
-/** A row that a transaction has removed, in order to work on it. */
-export interface TakenRow extends Required<Omit<BacklogRow, "cappedRecipientId">> {
-  id: number;
+  /** People in a campaign whose deliveries a claim has yet to write. */
+  recipientIds?: number[] | null;
 }
 
 export function taskName(stream: Stream): string {
@@ -90,13 +95,13 @@ export async function addToBacklog(tx: Queryable, rows: BacklogRow[]): Promise<v
     prepared(sql`
       insert into belfry.backlog
         (lane, step, campaign_id, due_at, review_at, waiting_since, repeat_key, traffic, capped_recipient_id,
-          notification_ids, delivery_ids)
+          notification_ids, delivery_ids, recipient_ids)
       select lane, step, "campaignId", "dueAt", coalesce("reviewAt", "dueAt"), coalesce("waitingSince", "dueAt"),
-        "repeatKey", traffic, "cappedRecipientId", "notificationIds", "deliveryIds"
+        "repeatKey", traffic, "cappedRecipientId", "notificationIds", "deliveryIds", "recipientIds"
       from json_to_recordset(${JSON.stringify(rows)}) as r(
         lane belfry.lane, step text, "campaignId" int, "dueAt" timestamptz, "reviewAt" timestamptz,
         "waitingSince" timestamptz, "repeatKey" text, traffic text, "cappedRecipientId" bigint,
-        "notificationIds" bigint[], "deliveryIds" bigint[])`),
+        "notificationIds" bigint[], "deliveryIds" bigint[], "recipientIds" bigint[])`),
   );
 }
 
@@ -128,7 +133,7 @@ export function waitingEntry(
     channel,
     campaignId,
   }: Pick<Waiting, keyof DeliveryKey | "lane" | "channel" | "campaignId">,
-  timing: Pick<Waiting, "dueAt" | "reviewAt" | "waitingSince" | "repeatKey" | "cappedRecipientId" | "slow">,
+  timing: Omit<Waiting, keyof DeliveryKey | "lane" | "channel" | "campaignId">,
 ): Waiting {
   return { notificationId, id, lane, channel, campaignId, ...timing };
 }
@@ -158,32 +163,34 @@ export function enqueueDeliveries(ctx: Ctx, tx: Queryable, deliveries: Waiting[]
   return enqueue(ctx, tx, rows);
 }
 
-const takenColumns = sql`
-  id, lane, step, campaign_id, due_at, review_at, waiting_since, repeat_key, traffic, notification_ids, delivery_ids`;
+/** The id of the row that a batch has while it is in flight. */
+export async function nextBatchId(db: Queryable): Promise<number> {
+  return (await db.one<{ id: number }>(prepared(sql`select nextval('belfry.backlog_id_seq') as id`))).id;
+}
 
-/** Removes due rows until they hold `wanted` members. Whoever takes rows owes the stream a `wake`. */
-export function takeBacklog(
+export function addInFlight(
   tx: Queryable,
-  stream: Stream,
-  now: Date,
-  wanted: number,
-  { reviewing = false, traffic }: { reviewing?: boolean; traffic?: string } = {},
-): Promise<TakenRow[]> {
-  return tx.query(
+  { id, stream, workerId, now }: { id: number; stream: Stream; workerId: string; now: number },
+  members: DeliveryKey[],
+): Promise<void> {
+  const { notificationIds, deliveryIds } = idsOf(members);
+  const at = new Date(now);
+  return tx.writeAtCommit(
     prepared(sql`
-    select ${takenColumns}
-    from belfry.take_backlog(${stream.lane}, ${stream.step}, ${now}, ${wanted}, ${reviewing}, ${traffic ?? null})`),
+    insert into belfry.backlog (id, lane, step, owner, due_at, review_at, waiting_since, notification_ids, delivery_ids)
+    overriding system value
+    values (${id}, ${stream.lane}, ${stream.step}, ${workerId}, ${at}, ${at}, ${at}, ${notificationIds}, ${deliveryIds})`),
   );
 }
 
-/** Removes the stream's waiting rows that meet `choice`, whether they are due or not. */
-export function takeChosen(tx: Queryable, { lane, step }: Stream, choice: Sql): Promise<TakenRow[]> {
-  return tx.query(sql`
-    with taken as (
-      delete from belfry.backlog where id = any(array(
-        select id from belfry.waiting_backlog where lane = ${lane} and step = ${step} and ${choice} for update skip locked))
-      returning *
-    ) select ${takenColumns} from taken order by id`);
+/** The lane's streams that have work which is due. */
+export async function busySteps(db: Queryable, lane: Lane, now: number): Promise<Step[]> {
+  const rows = await db.query<{ step: Step }>(
+    prepared(sql`
+    select step from unnest(${channels}::text[]) as s(step) where exists (
+      select from belfry.waiting_backlog b where lane = ${lane} and b.step = s.step and due_at <= ${new Date(now)} offset 0)`),
+  );
+  return rows.map((row) => row.step);
 }
 
 /** Has the matching rows looked at now, after a cancellation. A future send's row is left if it holds others. */
@@ -201,7 +208,7 @@ export async function hurry(
           else notification_ids && ${rows.notificationIds}::bigint[] end`;
   const streams = await tx.query<Stream>(sql`
     with hurried as (
-      update belfry.backlog set due_at = least(due_at, ${now}), review_at = ${now}
+      update belfry.backlog set due_at = least(due_at, ${now}), review_at = ${now}, reserved_until = null
       where owner is null and ${matching} returning lane, step
     ) select distinct lane, step from hurried`);
   for (const stream of streams) await wake(ctx, tx, stream);

@@ -1,56 +1,52 @@
+import { chunks } from "#server/platform/base/collections.ts";
+import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
 import type { Channel } from "#server/channels/registry.ts";
-import { readSettings } from "#server/workspace/settings/settings.ts";
-import { channelOfRow, hurry, type Stream, wake } from "./backlog.ts";
+import type { Intent } from "../deliveries/intents.ts";
+import { channelOfRow, enqueue, hurry, type Stream, wake } from "./backlog.ts";
 import { countsByCampaign } from "../deliveries/counts.ts";
-import { createDeliveries } from "./create.ts";
+import { breakReservations } from "./reservations.ts";
 
-export interface CampaignBatch {
-  notificationId: number;
-  campaignId: number;
-  templateId: number;
-  lane: Lane;
-  channel: Channel;
-  recipientIds: number[];
-  /** Those whose address on this channel another recipient already has. They may be in `recipientIds` or not. */
-  duplicateIds?: number[];
-  /** The template's. Left out, the workspace's applies. */
-  expiresAfterSeconds?: number;
-}
+/** The sender gives each row a turn. */
+const peopleInARow = 300;
 
-/** Returns how many of the recipients still exist and were given a delivery. */
-export async function addCampaignDeliveries(ctx: Ctx, tx: Queryable, batch: CampaignBatch): Promise<number> {
-  const now = ctx.clock.now();
-  const lifetime = batch.expiresAfterSeconds ?? (await readSettings(tx)).expiresAfterSeconds;
-  const duplicateIds = batch.duplicateIds ?? [];
-  const { recipients, streams } = await createDeliveries(
-    ctx,
-    tx,
-    sql`wanted as (
-      select ${batch.notificationId}::bigint as notification_id, id as recipient_id,
-        ${batch.channel}::belfry.channel as channel, ${batch.lane}::belfry.lane as lane,
-        ${batch.templateId}::int as template_id, ${batch.campaignId}::int as campaign_id, ${now}::timestamptz as due_at,
-        ${new Date(now.getTime() + lifetime * 1000)}::timestamptz as expires_at, null::int as escalation_seconds,
-        id = any(${duplicateIds}::bigint[]) as duplicate
-      from belfry.recipients where id = any(${[...batch.recipientIds, ...duplicateIds]}::bigint[]))`,
-  );
-  for (const stream of streams) await wake(ctx, tx, stream);
-  return recipients;
-}
-
-/** How many of a campaign's deliveries are due and not yet claimed. */
-export async function waitingDeliveries(
+/** Puts people in the backlog. The claim that takes them writes their deliveries, most of them as `sending`. */
+export function handToSender(
   ctx: Ctx,
-  db: Queryable,
+  tx: Queryable,
+  intent: Pick<Intent, "id" | "lane" | "campaignId">,
+  channel: Channel,
+  recipientIds: number[],
+): Promise<void> {
+  const rows = chunks(recipientIds, peopleInARow).map((ids) => ({
+    lane: intent.lane,
+    step: channel,
+    campaignId: intent.campaignId,
+    dueAt: ctx.clock.now(),
+    notificationIds: ids.map(() => intent.id),
+    deliveryIds: null,
+    recipientIds: ids,
+  }));
+  return enqueue(ctx, tx, rows);
+}
+
+/** Counts people of a campaign's audience who had been erased when their turn came. */
+export function noteErased(
+  tx: Queryable,
   campaignId: number,
   channel: Channel,
-): Promise<number> {
-  const rows = await db.query<{ count: number }>(sql`
-    select coalesce(sum(cardinality(delivery_ids)), 0) as count from belfry.backlog
-    where campaign_id = ${campaignId} and ${channelOfRow} = ${channel} and owner is null and due_at <= ${ctx.clock.now()}`);
-  return only(rows).count;
+  count: number,
+): Promise<void> {
+  return tx.writeAtCommit(sql`
+    update belfry.campaign_cursors set erased = erased + ${count} where campaign_id = ${campaignId} and channel = ${channel}`);
+}
+
+/** Of a campaign's members on a channel that are due, and that no claim has. */
+export function waitingCount(campaignId: number, channel: Channel, now: Date): Sql {
+  return sql`(
+    select coalesce(sum(cardinality(notification_ids)), 0) from belfry.backlog
+    where campaign_id = ${campaignId} and ${channelOfRow} = ${channel} and owner is null and reserved_until is null
+      and due_at <= ${now})`;
 }
 
 export async function hasUnfinishedDeliveries(db: Queryable, campaignId: number): Promise<boolean> {
@@ -61,6 +57,7 @@ export async function hasUnfinishedDeliveries(db: Queryable, campaignId: number)
 export async function holdCampaign(ctx: Ctx, tx: Queryable, campaignId: number): Promise<void> {
   await tx.query(sql`
     insert into belfry.held_campaigns values (${campaignId}, ${ctx.clock.now()}) on conflict do nothing`);
+  await breakReservations(tx, sql`campaign_id = ${campaignId}`);
 }
 
 /** A pause is a deliberate wait: it counts towards neither expiry nor latency. */
@@ -88,4 +85,16 @@ export async function cancelCampaignDeliveries(ctx: Ctx, tx: Queryable, campaign
   await tx.query(sql`update belfry.notifications set state = 'cancelled' where campaign_id = ${campaignId}`);
   await tx.query(sql`delete from belfry.held_campaigns where campaign_id = ${campaignId}`);
   await hurry(ctx, tx, { campaignId });
+}
+
+/** Whether the sender has been handed this person, and has yet to write their delivery. */
+export async function awaitsDelivery(
+  db: Queryable,
+  campaignId: number,
+  recipientId: number,
+): Promise<boolean> {
+  const rows = await db.query(
+    sql`select from belfry.backlog where campaign_id = ${campaignId} and ${recipientId} = any(recipient_ids)`,
+  );
+  return rows.length > 0;
 }

@@ -5,6 +5,7 @@ import type { Channel } from "#server/channels/registry.ts";
 import type { RecipientValues } from "#server/content/definition/version.ts";
 import { type DeliveryKey, idsOf } from "#server/channels/messages/ids.ts";
 import { fromPartitionOf } from "../deliveries/partitions.ts";
+import type { Unwritten } from "../deliveries/transitions.ts";
 
 /** What the pipeline needs of a delivery. Times are milliseconds since 1970, which are cheap to read in bulk. */
 export interface Delivery extends DeliveryKey {
@@ -32,6 +33,8 @@ export interface Delivery extends DeliveryKey {
   locale: string | null;
   variables: RecipientValues | null;
   requestKey: string | null;
+  /** Set if it is not in the ledger yet. Its first transition writes it. */
+  unwritten?: Unwritten["unwritten"];
 }
 
 /** In the order of `keys`. */

@@ -1,3 +1,5 @@
+import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import type { ZonedWindow } from "#server/platform/time/schedule.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { prepared, only, type Queryable, sql } from "#server/platform/db/sql.ts";
@@ -5,7 +7,6 @@ import type { Envelope } from "#server/channels/adapter/adapter.ts";
 import { loadVersion } from "#server/content/rendering/compiled.ts";
 import type { Digest } from "#server/content/definition/version.ts";
 import type { TrackingChoice } from "#server/content/tracking/options.ts";
-import type { CopySuppressions } from "./copies.ts";
 
 export interface IntentOptions {
   /** Redirects this one send. */
@@ -27,9 +28,21 @@ export interface IntentOptions {
 /** What sending needs to know of a notification. */
 export interface Intent {
   id: number;
+  /** It has no deliveries yet, and is not cancelled. */
+  isNew: boolean;
   cancelled: boolean;
-  /** Set by a claim: it escalates, and has been read. */
-  seen?: true;
+  lane: Lane;
+  channels: Channel[];
+  templateId: number;
+  campaignId: number | null;
+  /** 0 for a campaign. */
+  recipientId: number;
+  /** When it was accepted, or the later time that it asked for, in milliseconds since 1970. */
+  readyAt: number;
+  /** Its template's, when it was accepted. */
+  lifetimeSeconds: number | null;
+  /** It may be large, as one with attachments or much data is, and so its data and options were not loaded. */
+  isHeavy: boolean;
   /** It confirms a sign-up, which someone who once turned email off must get too. */
   askedFor: boolean;
   traceId: string;
@@ -44,8 +57,6 @@ export interface Intent {
   hasSecrets: boolean;
   /** Its secret variables have been deleted, so `data` holds only their masks. */
   secretsGone: boolean;
-  /** Set by a claim, which checks its cc and bcc addresses against these. */
-  copySuppressions?: CopySuppressions;
 }
 
 /** Postgres tells this without reading the options, which may hold megabytes. The data is far smaller. */
@@ -54,8 +65,7 @@ const isLight = sql`
   and octet_length(n.data::text) + coalesce(octet_length(s.sealed), 0) < 20000`;
 
 /**
- * Loads intents by id, with their secret variables in the clear. `lightOnly` leaves out those that may be large, as
- * one with attachments or much data is.
+ * Loads intents by id, with their secret variables in the clear. `lightOnly` leaves the heavy ones empty.
  */
 export async function loadIntents(
   ctx: Ctx,
@@ -64,19 +74,26 @@ export async function loadIntents(
   { lightOnly = false } = {},
 ): Promise<Map<number, Intent>> {
   const ids = [...new Set(notificationIds)];
+  if (ids.length === 0) return new Map();
   const rows = await db.query<Intent & { sealed: Buffer | null }>(
     prepared(sql`
-    select n.id, n.state = 'cancelled' as cancelled, n.source = 'sign-up' as asked_for, n.trace_id, n.data, n.options, n.expires_at, s.sealed,
+    select n.id, n.state = 'created' as is_new, n.state = 'cancelled' as cancelled, n.source = 'sign-up' as asked_for,
+      n.lane, to_json(n.channels) as channels, n.template_id, n.campaign_id, coalesce(n.recipient_id, 0) as recipient_id,
+      belfry.ms(greatest(n.created_at, n.send_at)) as ready_at, n.lifetime_seconds, n.expires_at, n.trace_id, is_heavy,
+      case when is_heavy then '{}' else n.data end as data, case when not is_heavy then n.options end as options,
+      case when not is_heavy then s.sealed end as sealed,
       coalesce(n.template_version_id, t.published_version_id) as version_id,
       (select plan -> 'window' from belfry.campaigns where id = n.campaign_id) as "window",
       n.has_secrets, n.has_secrets and s.sealed is null as secrets_gone
     from belfry.notifications n
     join belfry.templates t on t.id = n.template_id
     left join belfry.notification_secrets s on s.notification_id = n.id
-    where n.id = any(${ids}::bigint[]) and (${lightOnly ? isLight : sql`true`})`),
+    cross join lateral (select not (${lightOnly ? isLight : sql`true`}) as is_heavy offset 0) weight
+    where n.id = any(${ids}::bigint[])`),
   );
   const intents = new Map<number, Intent>();
-  for (const { sealed, ...intent } of rows) {
+  for (const intent of rows) {
+    const { sealed } = intent;
     // A template that has since lost its digest would tell of the last item only.
     const digest = intent.options?.digest;
     if (digest && !(await loadVersion(ctx, db, intent.versionId)).digest) intent.versionId = digest.versionId;
@@ -93,7 +110,7 @@ export async function loadHollowIntents(
 ): Promise<Map<number, Intent>> {
   const intents = await loadIntents(ctx, db, ids, { lightOnly: true });
   for (const id of ids) {
-    if (intents.has(id)) continue;
+    if (!intents.get(id)?.isHeavy) continue;
     for (const intent of (await loadIntents(ctx, db, [id])).values()) {
       for (const attachment of intent.options?.email?.attachments ?? []) attachment.content = "";
       intents.set(id, intent);

@@ -1,6 +1,8 @@
+import { compareKeys, type DeliveryKey, idsOf } from "#server/channels/messages/ids.ts";
+import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Channel } from "#server/channels/registry.ts";
 import { empty, join, prepared, type Queryable, raw, type Sql, sql } from "#server/platform/db/sql.ts";
 import type { DeliveryReason, DeliveryState } from "./states.ts";
-import { compareKeys, type DeliveryKey } from "#server/channels/messages/ids.ts";
 import { fromPartitionOf } from "./partitions.ts";
 
 interface Transition {
@@ -71,7 +73,33 @@ export interface Changes {
   providerMessageId?: string | null;
 }
 
-const columnTypes: Record<keyof Changes, string> = {
+/** What a delivery is first written with, besides the changes of its first transition. */
+export interface Unwritten extends DeliveryKey {
+  recipientId: number;
+  deviceId: number;
+  channel: Channel;
+  lane: Lane;
+  campaignId: number | null;
+  dueAt: number;
+  expiresAt: number;
+  escalationSeconds: number | null;
+  reason: DeliveryReason | null;
+  unwritten: { templateId: number; createdAt: number };
+}
+
+const firstTypes: Record<Exclude<keyof Unwritten, keyof DeliveryKey | "unwritten">, string> = {
+  recipientId: "bigint",
+  deviceId: "bigint",
+  channel: "belfry.channel",
+  lane: "belfry.lane",
+  campaignId: "int",
+  dueAt: "time",
+  expiresAt: "time",
+  escalationSeconds: "int",
+  reason: "text",
+};
+
+const changeTypes: Record<keyof Changes, string> = {
   dueAt: "time",
   expiresAt: "time",
   batchId: "bigint",
@@ -96,27 +124,92 @@ const columnTypes: Record<keyof Changes, string> = {
   providerMessageId: "text",
 };
 
-export interface Move {
-  key: DeliveryKey;
+export interface Move<Key = DeliveryKey> {
+  key: Key;
   /** All moves of one statement set the same columns. */
   set: Changes;
 }
 
-/** One value if all moves agree, which most columns of a batch do; otherwise an array to unnest. */
-function columnOf(name: keyof Changes, moves: Move[]): { assignment: Sql; array?: Sql } {
-  const type = columnTypes[name];
+interface Column {
+  name: Sql;
+  value: Sql;
+  /** Set if the rows differ in it. */
+  array?: Sql;
+}
+
+/** One value if all rows agree, which most columns of a batch do; otherwise an array to unnest as `m`. */
+function columnOf(field: string, type: string, given: unknown[]): Column {
   const cast = raw(type === "time" ? "float8" : type);
-  const values = moves.map(({ set }) => (type === "json" ? JSON.stringify(set[name]) : set[name]) ?? null);
+  const values = type === "json" ? given.map((value) => JSON.stringify(value)) : given;
   const same = values.every((value) => value === values[0]);
-  const value = same ? sql`${values[0]}::${cast}` : raw(`m."${name}"`);
-  const column = raw(name.replaceAll(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`));
-  const stored = type === "time" ? sql`to_timestamp(${value} / 1000)` : value;
-  // Many things prove that it was sent, in any order: the earliest time stands.
-  const keepsEarliest = name === "sentAt" && values[0] !== null;
+  const name = raw(field.replaceAll(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`));
+  const value = same ? sql`${values[0] ?? null}::${cast}` : sql`m.${name}`;
   return {
-    assignment: keepsEarliest ? sql`${column} = least(d.${column}, ${stored})` : sql`${column} = ${stored}`,
+    name,
+    value: type === "time" ? sql`to_timestamp(${value} / 1000)` : value,
     array: same ? undefined : sql`${values}::${cast}[]`,
   };
+}
+
+function changedColumns(moves: Move[]): Column[] {
+  return (Object.keys(moves[0]?.set ?? {}) as (keyof Changes)[]).map((field) =>
+    columnOf(
+      field,
+      changeTypes[field],
+      moves.map(({ set }) => set[field]),
+    ),
+  );
+}
+
+/** The rows `m`: each move's key and position, and the columns that differ. */
+function rowsOf(moves: Move[], columns: Column[]): Sql {
+  const { notificationIds, deliveryIds } = idsOf(moves.map((move) => move.key));
+  const varying = columns.filter(({ array }) => array);
+  const arrays = [
+    sql`${notificationIds}::bigint[]`,
+    sql`${deliveryIds}::bigint[]`,
+    ...varying.map(({ array }) => array),
+  ];
+  const names = [sql`notification_id, id`, ...varying.map(({ name }) => name), sql`position`];
+  return sql`unnest(${join(arrays)}) with ordinality as m(${join(names)})`;
+}
+
+/** Writes deliveries in the state that their first transition leads to. The statement travels with the commit. */
+export async function insertDeliveries(
+  tx: Queryable,
+  name: TransitionName,
+  moves: Move<Unwritten>[],
+): Promise<void> {
+  if (moves[0] === undefined) return;
+  const { set } = moves[0];
+  const { to = "queued" }: Transition = transitions[name];
+  const own = (Object.keys(firstTypes) as (keyof typeof firstTypes)[]).filter((field) => !(field in set));
+  const columns = [
+    ...own.map((field) =>
+      columnOf(
+        field,
+        firstTypes[field],
+        moves.map(({ key }) => key[field]),
+      ),
+    ),
+    columnOf(
+      "templateId",
+      "int",
+      moves.map(({ key }) => key.unwritten.templateId),
+    ),
+    columnOf(
+      "createdAt",
+      "time",
+      moves.map(({ key }) => key.unwritten.createdAt),
+    ),
+    ...changedColumns(moves),
+  ];
+  await tx.writeAtCommit(
+    prepared(sql`
+    insert into belfry.deliveries (notification_id, id, state, ${join(columns.map((column) => column.name))})
+    select m.notification_id, m.id, ${to}::belfry.delivery_state, ${join(columns.map((column) => column.value))}
+    from ${rowsOf(moves, columns)}`),
+  );
 }
 
 /** The next step of an escalation may go once a delivery has come to one of these. */
@@ -142,11 +235,13 @@ export async function transition<M extends Move>(
   if (given[0] === undefined) return [];
   const moves = given.toSorted((a, b) => compareKeys(a.key, b.key));
   const { from, to, fromInDoubt, clears }: Transition = transitions[name];
-  const names = Object.keys(given[0].set) as (keyof Changes)[];
-  const columns = names.map((column) => ({ column, ...columnOf(column, moves) }));
-  const varying = columns.flatMap(({ column, array }) => (array ? [{ column, array }] : []));
-  const notificationIds = moves.map((move) => move.key.notificationId);
-  const assignments = columns.map((column) => column.assignment);
+  const columns = changedColumns(moves);
+  // Many things prove that it was sent, in any order: the earliest time stands.
+  const assignments = columns.map(({ name: column, value }) =>
+    column.text === "sent_at" && given[0]?.set.sentAt !== null
+      ? sql`sent_at = least(d.sent_at, ${value})`
+      : sql`${column} = ${value}`,
+  );
   if (to) assignments.push(sql`state = ${to}`);
   if (clears) assignments.push(sql`reason = null, detail = null, failed_at = null, in_doubt = false`);
 
@@ -154,18 +249,31 @@ export async function transition<M extends Move>(
     prepared(sql`
     with moved as (
       update belfry.deliveries d set ${join(assignments)}
-      from unnest(${join([
-        sql`${notificationIds}::bigint[]`,
-        sql`${moves.map((move) => move.key.id)}::bigint[]`,
-        ...varying.map(({ array }) => array),
-      ])}) with ordinality
-        as m(notification_id, id, ${raw(varying.map(({ column }) => `"${column}", `).join(""))} position)
+      from ${rowsOf(moves, columns)}
       where d.notification_id = m.notification_id and d.id = m.id
-        and ${fromPartitionOf("d.notification_id", notificationIds)}
+        and ${fromPartitionOf("d.notification_id", [moves[0]?.key.notificationId ?? 0])}
         and (${stateIn(from)} ${fromInDoubt ? sql`or (${stateIn(fromInDoubt)} and d.in_doubt)` : empty})
         ${batchId === undefined ? empty : sql`and array_position(${[batchId]}::bigint[], d.batch_id) is not null`}
       returning m.position, d.notification_id, d.escalation_seconds
     ) ${cameToNothing.has(to) ? checkEscalations : empty} select array_agg(position) as positions from moved`),
   );
   return (row?.positions ?? []).flatMap((position) => moves[position - 1] ?? []);
+}
+
+/** As `transition`, for deliveries of which some may be unwritten. */
+export async function writeOrMove<M extends Move<DeliveryKey & Partial<Unwritten>>>(
+  tx: Queryable,
+  name: TransitionName,
+  moves: M[],
+): Promise<M[]> {
+  const unwritten = moves.filter((move): move is M & Move<Unwritten> => move.key.unwritten !== undefined);
+  await insertDeliveries(tx, name, unwritten);
+  return [
+    ...unwritten,
+    ...(await transition(
+      tx,
+      name,
+      moves.filter((move) => !move.key.unwritten),
+    )),
+  ];
 }

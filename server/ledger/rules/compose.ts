@@ -1,6 +1,6 @@
+import { type Channel, contactFieldOf, type Content } from "#server/channels/registry.ts";
 import { unexpired } from "./expiry.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import type { Channel, Content } from "#server/channels/registry.ts";
 import { linksFor } from "#server/audience/consent/links.ts";
 import type { Envelope, Message } from "#server/channels/adapter/adapter.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
@@ -11,7 +11,7 @@ import type { RenderJob } from "#server/content/rendering/quick-rendering.ts";
 import { trackingOptions } from "#server/content/tracking/options.ts";
 import { addTracking, linkAddresses, trackText } from "#server/content/tracking/rewrite.ts";
 import { secretFreeAddresses } from "#server/content/tracking/secret-free.ts";
-import type { Person } from "./candidates.ts";
+import type { Person } from "./people.ts";
 import type { Intent } from "../deliveries/intents.ts";
 
 /** What a delivery stores so that its exact body can be made again. */
@@ -32,7 +32,7 @@ export function personalise(
   const values: RecipientValues = {
     id: publicRecipientId(person),
     name: person.name,
-    email: channel === "email" ? person.address : person.email,
+    email: contactFieldOf(channel) === "email" ? person.address : person.email,
     locale: person.locale,
     timeZone: person.timeZone,
     attributes: person.attributes,
@@ -53,7 +53,7 @@ export interface Draft extends Personalisation {
 
 export type Composition = Pick<Message, "content" | "envelope"> | Exclude<Rendering, { content: unknown }>;
 
-interface Options {
+export interface ComposeOptions {
   /** Without these settings it is the body alone, which is safe to view. */
   tracking?: Settings["tracking"];
   /** Stands in for the version's own rendering. */
@@ -61,7 +61,7 @@ interface Options {
 }
 
 /** Renders one message. */
-export function compose(ctx: Ctx, draft: Draft, { tracking, render }: Options = {}): Composition {
+export function compose(ctx: Ctx, draft: Draft, { tracking, render }: ComposeOptions = {}): Composition {
   const { deliveryId, recipientId, channel, locale, version, category, intent, now } = draft;
   const links = linksFor(ctx, { recipientId, deliveryId });
   const digest = intent.options?.digest && unexpired(intent.options.digest, now);

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { runUntilIdle } from "#worker/testing.ts";
-import type { Person } from "./candidates.ts";
-import { decide } from "./decide.ts";
+import type { Person } from "./people.ts";
+import { decide } from "./evaluate.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { testApi } from "#server/testing.ts";
 import { getCampaign } from "#server/sending/campaigns/manage/campaigns.ts";
@@ -13,7 +13,6 @@ import { getRehearsal, rehearseCampaign } from "#server/sending/campaigns/rehear
 import { windowSpan } from "#server/platform/time/schedule.ts";
 import { startCampaign } from "#server/sending/campaigns/manage/steering.ts";
 import { testShop } from "#server/sending/campaigns/testing.ts";
-import { decideInWindow } from "./sending-window.ts";
 
 const window = { from: "09:00", to: "17:00" };
 
@@ -88,12 +87,12 @@ it("sends only while the window is open and it is not quiet, after one wait at m
           channel: "email",
           category,
         } as const;
-        const decision = decideInWindow(given, question, person, settings);
+        const decision = decide({ ...question, window: given }, person, settings);
         if (decision.kind === "suppress") return;
         const now = decision.kind === "wait" ? decision.until : start;
         expect(windowSpan(given, timeZone, now).opens).toBeLessThanOrEqual(now);
         expect(decide({ ...question, now }, person, settings)).toEqual({ kind: "send" });
-        expect(decideInWindow(given, { ...question, now }, person, settings)).toEqual({ kind: "send" });
+        expect(decide({ ...question, now, window: given }, person, settings)).toEqual({ kind: "send" });
       },
     ),
     { seed: 6, numRuns: 200 },

@@ -1,15 +1,7 @@
 import { LRUCache } from "lru-cache";
-import type { Person } from "./candidates.ts";
-import { type Decision, decide, type Question } from "./decide.ts";
 import { hourMs } from "#server/platform/time/durations.ts";
-import type { Settings } from "#server/workspace/settings/schema.ts";
-import {
-  type SendingWindow,
-  type Span,
-  windowSpan,
-  type ZonedWindow,
-} from "#server/platform/time/schedule.ts";
-import { recipientZone } from "#server/channels/messages/timing.ts";
+import { type SendingWindow, type Span, windowSpan } from "#server/platform/time/schedule.ts";
+import type { Decision } from "./decision.ts";
 
 /** Two weeks of openings. Quiet hours that cover all of those cover every one. */
 const mostOpenings = 14;
@@ -30,24 +22,22 @@ function openFrom(window: SendingWindow, zone: string, at: number): number {
 }
 
 /**
- * `decide`, for a campaign's delivery. The producer makes them only while the window is open, but an outage, a
- * pause, a quota or quiet hours can keep one until it has closed.
+ * Holds a decision to a campaign's sending window. Its producer hands people over only while that is open, but an
+ * outage, a pause, a quota or quiet hours can keep a message until it has closed.
  */
-export function decideInWindow(
-  window: ZonedWindow | null | undefined,
-  question: Question,
-  person: Person | undefined,
-  settings: Settings,
+export function withinWindow(
+  window: SendingWindow,
+  zone: string,
+  now: number,
+  first: Decision,
+  decideAt: (time: number) => Decision,
 ): Decision {
-  const first = decide(question, person, settings);
-  if (!window || !person || first.kind === "cancel" || first.kind === "expire") return first;
-  const zone = window.timeZone === recipientZone ? (person.timeZone ?? settings.timeZone) : window.timeZone;
-
-  let until = openFrom(window, zone, question.now);
-  if (until === question.now && first.kind !== "wait") return first;
-  const reason = first.kind === "wait" && until === question.now ? first.reason : "sending_window";
+  if (first.kind === "cancel" || first.kind === "expire") return first;
+  let until = openFrom(window, zone, now);
+  if (until === now && first.kind !== "wait") return first;
+  const reason = first.kind === "wait" && until === now ? first.reason : "sending_window";
   for (let openings = 0; openings < mostOpenings; openings++) {
-    const then = decide({ ...question, now: until, expiresAt: undefined }, person, settings);
+    const then = decideAt(until);
     // Whoever is refused both now and then need not wait to be told so.
     if (then.kind === "suppress" && first.kind === "suppress") return first;
     if (then.kind !== "wait") return { kind: "wait", reason, until };

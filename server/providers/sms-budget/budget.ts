@@ -1,4 +1,7 @@
 import { z } from "zod";
+import type { AnyContent } from "#server/channels/messages/channel.ts";
+import { type Channel, channelDefinitions } from "#server/channels/registry.ts";
+import { countSegments } from "#server/channels/sms/segments.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { dayMs } from "#server/platform/time/durations.ts";
 import { only, prepared, type Queryable, sql } from "#server/platform/db/sql.ts";
@@ -75,4 +78,9 @@ export async function readSmsUsage(ctx: Ctx, dailyBudget: number): Promise<SmsUs
     ),
     renewsAt: new Date(budgetRenewsAt(now)).toISOString(),
   };
+}
+
+/** 0 on a channel that is not billed by the segment. */
+export function billedSegments(channel: Channel, content: AnyContent): number {
+  return channelDefinitions[channel].billedBySegment ? countSegments(content.body ?? "") : 0;
 }

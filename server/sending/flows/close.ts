@@ -1,4 +1,4 @@
-import { loadPeople, type Person } from "#server/ledger/rules/candidates.ts";
+import { loadPeople, type Person } from "#server/ledger/rules/people.ts";
 import { personalise } from "#server/ledger/rules/compose.ts";
 import { failIntents } from "#server/ledger/deliveries/intents.ts";
 import { groupBy } from "#server/platform/base/collections.ts";
@@ -74,7 +74,7 @@ function digestOf(items: Send[]): NewDigest {
   return {
     ...last,
     items,
-    since: new Date(Math.min(...items.map(({ readyAt }) => readyAt.getTime()))),
+    since: new Date(Math.min(...items.map(({ readyAt }) => readyAt))),
     // Neither one send's key nor its deadline may stop the others.
     cancelKey: items.every(({ cancelKey }) => cancelKey === last.cancelKey) ? last.cancelKey : null,
     expiresAt: deadline === Infinity ? null : new Date(deadline),

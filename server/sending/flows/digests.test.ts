@@ -1,9 +1,8 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
-import { fanOut } from "#worker/fan-out.ts";
-import { openShop, person, range, type Shop } from "#worker/scenarios/testing.ts";
-import { runFor, runUntilIdle } from "#worker/testing.ts";
+import { openShop, person, range, sendOnce, type Shop } from "#worker/scenarios/testing.ts";
+import { runFor, runUntilIdle, testWorker } from "#worker/testing.ts";
 import { addPeople } from "../campaigns/testing.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
@@ -222,6 +221,8 @@ it("puts each send in exactly one digest, whatever races with it or crashes", as
   const shop = await digestShop();
   const { ctx } = shop;
   await shop.api("PATCH", "/settings", { caps: [] });
+  const { id: workerId } = await testWorker(ctx);
+  const fanOut = { lane: "standard", step: "fan-out" } as const;
   let sent = 0;
   const cancelled = new Set<number>();
   const actions = {
@@ -232,9 +233,9 @@ it("puts each send in exactly one digest, whatever races with it or crashes", as
       if ((await shop.api("POST", "/notifications/cancel", { cancelKey: `k${n}` })).cancelled > 0)
         cancelled.add(n);
     },
-    fanOut: () => fanOut(ctx, "standard"),
+    fanOut: () => sendOnce(ctx, workerId, fanOut),
     close: () => runTimer(ctx, digestTimer),
-    killFanOut: () => fanOut(crashing(ctx), "standard").catch(killed),
+    killFanOut: () => sendOnce(crashing(ctx), workerId, fanOut).catch(killed),
     killClose: () => runTimer(crashing(ctx), digestTimer).catch(killed),
     wait: () => Promise.resolve(ctx.clock.advance({ seconds: 61 })),
   };

@@ -42,7 +42,7 @@ export async function gather(ctx: Ctx, tx: Queryable, sends: Send[]): Promise<vo
     recipient_id: send.recipientId,
     template_id: send.version.templateId,
     grouping: groupingOf(ctx, send),
-    closes_at: new Date(send.readyAt.getTime() + windowMs(send)),
+    closes_at: new Date(send.readyAt + windowMs(send)),
     size: JSON.stringify(send.data).length,
   }));
   await tx.query(sql`

@@ -1,21 +1,21 @@
-import { keysOf, wake } from "#server/ledger/backlog/backlog.ts";
-import { dispatch } from "#server/ledger/backlog/dispatch.ts";
+import { idsOf } from "#server/channels/messages/ids.ts";
+import { enqueue } from "#server/ledger/backlog/backlog.ts";
+import type { Delivery } from "#server/ledger/backlog/load.ts";
+import { markDispatched, newDeliveries } from "#server/ledger/backlog/new-deliveries.ts";
 import { addEvents } from "#server/ledger/deliveries/events.ts";
 import { type Intent, loadHollowIntents } from "#server/ledger/deliveries/intents.ts";
+import { writeOrMove } from "#server/ledger/deliveries/transitions.ts";
+import { groupBy } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
-import type { Channel } from "#server/channels/registry.ts";
 import { loadVersion } from "#server/content/rendering/compiled.ts";
 import type { CompiledVersion } from "#server/content/definition/version.ts";
 import { hasWaits, stepsFor } from "#server/content/definition/timing.ts";
+import { readSettings } from "#server/workspace/settings/settings.ts";
 
 /** An intent that has no deliveries yet. */
 export interface Send extends Intent {
   version: CompiledVersion;
-  recipientId: number;
-  lane: Lane;
-  channels: Channel[];
   /** Its `data` with the secret variables masked. */
   visible: Intent["data"];
   cancelKey: string | null;
@@ -23,14 +23,13 @@ export interface Send extends Intent {
   isResend: boolean;
   /** Set if it keeps to one version, as a test does. */
   pinnedVersionId: number | null;
-  readyAt: Date;
 }
 
 /** Locks and loads those of the intents that are neither cancelled nor dispatched, oldest first. */
 export async function lockSends(ctx: Ctx, tx: Queryable, ids: number[]): Promise<Send[]> {
   const rows = await tx.query<Omit<Send, keyof Intent | "version"> & { id: number }>(sql`
-    select id, recipient_id, lane, channels::text[], data as visible, cancel_key, resend_of is not null as is_resend,
-      template_version_id as pinned_version_id, greatest(created_at, send_at) as ready_at
+    select id, data as visible, cancel_key, resend_of is not null as is_resend,
+      template_version_id as pinned_version_id
     from belfry.notifications where id = any(${ids}::bigint[]) and state = 'created' order by id for update`);
   if (rows.length === 0) return [];
   const intents = await loadHollowIntents(ctx, tx, ids);
@@ -42,41 +41,58 @@ export async function lockSends(ctx: Ctx, tx: Queryable, ids: number[]): Promise
   return sends;
 }
 
-/** Makes every delivery of these sends. A later step of an escalation waits, queued, until its time. */
+/** Writes every delivery of these sends as `queued`. A later step of an escalation waits until its time. */
 export async function dispatchSends(ctx: Ctx, tx: Queryable, sends: Send[]): Promise<void> {
   if (sends.length === 0) return;
-  const now = ctx.clock.now();
-  const steps = sends.flatMap(({ id, version, channels, isResend }) => {
+  const now = ctx.clock.now().getTime();
+  const { expiresAfterSeconds } = await readSettings(tx);
+  await markDispatched(
+    tx,
+    sends.map((send) => send.id),
+  );
+  const steps = sends.flatMap((intent) => {
+    const { version, channels, isResend, recipientId, readyAt } = intent;
     const own = stepsFor(isResend ? [] : version.escalation, version.channels, channels);
     return own.map(({ channel, afterSeconds }) => ({
-      id,
+      intent,
       channel,
-      escalation_seconds: hasWaits(own) ? afterSeconds : null,
+      recipientId,
+      // Waits count from now, or after downtime every step would go at once, with no time to read the first.
+      dueAt: afterSeconds > 0 ? now + afterSeconds * 1000 : readyAt,
+      lifetimeSeconds: intent.lifetimeSeconds ?? expiresAfterSeconds,
+      escalationSeconds: hasWaits(own) ? afterSeconds : undefined,
     }));
   });
-  // Waits count from now, or after downtime every step would go at once, with no time to read the first.
-  const rows = await dispatch(
-    ctx,
-    tx,
-    sql`id = any(${sends.map((send) => send.id)}::bigint[])`,
-    sql`
-      select *, case when escalation_seconds > 0 then ${now}::timestamptz + escalation_seconds * interval '1 s'
-        else ready_at end as due_at
-      from intent join json_to_recordset(${JSON.stringify(steps)})
-        as s(id bigint, channel belfry.channel, escalation_seconds int) using (id)`,
-  );
-  await addEvents(
-    tx,
-    rows
-      .filter((row) => row.dueAt > now)
-      .flatMap((row) =>
-        keysOf(row).map((key) => ({
+  for (const [channel, wanted] of groupBy(steps, (step) => step.channel)) {
+    const deliveries = (await newDeliveries(ctx, tx, channel, wanted)).map(({ delivery }) => delivery);
+    await writeOrMove(
+      tx,
+      "defer",
+      deliveries.map((key) => ({ key, set: {} })),
+    );
+    const timeOf = ({ dueAt, expiresAt }: Delivery): Date => new Date(Math.min(dueAt, expiresAt));
+    // A later step gets a row of the backlog to itself, so that it can be stopped or hurried alone.
+    const rows = [...groupBy(deliveries, (one) => (one.escalationSeconds ? one.id : one.lane)).values()];
+    await enqueue(
+      ctx,
+      tx,
+      rows.map((row) => ({
+        lane: row[0].lane,
+        step: channel,
+        dueAt: new Date(Math.min(...row.map((one) => +timeOf(one)))),
+        ...idsOf(row),
+      })),
+    );
+    await addEvents(
+      tx,
+      deliveries
+        .filter((key) => +timeOf(key) > now)
+        .map((key) => ({
           key,
-          at: now,
+          at: new Date(now),
           type: "waited",
-          detail: { reason: "escalation", until: row.dueAt.toISOString() },
+          detail: { reason: "escalation", until: timeOf(key).toISOString() },
         })),
-      ),
-  );
-  for (const row of rows) await wake(ctx, tx, row);
+    );
+  }
 }

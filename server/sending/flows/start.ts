@@ -1,11 +1,7 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { type Queryable, sql } from "#server/platform/db/sql.ts";
+import type { Queryable } from "#server/platform/db/sql.ts";
 import { gather, mayWait } from "./gather.ts";
 import { dispatchSends, lockSends } from "./sends.ts";
-
-/** Holds for a notification that certainly has neither a digest nor an escalation. */
-export const isPlainSend = sql`
-  template_version_id is null and template_id <> all(array(select id from belfry.templates where has_flow))`;
 
 /** Fans out the intents that are not plain: each joins a digest, or gets its deliveries. */
 export async function startFlows(ctx: Ctx, tx: Queryable, ids: number[]): Promise<void> {

@@ -7,20 +7,21 @@ import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { campaignAudit } from "../plan/audit.ts";
-import { requestDecision } from "../run/jobs.ts";
-import { wake } from "../run/launch.ts";
-import { byId, type Plan } from "../plan/plan.ts";
-import { campaignSchema, presentCampaign } from "./present.ts";
-import { testEndOf } from "../run/progress.ts";
-import { confidenceInterval, leaderOf, type Proportion, rateOf } from "./statistics.ts";
 import {
   type Campaign,
   changeCampaign,
   type Decision,
   lockCampaign,
   readCursors,
+  unwrittenOfCursor,
   type VariantCounts,
 } from "../plan/store.ts";
+import { requestDecision } from "../run/jobs.ts";
+import { wake } from "../run/launch.ts";
+import { byId, type Plan } from "../plan/plan.ts";
+import { campaignSchema, presentCampaign } from "./present.ts";
+import { testEndOf } from "../run/progress.ts";
+import { confidenceInterval, leaderOf, type Proportion, rateOf } from "./statistics.ts";
 import { openPart } from "../plan/streams.ts";
 import { countVariants, readVariantCounts, testedChannel } from "./variant-counts.ts";
 import { campaignLane, hasComparison, variantNames } from "../plan/vocabulary.ts";
@@ -141,10 +142,10 @@ export async function restartWaitIfHeld(
   if (!plan.abTest || decision) return;
   await tx.query(sql`
     update belfry.campaign_cursors k set test_produced_at = ${ctx.clock.now()}
-    where campaign_id = ${id} and test_produced_at is not null and 0 < (
+    where campaign_id = ${id} and test_produced_at is not null and (${unwrittenOfCursor} > 0 or 0 < (
       select sum(count) from belfry.delivery_counts
       where campaign_id = ${id} and channel = k.channel and state = 'queued'
-        and (reason is null or reason = 'sending_window'))`);
+        and (reason is null or reason = 'sending_window')))`);
 }
 
 export function decideIfDue(ctx: Ctx, { campaignId }: { campaignId: number }): Promise<void> {

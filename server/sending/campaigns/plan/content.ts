@@ -82,7 +82,6 @@ export async function resolveContent(ctx: Ctx, db: Queryable, plan: Plan): Promi
     templateId: version.templateId,
     versionId: version.id,
     versionNumber: version.number,
-    expiresAfterSeconds: version.expiresAfterSeconds,
   }));
   return { channels, variants, category: first.categoryKey, marketing: kind === "marketing", tracked };
 }

@@ -10,7 +10,6 @@ export interface Variant {
   templateId: number;
   versionId: number;
   versionNumber: number;
-  expiresAfterSeconds?: number;
 }
 
 /** What a campaign sends, fixed when it starts. */
@@ -73,6 +72,8 @@ export interface Cursor {
   channel: Channel;
   positions: Positions;
   erased: number;
+  /** People behind its positions whose deliveries the sender has yet to write. */
+  unwritten: number;
   tokens: number;
   refilledAt: Date;
   testProducedAt: Date | null;
@@ -98,8 +99,13 @@ export async function changeCampaign(tx: Queryable, id: number, assignments: Sql
   await tx.query(sql`update belfry.campaigns set ${assignments} where id = ${id}`);
 }
 
+/** How many people behind the cursor `k` have no delivery yet. */
+export const unwrittenOfCursor = sql`(
+  select coalesce(sum(cardinality(recipient_ids)), 0) from belfry.backlog
+  where campaign_id = k.campaign_id and step = k.channel::text)`;
+
 export function readCursors(db: Queryable, campaignIds: number[]): Promise<Cursor[]> {
-  return db.query<Cursor>(
-    sql`select * from belfry.campaign_cursors where campaign_id = any(${campaignIds}) order by channel`,
-  );
+  return db.query<Cursor>(sql`
+    select k.*, ${unwrittenOfCursor} as unwritten from belfry.campaign_cursors k
+    where campaign_id = any(${campaignIds}) order by channel`);
 }

@@ -4,16 +4,16 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { addJob } from "#server/platform/runtime/queue.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import { activeProviders } from "#server/providers/accounts/store.ts";
-import { readSettings } from "#server/workspace/settings/settings.ts";
-import { readCategories } from "#server/content/surroundings/categories.ts";
 import { loadVersion } from "#server/content/rendering/compiled.ts";
 import type { Category } from "#server/channels/messages/category.ts";
+import { conditionsFor } from "#server/providers/routing/conditions.ts";
+import { readSetup } from "#server/providers/routing/setup.ts";
 import { membersOf } from "../plan/audience.ts";
 import type { Plan } from "../plan/plan.ts";
 import { chunkSize, readChunks } from "../plan/snapshot.ts";
 import { findCampaigns, readCampaign } from "../plan/store.ts";
 import { sizeOf, type Stream } from "../plan/streams.ts";
+import { campaignLane } from "../plan/vocabulary.ts";
 import { type Cast, loadCast, type Outcome, playChunk, type Script, type Tally } from "./play.ts";
 import { setStage, type Stage, unlessRefused } from "./stage.ts";
 import { createStandIns } from "./stand-ins.ts";
@@ -69,10 +69,13 @@ function begin(ctx: Ctx, { id, campaignId, plan }: Rehearsal): Promise<void> {
   });
 }
 
-async function readScript(ctx: Ctx, plan: Plan, stage: Stage): Promise<Script> {
-  const categories = await readCategories(ctx.db);
+async function readScript(ctx: Ctx, plan: Plan, stage: Stage): Promise<Omit<Script, "render">> {
+  const setup = await readSetup(ctx);
+  const rules: Script["rules"] = new Map();
+  for (const step of stage.content.channels)
+    rules.set(step, await conditionsFor(ctx, setup, { lane: campaignLane, step }));
   const categoryOf = (key: string): Category =>
-    categories.find((category) => category.key === key) as Category;
+    setup.categories.find((category) => category.key === key) as Category;
   const others = await findCampaigns(ctx.db, sql`id = any(${stage.rivals.map((rival) => rival.id)})`);
   const rivals = stage.rivals.map(async (rival) => {
     const other = others.find(({ id }) => id === rival.id);
@@ -81,15 +84,13 @@ async function readScript(ctx: Ctx, plan: Plan, stage: Stage): Promise<Script> {
   });
   return {
     stage,
-    data: plan.data,
+    rules,
+    intent: { id: 0, data: plan.data, options: null, hasSecrets: false, window: plan.window },
     deliveryId: await likelyDeliveryId(ctx, ctx.db, sizeOf(stage.streams)),
-    window: plan.window,
-    settings: await readSettings(ctx.db),
     category: categoryOf(stage.content.category),
     versions: await Promise.all(
       stage.content.variants.map(({ versionId }) => loadVersion(ctx, ctx.db, versionId)),
     ),
-    pushProviders: (await activeProviders(ctx.db)).filter(({ channel }) => channel === "push"),
     rivals: await Promise.all(rivals),
   };
 }

@@ -1,23 +1,22 @@
-import { loadPeople, type Person, type Target } from "#server/ledger/rules/candidates.ts";
+import type { CompiledVersion, Rendering } from "#server/content/definition/version.ts";
+import type { RenderJob } from "#server/content/rendering/quick-rendering.ts";
+import {
+  evaluate,
+  type Facts,
+  type Rendered,
+  type Rules,
+  type Sendable,
+  type Verdict,
+} from "#server/ledger/rules/evaluate.ts";
+import { loadAudience, type Person } from "#server/ledger/rules/people.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Sql, sql } from "#server/platform/db/sql.ts";
 import type { Channel } from "#server/channels/registry.ts";
-import type { Provider } from "#server/providers/accounts/store.ts";
-import { isUnreachable } from "#server/providers/accounts/traffic.ts";
-import type { CompiledVersion } from "#server/content/definition/version.ts";
 import type { Category } from "#server/channels/messages/category.ts";
-import type { Plan } from "../plan/plan.ts";
+import { billedSegments } from "#server/providers/sms-budget/budget.ts";
 import { type Chunk, chunkSize, duplicatesIn } from "../plan/snapshot.ts";
-import type { RehearsalOutcome } from "../plan/vocabulary.ts";
-import {
-  isCapped,
-  playTurns,
-  type Rendered,
-  renderFor,
-  type Rules,
-  type Turn,
-  type Verdict,
-} from "./judge.ts";
+import { campaignLane, type RehearsalOutcome } from "../plan/vocabulary.ts";
+import { isCapped, playTurns, type Turn, type Ending } from "./judge.ts";
 import type { Stage } from "./stage.ts";
 
 /** What has been learnt so far, apart from each person's outcome. */
@@ -38,11 +37,16 @@ export interface Outcome {
   recipientIds: number[];
 }
 
-export interface Script extends Rules {
+export interface Script {
+  rules: Map<Channel, Rules>;
+  category: Category;
+  intent: Facts["intent"];
+  /** Stands in for a real one in the person's links. Its length matters to a count of segments. */
+  deliveryId: string;
+  /** Stands in for the version's own rendering. */
+  render: (job: RenderJob) => Rendering;
   stage: Stage;
   versions: CompiledVersion[];
-  window: Plan["window"];
-  pushProviders: Provider[];
   /** In step with the stage's rivals. */
   rivals: { members: Sql; category: Category }[];
 }
@@ -59,28 +63,12 @@ const mostErrors = 50;
 
 const isHeldOut = (chunk: Chunk): boolean => chunk.stream.startsWith("held_out ");
 
-async function targetsOn(ctx: Ctx, channel: Channel, ids: number[]): Promise<Target[]> {
-  if (channel !== "push") return ids.map((recipientId) => ({ recipientId }));
-  return ctx.db.query<Target>(sql`
-    select r.id as recipient_id, coalesce(d.id, 0) as device_id
-    from unnest(${ids}::bigint[]) as r(id) left join belfry.devices d on d.recipient_id = r.id`);
-}
-
 export async function loadCast(ctx: Ctx, { stage, rivals }: Script, chunk: Chunk): Promise<Cast> {
   const cast: Cast = { chunk, people: new Map(), rivalMembers: [] };
   if (isHeldOut(chunk)) return cast;
   for (const channel of stage.content.channels) {
-    const targets = await targetsOn(ctx, channel, chunk.recipientIds);
-    const people = await loadPeople(
-      ctx,
-      ctx.db,
-      channel,
-      targets.map((target) => ({ campaignId: chunk.campaignId, ...target })),
-    );
-    cast.people.set(
-      channel,
-      people.filter((person) => person !== undefined),
-    );
+    const people = await loadAudience(ctx, channel, chunk.recipientIds, chunk.campaignId);
+    cast.people.set(channel, people);
   }
   for (const { members } of rivals) {
     const [row] = await ctx.db.query<{ ids: number[] | null }>(sql`
@@ -107,8 +95,14 @@ function clockOf({ stretches, startsAt }: Stage, channel: Channel, chunk: Chunk)
 }
 
 /** Decides for one person amid the other campaigns that they are due to get, and counts who crowds out whom. */
-function judge(script: Script, cast: Cast, tally: Tally, ours: Turn, person: Person): Verdict {
-  const { settings } = script;
+function judge(
+  script: Script,
+  { settings }: Rules,
+  cast: Cast,
+  tally: Tally,
+  ours: Turn,
+  person: Person,
+): Ending {
   const theirs = new Map<Turn, Tally["overlaps"][number]>();
   for (const [index, { at, channels, notificationIds }] of script.stage.rivals.entries()) {
     const [overlap, category] = [tally.overlaps[index], script.rivals[index]?.category];
@@ -124,29 +118,31 @@ function judge(script: Script, cast: Cast, tally: Tally, ours: Turn, person: Per
   }
 
   const together = playTurns([...theirs.keys(), ours], person, settings);
-  const verdict = together.get(ours) as Verdict;
-  if (theirs.size === 0 || ![...together.values()].some((each) => isCapped(each))) return verdict;
+  const ending = together.get(ours) as Ending;
+  if (theirs.size === 0 || ![...together.values()].some((each) => isCapped(each))) return ending;
   const withoutOurs = playTurns([...theirs.keys()], person, settings);
-  const crowdedOut = isCapped(verdict) && !isCapped(playTurns([ours], person, settings).get(ours));
+  const crowdedOut = isCapped(ending) && !isCapped(playTurns([ours], person, settings).get(ours));
   for (const [turn, overlap] of theirs) {
     if (crowdedOut && turn.now <= ours.now && together.get(turn)?.decision.kind === "send")
       overlap.cappedHere++;
     if (isCapped(together.get(turn)) && !isCapped(withoutOurs.get(turn))) overlap.cappedThere++;
   }
-  return verdict;
+  return ending;
 }
 
 /** Someone who waits for an A/B test's winner may get any variant, so all are tried. The first one is counted. */
-function render(
+function tryVariants(
   ctx: Ctx,
-  script: Script,
-  variant: number | undefined,
-  turn: Parameters<typeof renderFor>[3],
-): Rendered {
-  const versions = variant === undefined ? script.versions : script.versions.slice(variant, variant + 1);
-  const results = versions.map((version): Rendered => {
-    const result = renderFor(ctx, script, version, turn);
-    return "error" in result && script.versions.length > 1
+  { versions, category, intent, deliveryId, render }: Script,
+  rules: Rules,
+  { channel, variant }: { channel: Channel; variant: number | undefined },
+  { person, at }: Ending,
+): Rendered | Exclude<Verdict, Sendable> {
+  const delivery = { lane: campaignLane, channel } as const;
+  const results = (variant === undefined ? versions : versions.slice(variant, variant + 1)).map((version) => {
+    const verdict = evaluate(rules, { delivery, intent, version, category, person }, at);
+    const result = verdict.kind === "send" ? verdict.render(ctx, deliveryId, { render }) : verdict;
+    return "error" in result && versions.length > 1
       ? { error: `${version.templateKey}: ${result.error}` }
       : result;
   });
@@ -176,6 +172,7 @@ export function playChunk(ctx: Ctx, script: Script, cast: Cast, tally: Tally): O
       if (!outcomes.has(key)) outcomes.set(key, { channel, outcome, detail, recipientIds: [] });
       outcomes.get(key)?.recipientIds.push(id);
     };
+    const rules = script.rules.get(channel) as Rules;
     const duplicates = duplicatesIn(chunk, channel);
     const timeOf = clockOf(script.stage, channel, chunk);
 
@@ -185,23 +182,20 @@ export function playChunk(ctx: Ctx, script: Script, cast: Cast, tally: Tally): O
         continue;
       }
       const index = indexOf.get(person.id) ?? 0;
-      const turn = { now: timeOf(index), channel, category: script.category, window: script.window };
-      const { decision, waitedFor, at } = judge(script, cast, tally, turn, person);
-      if (decision.kind === "suppress") {
-        note("suppressed", decision.reason, person);
+      const turn = { now: timeOf(index), channel, category: script.category, window: script.intent.window };
+      const ending = judge(script, rules, cast, tally, turn, person);
+      const { waitedFor, at } = ending;
+      const result = tryVariants(ctx, script, rules, { channel, variant: chunk.variants?.[index] }, ending);
+      if ("error" in result) {
+        note("render_error", errorLine(tally, result.error), person);
         continue;
       }
-      if (channel === "push" && isUnreachable(script.pushProviders, person.platform)) {
-        note("suppressed", "no_address", person);
+      if ("kind" in result) {
+        note("suppressed", "reason" in result ? result.reason : "expired", person);
         continue;
       }
-      const rendered = render(ctx, script, chunk.variants?.[index], { channel, person, at });
-      if ("error" in rendered) {
-        note("render_error", errorLine(tally, rendered.error), person);
-        continue;
-      }
-      note("send", rendered.locale, person);
-      tally.smsSegments += rendered.segments;
+      note("send", result.locale, person);
+      tally.smsSegments += billedSegments(channel, result.content);
       if (!waitedFor) continue;
       note("deferred", waitedFor, person);
       tally.lastWaitEndsAt = Math.max(tally.lastWaitEndsAt, at);

@@ -1,4 +1,4 @@
-import { channelOfRow } from "#server/ledger/backlog/backlog.ts";
+import { waitingCount } from "#server/ledger/backlog/campaign.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { addJob, type Job } from "#server/platform/runtime/queue.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
@@ -9,8 +9,8 @@ export interface CursorKey {
   channel: Channel;
 }
 
-/** The most deliveries of a campaign that ever wait for the sender on one channel. */
-export const widestWindow = 2400;
+/** The most people of a campaign that ever wait for the sender on one channel. */
+export const longestLead = 2400;
 
 function productionJob({ campaignId, channel }: CursorKey, runAt?: Date): Job {
   // A timer has its own key, or it could replace a sender's request that it did not see.
@@ -25,11 +25,7 @@ export function requestProduction(ctx: Ctx, tx: Queryable, cursor: CursorKey, ru
 
 /** For a sender that has taken some. It does not trouble the producer while plenty are left. */
 export function requestTopUp(ctx: Ctx, tx: Queryable, cursor: CursorKey): Promise<void> {
-  // A row with an `xmax` may be on its way out, in another worker's claim.
-  const onlyIf = sql`${widestWindow / 2} >= (
-    select coalesce(sum(cardinality(delivery_ids)), 0) from belfry.backlog
-    where campaign_id = ${cursor.campaignId} and ${channelOfRow} = ${cursor.channel} and owner is null
-      and due_at <= ${ctx.clock.now()} and xmax = 0)`;
+  const onlyIf = sql`${waitingCount(cursor.campaignId, cursor.channel, ctx.clock.now())} <= ${longestLead / 2}`;
   return addJob(ctx, tx, { onlyIf, ...productionJob(cursor) });
 }
 

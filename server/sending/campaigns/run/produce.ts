@@ -1,12 +1,14 @@
-import { addCampaignDeliveries, waitingDeliveries } from "#server/ledger/backlog/campaign.ts";
-import { watchProviders } from "#server/providers/health/health.ts";
-import { chunks } from "#server/platform/base/collections.ts";
-import type { Ctx } from "#server/platform/runtime/context.ts";
+import { handToSender, waitingCount } from "#server/ledger/backlog/campaign.ts";
+import { newDeliveries } from "#server/ledger/backlog/new-deliveries.ts";
+import { writeOrMove } from "#server/ledger/deliveries/transitions.ts";
+import { groupBy } from "#server/platform/base/collections.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
+import { watchProviders } from "#server/providers/health/health.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Channel } from "#server/channels/registry.ts";
 import { capacitiesFor } from "../plan/capacity.ts";
 import { type Pace, paceOf, refilledBy, spend, tokensAt, wholeTokens } from "../plan/drip.ts";
-import { type CursorKey, requestDecision, requestProduction, widestWindow } from "./jobs.ts";
+import { type CursorKey, requestDecision, requestProduction, longestLead } from "./jobs.ts";
 import { graceMs } from "#server/platform/time/schedule.ts";
 import { chunkSize, duplicatesIn, readChunks } from "../plan/snapshot.ts";
 import {
@@ -30,18 +32,17 @@ import { campaignLane } from "../plan/vocabulary.ts";
 
 type Running = Campaign & Cursor & { content: CampaignContent; streams: Stream[] };
 
-const batchSize = 400;
-const narrowestWindow = 20;
+const shortestLead = 20;
 /** The sender asks for more as it takes them. This only covers deliveries that leave some other way. */
 const recheckMs = 5000;
 
 /**
- * The most deliveries that may wait for the sender: a few seconds of what the drip or the provider lets out.
+ * The most people who may wait for the sender: a few seconds of what the drip or the provider lets out.
  * So a provider that comes back from an outage meets no flood, and a change of rate is felt at once.
  */
-function windowFor(pace: Pace, providerRate: number): number {
+function leadFor(pace: Pace, providerRate: number): number {
   const drip = Math.max(pace.burst, pace.rate * 2);
-  return Math.ceil(Math.max(narrowestWindow, Math.min(widestWindow, drip, providerRate * 5)));
+  return Math.ceil(Math.max(shortestLead, Math.min(longestLead, drip, providerRate * 5)));
 }
 
 /** Moves the positions on by up to `allowed` people, through the streams that are open now. */
@@ -88,25 +89,29 @@ async function peopleBetween(tx: Queryable, run: Running, to: Positions): Promis
   });
 }
 
-/** Returns how many of them still exist. */
-async function addDeliveries(ctx: Ctx, tx: Queryable, run: Running, people: Person[]): Promise<number> {
-  let existing = 0;
-  for (const [index, variant] of run.content.variants.entries()) {
-    const share = people.filter((person) => person.variant === index);
-    for (const batch of chunks(share, batchSize)) {
-      existing += await addCampaignDeliveries(ctx, tx, {
-        notificationId: run.notificationIds[index] as number,
-        campaignId: run.id,
-        templateId: variant.templateId,
-        lane: campaignLane,
-        channel: run.channel,
-        recipientIds: batch.filter((person) => !person.duplicate).map((person) => person.id),
-        duplicateIds: batch.filter((person) => person.duplicate).map((person) => person.id),
-        expiresAfterSeconds: variant.expiresAfterSeconds,
-      });
-    }
+/** Whoever has the address of someone before them needs no decision. Returns how many of those had been erased. */
+async function handOver(ctx: Ctx, tx: Queryable, run: Running, people: Person[]): Promise<number> {
+  let erased = 0;
+  for (const [index, share] of groupBy(people, (person) => person.variant)) {
+    const { templateId } = run.content.variants[index] as CampaignContent["variants"][number];
+    const id = run.notificationIds[index] as number;
+    const intent = { id, templateId, campaignId: run.id, lane: campaignLane, expiresAt: null } as const;
+    const idsOf = (duplicate: boolean): number[] =>
+      share.filter((one) => one.duplicate === duplicate).map((one) => one.id);
+    await handToSender(ctx, tx, intent, run.channel, idsOf(false));
+
+    const dueAt = ctx.clock.now().getTime();
+    const wanted = idsOf(true).map((recipientId) => ({ intent, recipientId, dueAt, lifetimeSeconds: 0 }));
+    const duplicates = await newDeliveries(ctx, tx, run.channel, wanted);
+    const set = { reason: "duplicate_address" } as const;
+    await writeOrMove(
+      tx,
+      "suppress",
+      duplicates.map(({ delivery: key }) => ({ key, set })),
+    );
+    erased += wanted.length - duplicates.length;
   }
-  return existing;
+  return erased;
 }
 
 /**
@@ -132,7 +137,7 @@ async function lockRunning(tx: Queryable, id: number, channel: Channel): Promise
 }
 
 /**
- * One step of the drip. The cursor, the deliveries and the next job commit together, so whatever pauses,
+ * One step of the drip. The cursor, the people handed over and the next job commit together, so whatever pauses,
  * crashes or runs twice, nobody is taken twice and nobody is passed over.
  */
 export function produce(ctx: Ctx, key: CursorKey): Promise<void> {
@@ -142,20 +147,22 @@ export function produce(ctx: Ctx, key: CursorKey): Promise<void> {
 
     const pace = paceOf(dripOf(run), sum(Object.values(run.positions)));
     const capacity = capacitiesFor(await watchProviders(tx), run.content.category)[run.channel];
-    const window = windowFor(pace, capacity?.perSecond ?? Infinity);
-    const waiting = await waitingDeliveries(ctx, tx, run.id, run.channel);
+    const lead = leadFor(pace, capacity?.perSecond ?? Infinity);
     const now = ctx.clock.now();
+    const { waiting } = await tx.one<{ waiting: number }>(
+      sql`select ${waitingCount(run.id, run.channel, now)} as waiting`,
+    );
     // The sender gives each batch a turn, so topping up one by one would crowd out other campaigns.
-    if (waiting > window / 2) {
+    if (waiting > lead / 2) {
       await requestProduction(ctx, tx, key, new Date(now.getTime() + recheckMs));
       return;
     }
 
     run.streams = await withMissedZonesPutOff(tx, run, now.getTime());
-    const allowed = Math.min(window - waiting, wholeTokens(tokensAt(run, pace, now)));
+    const allowed = Math.min(lead - waiting, wholeTokens(tokensAt(run, pace, now)));
     const { positions, opensAt } = advance(run, allowed, now.getTime());
     const people = await peopleBetween(tx, run, positions);
-    const erased = people.length - (await addDeliveries(ctx, tx, run, people));
+    const erased = await handOver(ctx, tx, run, people);
     const bucket = spend(run, pace, now, people.length);
     const left = remaining(run.streams, positions);
     const testEnded = run.plan.abTest && remaining(run.streams, positions, "test") === 0;
@@ -170,7 +177,7 @@ export function produce(ctx: Ctx, key: CursorKey): Promise<void> {
 
     // With nothing left to open it is done, or waits for a winner.
     if (opensAt === Infinity) return;
-    const isFull = waiting + people.filter((person) => !person.duplicate).length - erased > window / 2;
+    const isFull = waiting + people.filter((person) => !person.duplicate).length > lead / 2;
     const nextAt = isFull ? now.getTime() + recheckMs : Math.max(opensAt, refilledBy(bucket, pace, left));
     await requestProduction(ctx, tx, key, new Date(nextAt));
   });

@@ -91,16 +91,18 @@ export function progressOf(campaign: Campaign, around: Surroundings): Progress |
   const { streams } = campaign;
   if (!streams) return null;
   const [slowest] = around.cursors
-    .map((cursor) => ({ ...cursor, taken: sum(Object.values(cursor.positions)) }))
+    .map((cursor) => ({ ...cursor, taken: sum(Object.values(cursor.positions)) - cursor.unwritten }))
     .toSorted((a, b) => a.taken - b.taken);
-  const { taken = 0, erased = 0, positions = {} } = slowest ?? {};
+  const { taken = 0, erased = 0, unwritten = 0, positions = {} } = slowest ?? {};
   const { rate } = paceOf(dripOf(campaign), taken);
   return {
     reached: taken - erased,
-    notYetReached: remaining(streams, positions),
+    notYetReached: remaining(streams, positions) + unwritten,
     heldOut: sizeOf(streams, "held_out"),
     erased,
-    deliveriesToCome: sum(around.cursors.map((cursor) => remaining(streams, cursor.positions))),
+    deliveriesToCome: sum(
+      around.cursors.map((cursor) => remaining(streams, cursor.positions) + cursor.unwritten),
+    ),
     currentRate: around.currentRate,
     dripRate: Number.isFinite(rate) ? rate : null,
     ...outlook(campaign, around),

@@ -17,6 +17,7 @@ const hasNothingToProduce = sql`
     then not exists (select from belfry.campaigns run where run.series_id = c.id and run.ended_at is null)
     else c.streams is not null
       and not exists (select from belfry.campaign_cursors where campaign_id = c.id and produced_at is null)
+      and not exists (select from belfry.backlog where campaign_id = c.id and recipient_ids is not null)
   end`;
 
 const produced = sql`select id from belfry.campaigns c where state = 'sending' and ${hasNothingToProduce}`;

@@ -1,0 +1,89 @@
+import { adapterFor } from "#server/channels/adapters.ts";
+import { type Stream, trafficQueues } from "#server/ledger/backlog/backlog.ts";
+import { type ReservedRow, reserveDue } from "#server/ledger/backlog/reservations.ts";
+import type { Database, Queryable } from "#server/platform/db/sql.ts";
+import { platformOf, takes } from "#server/providers/accounts/traffic.ts";
+import type { Conditions } from "#server/providers/routing/conditions.ts";
+import { createDispatcher } from "#server/providers/routing/dispatcher.ts";
+import { chooseRoute, type Route } from "#server/providers/routing/route.ts";
+import { sum } from "#server/sending/campaigns/plan/streams.ts";
+import type { Opening } from "./batch.ts";
+
+// Which rows of the backlog a claim works on.
+
+const reviewSize = 1000;
+
+export const membersOf = (rows: ReservedRow[]): number =>
+  rows.reduce((sum, row) => sum + row.notificationIds.length, 0);
+
+/**
+ * Undefined where every delivery of the stream has the same providers, so that it is one queue. Otherwise each kind
+ * of traffic that has had to wait is a queue of its own, and one that is stuck holds up no other.
+ */
+export async function separateQueues(
+  db: Queryable,
+  { stream, providers, senderDomains }: Conditions,
+): Promise<string[] | undefined> {
+  const separate =
+    senderDomains !== undefined ||
+    providers.some((provider) => provider.categories && takes(provider, stream.lane, {})) ||
+    new Set(providers.map(platformOf)).size > 1;
+  return separate ? trafficQueues(db, stream) : undefined;
+}
+
+/** How many deliveries the providers can take now, and in requests of what size. */
+export function capacityOf(conditions: Conditions, separate: boolean): { most: number; requestSize: number } {
+  const { usable, stream, now } = conditions;
+  const open = usable.filter((provider) => takes(provider, stream.lane, {}));
+  // Where traffic has separate queues, any provider may be some queue's first choice.
+  const routes = (separate ? open.map((one) => [one]) : [open]).map((among) =>
+    chooseRoute(among, stream.lane, now),
+  );
+  const shares = routes.flatMap((route) => route.shares).filter(({ capacity }) => capacity > 0);
+  return {
+    most: separate && shares.length > 0 ? Infinity : sum(shares.map(({ capacity }) => capacity)),
+    requestSize: Math.max(1, ...shares.map(({ provider }) => adapterFor(provider.type).batchSize)),
+  };
+}
+
+/** The queues that can move, oldest first, and then rows that no claim has looked at yet. */
+async function reserveFromQueues(
+  tx: Queryable,
+  { conditions, queues = [], room }: Opening,
+  extra: number,
+): Promise<ReservedRow[]> {
+  const { stream, now } = conditions;
+  const dispatcher = createDispatcher(conditions);
+  const rows: ReservedRow[] = [];
+  const takenFor = new Map<Route, number>();
+  for (const traffic of queues) {
+    const route = dispatcher.routeOf(traffic);
+    const taken = takenFor.get(route) ?? 0;
+    const wanted = Math.min(route.capacity - taken, room - membersOf(rows));
+    if (wanted <= 0) continue;
+    const own = await reserveDue(tx, stream, now, wanted + extra, { traffic });
+    takenFor.set(route, taken + membersOf(own));
+    rows.push(...own);
+  }
+  const left = room - membersOf(rows);
+  return left > 0
+    ? [...rows, ...(await reserveDue(tx, stream, now, left + extra, { reviewing: true }))]
+    : rows;
+}
+
+/**
+ * Reserves what there is room for, and `extra` more that are expected not to be sent. With no room, it reserves the
+ * rows that are due for review, to end those that cannot be sent.
+ */
+export function reserveRows(
+  db: Database,
+  stream: Stream,
+  opening: Opening,
+  extra: number,
+): Promise<ReservedRow[]> {
+  const { conditions, queues, room } = opening;
+  if (room === 0) return reserveDue(db, stream, conditions.now, reviewSize, { reviewing: true });
+  return queues && stream.step === conditions.stream.step
+    ? db.transaction((tx) => reserveFromQueues(tx, opening, extra))
+    : reserveDue(db, stream, conditions.now, room + extra);
+}

@@ -1,0 +1,96 @@
+import { setImmediate } from "node:timers/promises";
+import { maxFailuresInARow } from "#server/providers/health/breaker.ts";
+import { groupBy } from "#server/platform/base/collections.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import type { Outcome } from "#server/channels/adapter/adapter.ts";
+import { toMessageId, withSafeDetail } from "#server/channels/adapter/detail.ts";
+import type { Answer, Batch, Request } from "../batches/batch.ts";
+import type { Connections, Line } from "../batches/connections.ts";
+import { reportCall } from "../answers/spans.ts";
+
+// Step 4: call the providers.
+
+/** Consent and pauses were read at the claim. A call that could not start by now is decided again. */
+const staleAfterMs = 1500;
+
+function everyMember(request: Request, outcome: Outcome): Outcome[] {
+  return request.members.map(() => outcome);
+}
+
+/** Whatever a provider has put in its answer, Postgres must be able to keep it. */
+function storable(outcome: Outcome): Outcome {
+  if (outcome.kind === "accepted") outcome.providerMessageId = toMessageId(outcome.providerMessageId);
+  return withSafeDetail(outcome, []);
+}
+
+/**
+ * Makes a batch's calls, with no transaction open, and reports each answer as it comes. `mayCall` is asked just
+ * before each one.
+ */
+export async function callProviders(
+  ctx: Ctx,
+  batch: Batch,
+  connections: Connections,
+  mayCall: () => boolean,
+  report: (answer: Answer) => void,
+): Promise<void> {
+  const now = (): number => ctx.clock.now().getTime();
+
+  async function callOne(provider: Request["provider"], requests: Request[]): Promise<void> {
+    let staleAt = Infinity;
+    let failuresInARow = 0;
+    let toldToStop = false;
+
+    async function call(line: Line, request: Request): Promise<void> {
+      const startedAt = now();
+      const expired =
+        !request.repeat && request.members.some(({ delivery }) => delivery.expiresAt <= startedAt);
+      if (toldToStop || failuresInARow >= maxFailuresInARow || startedAt > staleAt || expired || !mayCall()) {
+        return report({ request, startedAt, endedAt: startedAt });
+      }
+      const messages = request.members.map((member) => member.message);
+      const { outcomes, announcedRate } = await line.connection
+        .send(messages, request.key)
+        .catch((err: unknown) => {
+          ctx.log.error({ err, provider: provider.key }, "An adapter failed");
+          const outcome: Outcome = {
+            kind: "in_doubt",
+            detail: "Belfry failed during the call. Its log has the details.",
+          };
+          return { outcomes: everyMember(request, outcome), announcedRate: undefined };
+        });
+      const [first] = outcomes;
+      failuresInARow = first?.kind === "transient" || first?.kind === "in_doubt" ? failuresInARow + 1 : 0;
+      toldToStop ||= first !== undefined && "scope" in first && first.scope === "provider";
+      const endedAt = now();
+      if (first?.kind === "accepted") line.noteAnswer(endedAt - startedAt);
+      const answer = { request, outcomes: outcomes.map(storable), announcedRate, startedAt, endedAt };
+      reportCall(answer);
+      report(answer);
+    }
+
+    await connections.using(provider, batch.allowTo, async (opening) => {
+      const line = await opening.catch((err: unknown) =>
+        ctx.log.error({ err, provider: provider.key }, "Could not connect"),
+      );
+      if (!line) {
+        const detail = "Belfry could not set this provider up. Its log has the details.";
+        const outcome: Outcome = { kind: "misconfigured", scope: "provider", detail };
+        for (const request of requests)
+          report({ request, outcomes: everyMember(request, outcome), startedAt: now(), endedAt: now() });
+        return;
+      }
+      staleAt = now() + staleAfterMs;
+      const calls: Promise<void>[] = [];
+      for (const request of requests) {
+        calls.push(line.limit(call, line, request));
+        // A large request takes milliseconds to build. Let it leave, and other work go on, before the next.
+        if (request.members.length > 1) await setImmediate();
+      }
+      await Promise.all(calls);
+    });
+  }
+
+  const byProvider = groupBy(batch.requests, (request) => request.provider);
+  await Promise.all([...byProvider].map(([provider, requests]) => callOne(provider, requests)));
+}

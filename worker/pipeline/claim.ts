@@ -1,0 +1,253 @@
+import { contactFieldOf } from "#server/channels/registry.ts";
+import type { CompiledVersion } from "#server/content/definition/version.ts";
+import {
+  busySteps,
+  channelOf,
+  keysOf,
+  nextBatchId,
+  type Step,
+  type Stream,
+} from "#server/ledger/backlog/backlog.ts";
+import { newDeliveries, type Wanted } from "#server/ledger/backlog/new-deliveries.ts";
+import type { ReservedRow } from "#server/ledger/backlog/reservations.ts";
+import { loadPeople, type Person } from "#server/ledger/rules/people.ts";
+import { copyAddresses, readCopySuppressions } from "#server/ledger/deliveries/copies.ts";
+import { loadFailures } from "#server/ledger/backlog/failures.ts";
+import { type Intent, loadIntents } from "#server/ledger/deliveries/intents.ts";
+import { type Delivery, loadDeliveries } from "#server/ledger/backlog/load.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import type { Conditions } from "#server/providers/routing/conditions.ts";
+import { seenAmong } from "#server/sending/flows/escalation.ts";
+import { groupBy } from "#server/platform/base/collections.ts";
+import type { Queryable } from "#server/platform/db/sql.ts";
+import { nearestDomain } from "#server/providers/accounts/sender-domains.ts";
+import type { Settings } from "#server/workspace/settings/schema.ts";
+import { builtOf, loadVersion } from "#server/content/rendering/compiled.ts";
+import { type AttachmentRoom, loadHeavyIntents } from "../batches/attachments.ts";
+import type { Candidate, Claim, Opening, Part } from "../batches/batch.ts";
+import type { Claimant } from "../batches/claimant.ts";
+
+// Step 1: for the reserved rows of the backlog, read everything that decides their members. It writes nothing.
+
+export interface ClaimRequest {
+  stream: Stream;
+  rows: ReservedRow[];
+  /** Every member that has no delivery yet is postponed. */
+  undecided: boolean;
+}
+
+type Member = Pick<Candidate, "delivery" | "row">;
+type Intents = Map<number, Intent>;
+type Versions = Map<number, CompiledVersion>;
+
+function present<Value>(value: Value | undefined): Value {
+  if (value === undefined) throw new Error("A delivery refers to something that is gone.");
+  return value;
+}
+
+async function loadVersions(ctx: Ctx, db: Queryable, ids: number[]): Promise<Versions> {
+  const versions: Versions = new Map();
+  for (const id of new Set(ids)) versions.set(id, await loadVersion(ctx, db, id));
+  return versions;
+}
+
+/** Those that have had to wait before. One that was settled and then replayed can be in two rows. */
+async function storedMembers(db: Queryable, rows: ReservedRow[]): Promise<Member[]> {
+  const stored = rows.filter((row) => row.deliveryIds);
+  if (stored.length === 0) return [];
+  const rowOf = new Map(stored.flatMap((row) => keysOf(row).map((key) => [key.id, { key, row }])));
+  const deliveries = await loadDeliveries(
+    db,
+    [...rowOf.values()].map(({ key }) => key),
+  );
+  return deliveries.map((delivery) => ({ delivery, row: present(rowOf.get(delivery.id)).row }));
+}
+
+interface Newcomer extends Wanted {
+  intent: Intent;
+  row: ReservedRow;
+}
+
+/** The rows' members that have no delivery yet: a campaign's people, or new intents that are not cancelled. */
+function newcomersIn(
+  rows: ReservedRow[],
+  intents: Intents,
+  versions: Versions,
+  { expiresAfterSeconds }: Settings,
+): Newcomer[] {
+  return rows.flatMap((row) =>
+    (row.deliveryIds ? [] : row.notificationIds).flatMap((id, index) => {
+      const intent = intents.get(id);
+      if (!intent || !(row.recipientIds || intent.isNew)) return [];
+      const own = row.recipientIds
+        ? versions.get(intent.versionId)?.expiresAfterSeconds
+        : intent.lifetimeSeconds;
+      return {
+        intent,
+        row,
+        recipientId: row.recipientIds?.[index] ?? intent.recipientId,
+        dueAt: row.recipientIds ? row.waitingSince.getTime() : intent.readyAt,
+        lifetimeSeconds: own ?? expiresAfterSeconds,
+      };
+    }),
+  );
+}
+
+/** An email with no sender of its own takes its provider's, so any provider will do. */
+function senderDomainOf(
+  conditions: Conditions,
+  intent: Intent,
+  version: CompiledVersion,
+  person?: Person,
+): string | undefined {
+  const { senderDomains, settings } = conditions;
+  if (!senderDomains) return undefined;
+  const locale = version.chooseLocale("email", person?.locale ?? null, settings) ?? "";
+  const from = intent.options?.email?.from ?? builtOf(version).sources[locale]?.email?.from;
+  return from && nearestDomain(senderDomains, from);
+}
+
+async function loadCandidates(
+  ctx: Ctx,
+  db: Queryable,
+  conditions: Conditions,
+  members: Member[],
+  intents: Intents,
+): Promise<Candidate[]> {
+  const channel = conditions.stream.step;
+  const field = contactFieldOf(channel);
+  const deliveries = members.map(({ delivery }) => delivery);
+  const intentOf = ({ notificationId }: Delivery): Intent => present(intents.get(notificationId));
+  // A request that is to be repeated keeps the version that it had.
+  const versionIdOf = ({ delivery, row }: Member): number =>
+    (row.repeatKey === null ? null : delivery.templateVersionId) ?? intentOf(delivery).versionId;
+  const targets = deliveries.map((delivery) => {
+    const { recipientId, deviceId, campaignId } = delivery;
+    const { askedFor, options } = intentOf(delivery);
+    return {
+      recipientId,
+      campaignId,
+      askedFor,
+      deviceId: deviceId || undefined,
+      address: field && options?.address?.[field],
+    };
+  });
+  const escalating = deliveries.filter((delivery) => delivery.escalationSeconds !== null);
+  const copies =
+    field === "email" ? [...intents.values()].flatMap(({ options }) => copyAddresses(options?.email)) : [];
+  const [people, failuresOf, versions, seen, copySuppressions] = await Promise.all([
+    loadPeople(ctx, db, channel, targets),
+    loadFailures(db, deliveries),
+    loadVersions(ctx, db, members.map(versionIdOf)),
+    seenAmong(
+      db,
+      escalating.map((delivery) => delivery.notificationId),
+    ),
+    readCopySuppressions(ctx, db, copies),
+  ]);
+  const seenIds = new Set(seen);
+  return members.map((member, index) => {
+    const { delivery, row } = member;
+    const [intent, version, person] = [
+      intentOf(delivery),
+      present(versions.get(versionIdOf(member))),
+      people[index],
+    ];
+    return {
+      delivery,
+      row,
+      intent,
+      version,
+      person,
+      copySuppressions,
+      seen: seenIds.has(intent.id),
+      failures: failuresOf(delivery),
+      category: present(conditions.categories.find(({ key }) => key === version.categoryKey)),
+      domain: senderDomainOf(conditions, intent, version, person),
+    };
+  });
+}
+
+async function loadPart(
+  ctx: Ctx,
+  db: Queryable,
+  opening: Opening,
+  attachments: AttachmentRoom,
+  members: Member[],
+  light: Intents,
+): Promise<Part> {
+  const isHeavy = ({ delivery }: Member): boolean => light.get(delivery.notificationId)?.isHeavy === true;
+  const { intents: heavy, postponed } = await loadHeavyIntents(ctx, db, members.filter(isHeavy), attachments);
+  const intents = new Map([...light, ...heavy]);
+  // The others have been postponed, or their person was erased between the readings.
+  const whole = members.filter(({ delivery }) => intents.get(delivery.notificationId)?.isHeavy === false);
+  if (whole.length === 0) return { batchId: 0, candidates: [], postponed, ...opening };
+  const [batchId, candidates] = await Promise.all([
+    nextBatchId(db),
+    loadCandidates(ctx, db, opening.conditions, whole, intents),
+  ]);
+  return { batchId, candidates, postponed, ...opening };
+}
+
+function erasedAmong(newcomers: Newcomer[], found: { wanted: Newcomer }[]): Claim["erased"] {
+  const existing = new Set(found.map(({ wanted }) => wanted));
+  const gone = newcomers.filter((one) => one.row.recipientIds && !existing.has(one));
+  return new Map(
+    [...groupBy(gone, ({ row }) => row.campaignId ?? 0)].map(([id, people]) => [id, people.length]),
+  );
+}
+
+/** Reads consent, among the rest, as it is at this moment. */
+export function loadClaim(
+  ctx: Ctx,
+  { stream, rows, undecided }: ClaimRequest,
+  claimant: Claimant,
+): Promise<Claim> {
+  // In a transaction its statements share one connection, and leave together.
+  return ctx.db.transaction(async (db) => {
+    const isFanOut = stream.step === "fan-out";
+    const now = ctx.clock.now().getTime();
+    const [stored, intents, busy] = await Promise.all([
+      storedMembers(db, rows),
+      loadIntents(
+        ctx,
+        db,
+        rows.flatMap((row) => row.notificationIds),
+        { lightOnly: true },
+      ),
+      isFanOut ? busySteps(db, stream.lane, now) : ([] as Step[]),
+    ]);
+    const versions = await loadVersions(
+      ctx,
+      db,
+      [...intents.values()].map((intent) => intent.versionId),
+    );
+    const hasFlow = ({ intent }: Newcomer): boolean => {
+      const { digest, escalation } = present(versions.get(intent.versionId));
+      return isFanOut && (digest ?? escalation) !== undefined;
+    };
+    const everyone = newcomersIn(rows, intents, versions, claimant.settings);
+    const plain = everyone.filter((one) => !hasFlow(one));
+    const wantedChannels = isFanOut
+      ? new Set(plain.flatMap(({ intent }) => intent.channels))
+      : [channelOf(stream)];
+
+    const parts: Part[] = [];
+    let erased: Claim["erased"] = new Map();
+    for (const channel of wantedChannels) {
+      const newcomers = isFanOut ? plain.filter(({ intent }) => intent.channels.includes(channel)) : plain;
+      const made = await newDeliveries(ctx, db, channel, newcomers);
+      if (!isFanOut) erased = erasedAmong(newcomers, made);
+      const fresh = made.map(({ delivery, wanted }) => ({ delivery, row: wanted.row }));
+      const members = undecided ? stored : [...stored, ...fresh];
+      // A new send does not pass those that wait.
+      const opening = await claimant.open(channel, busy.includes(channel) ? 0 : members.length);
+      const part = await loadPart(ctx, db, opening, claimant.attachmentsOf(channel), members, intents);
+      if (undecided)
+        part.postponed.push(...fresh.map((member) => ({ dueAt: member.row.dueAt.getTime(), ...member })));
+      parts.push(part);
+    }
+    const idsOf = (some: Newcomer[]): number[] => (isFanOut ? some.map(({ intent }) => intent.id) : []);
+    return { stream, rows, parts, erased, plainIds: idsOf(plain), flowIds: idsOf(everyone.filter(hasFlow)) };
+  });
+}

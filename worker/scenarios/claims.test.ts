@@ -1,0 +1,141 @@
+import { expect, it } from "vitest";
+import { startSmtp } from "#e2e/emulators/smtp.ts";
+import { raw, sql } from "#server/platform/db/sql.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import { addPeople } from "#server/sending/campaigns/testing.ts";
+import { runFor, runUntilIdle, testWorker } from "../testing.ts";
+import { openShop, person, range, sendOnce, type Shop } from "./testing.ts";
+
+/** Notes each state in which a delivery is written, and returns how many deliveries took each path. */
+async function watchWrites({ ctx }: Shop): Promise<() => Promise<object>> {
+  await ctx.db.query(sql`create table public.writes (n serial, id bigint, state text)`);
+  await ctx.db.query(
+    raw(`create function public.note() returns trigger language plpgsql
+      as 'begin insert into public.writes (id, state) values (new.id, new.state); return null; end'`),
+  );
+  await ctx.db.query(
+    sql`create trigger note after insert or update on belfry.deliveries for each row execute function public.note()`,
+  );
+  return async () => {
+    const rows = await ctx.db.query<{ path: string; count: number }>(sql`
+      select path, count(*) from (select string_agg(state, ' ' order by n) as path from public.writes group by id) d group by 1`);
+    return Object.fromEntries(rows.map(({ path, count }) => [path, count]));
+  };
+}
+
+/** Starts a campaign to `size` people, and stops once the sender has been handed them. */
+async function handedOver(shop: Shop, size: number): Promise<string> {
+  await addPeople(
+    shop.ctx,
+    "all",
+    range(size).map((n) => ({ email: person(n).email })),
+  );
+  const path = `/campaigns/${await shop.campaign()}`;
+  await shop.api("POST", `${path}/start`);
+  const worker = await testWorker(shop.ctx);
+  const handed = sql`select from belfry.backlog where recipient_ids is not null`;
+  while ((await shop.ctx.db.query(handed)).length === 0) expect(await worker.runNextJob()).toBe(true);
+  return path;
+}
+
+/** Does `meanwhile` after a claim has read its members, and before it commits. */
+function interrupted(ctx: Ctx, meanwhile: () => Promise<unknown>): Ctx {
+  let transactions = 0;
+  const transaction: Ctx["db"]["transaction"] = async (work) => {
+    if (++transactions === 2) await meanwhile();
+    return ctx.db.transaction(work);
+  };
+  return { ...ctx, db: { ...ctx.db, transaction } };
+}
+
+it("writes a delivery that can go now twice, and one that a rule stops once", async () => {
+  const shop = await openShop();
+  await shop.provider("mail", startSmtp);
+  const paths = await watchWrites(shop);
+  await shop.api("POST", "/suppressions", { channel: "email", address: person(3).email });
+  await shop.send(person("receipt"));
+  await shop.send(person("code"), { template: "otp", data: { code: "1" } });
+  await handedOver(shop, 700);
+  await runFor(shop.ctx, { seconds: 2 }, { chores: 1 });
+  expect(await paths()).toEqual({ "sending sent": 701, suppressed: 1 });
+});
+
+it("lets no new send pass those that wait for the provider", async () => {
+  const shop = await openShop();
+  const smtp = await shop.provider("mail", startSmtp, { ratePerSecond: 1 });
+  for (const n of range(6)) {
+    await shop.send(person(n));
+    await shop.send(person(n + 100));
+    await runUntilIdle(shop.ctx);
+    shop.ctx.clock.advance({ seconds: 1 });
+  }
+  await runFor(shop.ctx, { seconds: 20 }, { chores: 1 });
+  expect(smtp.received.map(({ to }) => to)).toEqual(
+    range(6).flatMap((n) => [person(n).email, person(n + 100).email]),
+  );
+});
+
+it("counts people as not yet reached until their deliveries are written", async () => {
+  const shop = await openShop();
+  await shop.provider("mail", startSmtp);
+  const path = await handedOver(shop, 5);
+  await shop.api("POST", `${path}/pause`);
+  await runUntilIdle(shop.ctx);
+  expect(await shop.api("GET", path)).toMatchObject({
+    state: "paused",
+    progress: { reached: 0, notYetReached: 5, deliveriesToCome: 5 },
+  });
+  const [{ id }] = (await shop.api("GET", "/recipients")).data;
+  const why = await shop.api(
+    "GET",
+    `/recipients/${encodeURIComponent(id)}/why-not?campaign=${path.split("/")[2]}`,
+  );
+  expect(why.verdict).toBe("not_reached_yet");
+
+  await shop.api("POST", `${path}/resume`);
+  await runUntilIdle(shop.ctx);
+  await runUntilIdle(shop.ctx);
+  expect(await shop.api("GET", path)).toMatchObject({
+    state: "finished",
+    progress: { reached: 5, notYetReached: 0 },
+  });
+});
+
+it.each([
+  { action: "pause", totals: {}, erased: 0 },
+  { action: "cancel", totals: { cancelled: 5 }, erased: 0 },
+  { action: "erase", totals: { sent: 4 }, erased: 1 },
+])(
+  "heeds a campaign's $action that comes while its messages are rendered",
+  async ({ action, totals, erased }) => {
+    const shop = await openShop();
+    await shop.provider("mail", startSmtp, { dailyQuota: 100 });
+    const path = await handedOver(shop, 5);
+    const [{ id }] = (await shop.api("GET", "/recipients")).data;
+    const meanwhile = (): Promise<unknown> =>
+      action === "erase"
+        ? shop.api("DELETE", `/recipients/${encodeURIComponent(id)}`)
+        : shop.api("POST", `${path}/${action}`);
+    const { id: workerId } = await testWorker(shop.ctx);
+    await sendOnce(interrupted(shop.ctx, meanwhile), workerId, { lane: "promotional", step: "email" });
+    await runUntilIdle(shop.ctx);
+
+    expect(await shop.totals()).toEqual(totals);
+    expect((await shop.api("GET", path)).progress.erased).toBe(erased);
+    expect((await shop.api("GET", "/operations")).providers).toContainEqual(
+      expect.objectContaining({ key: "mail", usedToday: totals.sent ?? 0 }),
+    );
+  },
+);
+
+it("sends nothing of a send that is cancelled while it is rendered, and still sends its neighbour", async () => {
+  const shop = await openShop();
+  const smtp = await shop.provider("mail", startSmtp);
+  await shop.send(person(1), { cancelKey: "k" });
+  await shop.send(person(2));
+  const cancel = (): Promise<unknown> => shop.api("POST", "/notifications/cancel", { cancelKey: "k" });
+  const { id: workerId } = await testWorker(shop.ctx);
+  await sendOnce(interrupted(shop.ctx, cancel), workerId, { lane: "standard", step: "fan-out" });
+  await runUntilIdle(shop.ctx);
+  expect(smtp.received.map(({ to }) => to)).toEqual([person(2).email]);
+});
