@@ -1,6 +1,5 @@
 import type { Lane } from "#server/channels/messages/lanes.ts";
 import type { Message } from "#server/channels/adapter/adapter.ts";
-import { sum } from "#server/sending/campaigns/plan/streams.ts";
 
 /** The most deliveries that one worker ever has `sending`, and so the most that its crash leaves in doubt. */
 export const maxInFlight = 1000;

@@ -74,7 +74,7 @@ export async function isolate(
   ctx: Ctx,
   stream: Stream,
   rows: ReservedRow[],
-  work: (ids: number[]) => Promise<void>,
+  work: (ids: number[]) => Promise<unknown>,
 ): Promise<void> {
   const singles = await splitRows(
     ctx.db,

@@ -1,5 +1,5 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { sum } from "#server/sending/campaigns/plan/streams.ts";
+import { sum } from "#server/platform/base/collections.ts";
 import { type AttachmentRoom, createAttachmentRoom } from "./attachments.ts";
 import { type Answer, type Batch, type Plan, sizeOf } from "./batch.ts";
 import { type Connections, createConnections } from "./connections.ts";

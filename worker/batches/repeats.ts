@@ -1,4 +1,12 @@
-import type { Request } from "./batch.ts";
+import {
+  type Candidate,
+  type Ending,
+  type Plan,
+  type Ready,
+  type Request,
+  type Slow,
+  trafficOf,
+} from "./batch.ts";
 import { adapterFor } from "#server/channels/adapters.ts";
 import { compose } from "#server/ledger/rules/compose.ts";
 import { evaluate, type Sendable } from "#server/ledger/rules/evaluate.ts";
@@ -6,7 +14,6 @@ import { groupBy } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Conditions } from "#server/providers/routing/conditions.ts";
 import type { Dispatcher } from "#server/providers/routing/dispatcher.ts";
-import { type Candidate, type Ending, type Plan, type Ready, type Slow, trafficOf } from "./batch.ts";
 import { makeMessage } from "./messages.ts";
 import { requestKeyOf } from "./requests.ts";
 

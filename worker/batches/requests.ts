@@ -1,11 +1,10 @@
 import { createHash } from "node:crypto";
 import { channelDefinitions } from "#server/channels/registry.ts";
 import { rateOf, type WatchedProvider } from "#server/providers/health/health.ts";
-import { chunks, groupBy } from "#server/platform/base/collections.ts";
+import { chunks, groupBy, sum } from "#server/platform/base/collections.ts";
 import type { Adapter } from "#server/channels/adapter/adapter.ts";
 import { adapterFor } from "#server/channels/adapters.ts";
 import { billedSegments } from "#server/providers/sms-budget/budget.ts";
-import { sum } from "#server/sending/campaigns/plan/streams.ts";
 import type { Member, Request } from "./batch.ts";
 
 /** One bad member can fail a whole request, so those that failed together are tried in ever smaller company. */

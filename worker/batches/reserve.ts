@@ -6,7 +6,7 @@ import { platformOf, takes } from "#server/providers/accounts/traffic.ts";
 import type { Conditions } from "#server/providers/routing/conditions.ts";
 import { createDispatcher } from "#server/providers/routing/dispatcher.ts";
 import { chooseRoute, type Route } from "#server/providers/routing/route.ts";
-import { sum } from "#server/sending/campaigns/plan/streams.ts";
+import { sum } from "#server/platform/base/collections.ts";
 import type { Opening } from "./batch.ts";
 
 // Which rows of the backlog a claim works on.

@@ -1,5 +1,5 @@
 import { enqueueDeliveries, type Waiting, waitingEntry } from "#server/ledger/backlog/backlog.ts";
-import { type Changes, transition, writeOrMove } from "#server/ledger/deliveries/transitions.ts";
+import { type Changes, writeOrMove } from "#server/ledger/deliveries/transitions.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { expectedSignals } from "#server/providers/accounts/signals.ts";
 import { addEvents } from "#server/ledger/deliveries/events.ts";

@@ -1,4 +1,3 @@
-import pLimit from "p-limit";
 import type { Lane } from "#server/channels/messages/lanes.ts";
 import { byChannel, type Channel, channels } from "#server/channels/registry.ts";
 import { channelOf, isSlow, type Step, type Stream, wake } from "#server/ledger/backlog/backlog.ts";
@@ -161,7 +160,7 @@ export function createSender(
       await releaseReserved(ctx.db, rows);
       if (!(error instanceof ClaimOvertaken)) {
         if (chosen || isDatabaseOutage(error)) throw error;
-        await isolate(ctx, stream, rows, async (ids) => void (await sendBatch(stream, ids)));
+        await isolate(ctx, stream, rows, (ids) => sendBatch(stream, ids));
       }
       await wake(ctx, ctx.db, stream);
     }
@@ -194,7 +193,8 @@ export function createSender(
     async idle() {
       while (running.size > 0) await Promise.all(running);
     },
-    close: async () =>
-      void (await Promise.all(channels.map((channel) => outlets[channel].connections.close()))),
+    async close() {
+      await Promise.all(channels.map((channel) => outlets[channel].connections.close()));
+    },
   };
 }

@@ -17,3 +17,7 @@ export function chunks<Item>(items: Item[], size: number): Item[][] {
     items.slice(index * size, (index + 1) * size),
   );
 }
+
+export function sum(numbers: number[]): number {
+  return numbers.reduce((total, number) => total + number, 0);
+}

@@ -1,7 +1,8 @@
 import { dayMs, hourMs } from "#server/platform/time/durations.ts";
 import { type Drip, paceOf } from "./drip.ts";
 import type { Plan } from "./plan.ts";
-import { leftIn, openPart, type Positions, remaining, type Stream, sum, timetable } from "./streams.ts";
+import { leftIn, openPart, type Positions, remaining, type Stream, timetable } from "./streams.ts";
+import { sum } from "#server/platform/base/collections.ts";
 
 /** A run of one stream's people, sent evenly over a period. */
 export interface Stretch {

@@ -2,6 +2,7 @@ import type { Drip } from "./drip.ts";
 import type { Plan } from "./plan.ts";
 import { localOpening, type Span, windowSpan } from "#server/platform/time/schedule.ts";
 import { recipientZone } from "#server/channels/messages/timing.ts";
+import { sum } from "#server/platform/base/collections.ts";
 
 /** The people of one time zone in one part of the audience. In an A/B test, `main` gets the winner. */
 export interface Stream {
@@ -15,10 +16,6 @@ export interface Stream {
 
 /** How many of each stream a channel has taken. */
 export type Positions = Record<string, number>;
-
-export function sum(numbers: number[]): number {
-  return numbers.reduce((total, number) => total + number, 0);
-}
 
 export function sizeOf(streams: Stream[], part?: Stream["part"]): number {
   return sum(streams.filter((stream) => !part || stream.part === part).map((stream) => stream.size));

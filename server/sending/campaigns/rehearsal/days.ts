@@ -1,9 +1,8 @@
 import { DateTime } from "luxon";
 import { z } from "zod";
-import { groupBy } from "#server/platform/base/collections.ts";
+import { groupBy, sum } from "#server/platform/base/collections.ts";
 import type { Stretch } from "../plan/forecast.ts";
 import type { Schedule } from "../plan/plan.ts";
-import { sum } from "../plan/streams.ts";
 import type { Stage } from "./stage.ts";
 
 export const laterDaysSchema = z.object({

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { groupBy } from "#server/platform/base/collections.ts";
+import { groupBy, sum } from "#server/platform/base/collections.ts";
 import { watchProviders } from "#server/providers/health/health.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
@@ -21,7 +21,7 @@ import { byId } from "../plan/plan.ts";
 import { segmentsOf } from "../plan/proposal.ts";
 import { firstStart } from "../run/scheduler.ts";
 import { lockCampaign, readCampaign } from "../plan/store.ts";
-import { remaining, sizeOf, sum } from "../plan/streams.ts";
+import { remaining, sizeOf } from "../plan/streams.ts";
 import { campaignLane, type RehearsalOutcome } from "../plan/vocabulary.ts";
 import { laterDaysOf, laterDaysSchema } from "./days.ts";
 import { chunksOf, type Rehearsal, requestRehearsal } from "./job.ts";

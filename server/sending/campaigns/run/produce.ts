@@ -1,7 +1,7 @@
 import { handToSender, waitingCount } from "#server/ledger/backlog/campaign.ts";
 import { newDeliveries } from "#server/ledger/backlog/new-deliveries.ts";
 import { writeOrMove } from "#server/ledger/deliveries/transitions.ts";
-import { groupBy } from "#server/platform/base/collections.ts";
+import { groupBy, sum } from "#server/platform/base/collections.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { watchProviders } from "#server/providers/health/health.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
@@ -25,7 +25,6 @@ import {
   type Positions,
   remaining,
   type Stream,
-  sum,
   timetable,
 } from "../plan/streams.ts";
 import { campaignLane } from "../plan/vocabulary.ts";

@@ -5,7 +5,8 @@ import { assumedTopRate, type Capacity } from "../plan/capacity.ts";
 import { paceOf, tokensAt } from "../plan/drip.ts";
 import { forecast } from "../plan/forecast.ts";
 import type { Campaign, Cursor } from "../plan/store.ts";
-import { dripOf, remaining, sizeOf, sum } from "../plan/streams.ts";
+import { dripOf, remaining, sizeOf } from "../plan/streams.ts";
+import { sum } from "#server/platform/base/collections.ts";
 
 /** The four counts always add up to `audienceSize`. With several channels, they follow the slowest. */
 export const progressSchema = z.object({
