@@ -7,7 +7,7 @@ import { isDatabaseOutage } from "./outage.ts";
 export async function bisect<Item>(
   items: Item[],
   work: (part: Item[]) => Promise<unknown>,
-  setAside: (culprit: Item, error: unknown) => Promise<unknown>,
+  setAside: (culprit: Item, error: unknown) => Promise<void>,
 ): Promise<void> {
   if (items[0] === undefined) return;
   try {
