@@ -3,7 +3,7 @@
 import type { createApiReference } from "@scalar/api-reference";
 import { useQuery } from "@tanstack/react-query";
 import { useTheme } from "next-themes";
-import { type ReactNode, useEffect, useRef } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import { type Document, endpointsOf } from "#server/platform/text/openapi.ts";
 import { queryClient } from "../_ui/api.ts";
 import { Loaded } from "../_ui/states.tsx";
@@ -76,7 +76,8 @@ function configurationOf(api: Document, isDark: boolean): Parameters<typeof crea
 
 function ScalarView({ api }: { api: Document }): ReactNode {
   const frame = useRef<HTMLDivElement>(null);
-  const isDark = useTheme().resolvedTheme === "dark";
+  // The colours follow a later change by themselves, so the page is not drawn again for one.
+  const [isDark] = useState(useTheme().resolvedTheme === "dark");
   useEffect(() => (frame.current ? keepAccessible(frame.current) : undefined), []);
   useEffect(() => {
     if (!frame.current) return undefined;
