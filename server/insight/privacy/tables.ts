@@ -136,7 +136,10 @@ export const personalTables = {
   },
   backlog: {
     export: "Only ids.",
-    erase: { byPerson: (ids) => sql`capped_recipient_id = any(${ids}::bigint[])` },
+    erase: {
+      byPerson: (ids) => sql`capped_recipient_id = any(${ids}::bigint[])`,
+      inSecondPass: (ids) => outOfArrays(ids, { keepPlaces: true }),
+    },
     retention: "Until the work is done.",
   },
   rule_changes: {
