@@ -1,24 +1,16 @@
 import { useQuery } from "@tanstack/react-query";
-import { type Outputs, trpc } from "#app/_ui/api.ts";
-
-export type AudiencePart = { list: string } | { segment: string };
-
-export function partsOf(audience: Outputs["campaigns"]["get"]["audience"]): {
-  include: AudiencePart[];
-  exclude: AudiencePart[];
-} {
-  return "include" in audience ? audience : { include: [audience], exclude: [] };
-}
+import { trpc } from "#app/_ui/api.ts";
+import type { Part } from "#server/audience/segments/parts.ts";
 
 interface AudienceChoice {
-  part: AudiencePart;
+  part: Part;
   /** Unique among lists and segments together. */
   id: string;
   name: string;
   href: string;
 }
 
-function choiceOf(part: AudiencePart, name?: string): AudienceChoice {
+function choiceOf(part: Part, name?: string): AudienceChoice {
   const [folder, key] = "list" in part ? ["lists", part.list] : ["segments", part.segment];
   return { part, id: `${folder}/${key}`, name: name ?? key, href: `/${folder}/${key}` };
 }
@@ -26,7 +18,7 @@ function choiceOf(part: AudiencePart, name?: string): AudienceChoice {
 /** Every list and segment (undefined while they load), and a way to name any one, even if it is gone. */
 export function useAudiences(): {
   choices: AudienceChoice[] | undefined;
-  describe: (part: AudiencePart) => AudienceChoice;
+  describe: (part: Part) => AudienceChoice;
 } {
   const lists = useQuery(trpc.recipients.lists.list.queryOptions({ limit: 1000 })).data?.data;
   const segments = useQuery(trpc.segments.list.queryOptions({ limit: 1000 })).data?.data;

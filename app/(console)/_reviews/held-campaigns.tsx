@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { api, type Outputs } from "#app/_ui/api.ts";
 import { Notice, Sentences } from "#app/_ui/notice.tsx";
-import { partsOf } from "../_audience/use-audiences.ts";
+import { partsOf } from "#server/audience/segments/parts.ts";
 
 /** The names of the scheduled campaigns that a change to this template or segment would keep from starting. */
 export async function campaignsHeldBy(

@@ -12,12 +12,13 @@ import {
 } from "#server/sending/campaigns/plan/wording.ts";
 import { useTemplateName } from "../templates/use-template-name.ts";
 import type { Campaign } from "./campaign.tsx";
-import { type AudiencePart, partsOf, useAudiences } from "../_audience/use-audiences.ts";
+import { useAudiences } from "../_audience/use-audiences.ts";
+import { type Part, partsOf } from "#server/audience/segments/parts.ts";
 
 /** Padded to the 24 px that a target needs, without moving the text. */
 const inSentence = "link -my-0.5 inline-block py-0.5 underline";
 
-function Parts({ parts }: { parts: AudiencePart[] }): ReactNode {
+function Parts({ parts }: { parts: Part[] }): ReactNode {
   const { describe } = useAudiences();
   return parts.map(describe).map(({ id, name, href }, index) => (
     <Fragment key={id}>

@@ -1,6 +1,5 @@
 import { type Condition, type Filter, membersOf, problemWith } from "#server/audience/segments/filter.ts";
-import { type Entry, entryOf, type Test } from "#server/audience/segments/comparisons.ts";
-import { withListOfValues } from "#server/audience/segments/describe.ts";
+import { type Entry, entryOf, type Test, withListOfValues } from "#server/audience/segments/describe.ts";
 
 /** A filter while it is being built: its parts have identities, and may be unfinished. */
 export type Draft = DraftGroup | DraftCondition;

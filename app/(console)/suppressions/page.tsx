@@ -18,7 +18,7 @@ import { EmptyState } from "#app/_ui/states.tsx";
 import { usePaged } from "#app/_ui/use-paged.ts";
 import { useCan } from "#app/_ui/viewer.ts";
 import { channelNames, optionsOf, reasonNames } from "#app/_ui/vocabulary.tsx";
-import { suppressionReasons } from "#server/audience/consent/reasons.ts";
+import { suppressionReasons } from "#server/audience/consent/consent.ts";
 import { sourcePhrases } from "#server/audience/consent/wording.ts";
 import { AddDialog } from "./add-dialog.tsx";
 import { LiftButton, type Suppression } from "./lift-button.tsx";

@@ -1,4 +1,4 @@
-import type { SuppressionReason } from "#server/audience/consent/reasons.ts";
+import type { SuppressionReason } from "#server/audience/consent/consent.ts";
 import { type Channel, channelWords } from "#server/channels/registry.ts";
 
 /** Such as "all SMS". */

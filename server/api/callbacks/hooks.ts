@@ -1,7 +1,7 @@
 import { megabyte, withBody } from "#server/platform/http/body-limit.ts";
 import { notFound } from "#server/platform/base/errors.ts";
 import type { RestContext } from "#server/workspace/requests/route.ts";
-import { handleSmsReplies } from "#server/audience/consent/sms-replies.ts";
+import { handleSmsReplies } from "#server/audience/consent/suppressions.ts";
 import { receiveEvents } from "#server/providers/reports/events.ts";
 import { adapterFor } from "#server/channels/adapters.ts";
 import { badSignature } from "#server/channels/adapter/signatures.ts";

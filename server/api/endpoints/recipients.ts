@@ -1,10 +1,15 @@
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { batchRecipientSchema, putRecipients } from "#server/audience/recipients/batch.ts";
+import {
+  addRecipient,
+  batchRecipientSchema,
+  getRecipient,
+  putRecipient,
+  putRecipients,
+} from "#server/audience/recipients/recipients.ts";
 import { addDevice, listDevices, removeDevice } from "#server/audience/recipients/devices.ts";
 import { exportRecipients } from "#server/audience/recipients/export-csv.ts";
 import { deleteList, exportLists, getList, listLists, putList } from "#server/audience/recipients/lists.ts";
-import { addRecipient, getRecipient, putRecipient } from "#server/audience/recipients/recipients.ts";
 import { countRecipients, listRecipients } from "#server/audience/recipients/search.ts";
 import { actOnRecipients } from "#server/insight/privacy/bulk.ts";
 import { deleteRecipient } from "#server/insight/privacy/erase.ts";

@@ -15,13 +15,11 @@ import { channelSchema, laneSchema } from "#server/channels/schemas.ts";
 import { getPreferences } from "#server/audience/consent/preferences.ts";
 import { getProvider } from "#server/providers/setup/providers.ts";
 import { getSandboxMessage } from "#server/providers/setup/sandbox.ts";
-import { batchRecipientSchema } from "#server/audience/recipients/batch.ts";
+import { batchRecipientSchema, profileSchema } from "#server/audience/recipients/recipients.ts";
 import { deviceSchema } from "#server/audience/recipients/devices.ts";
 import { getList } from "#server/audience/recipients/lists.ts";
 import { membershipSchema } from "#server/audience/recipients/memberships.ts";
-import { profileSchema, recipientSchema } from "#server/audience/recipients/recipients.ts";
 import { recipientRefSchema } from "#server/audience/recipients/resolve.ts";
-import { audienceSchema } from "#server/audience/segments/audience.ts";
 import { nodeSchema } from "#server/audience/segments/filter.ts";
 import { getSegment } from "#server/audience/segments/segments.ts";
 import { getSettings } from "#server/workspace/settings/settings.ts";
@@ -29,6 +27,8 @@ import { getCategory } from "#server/content/surroundings/categories.ts";
 import { definitionSchema, problemSchema } from "#server/content/definition/definition.ts";
 import { summarySchema, templateSchema } from "#server/content/templates/views.ts";
 import { payloadSchema } from "#server/insight/webhooks/payload.ts";
+import { recipientSchema } from "#server/audience/people/fields.ts";
+import { audienceSchema } from "#server/audience/segments/parts.ts";
 
 /** Parts of requests that are checked on their own, and that inputs only refer to. */
 export const requestParts = { BatchNotification: batchItemSchema, BatchRecipient: batchRecipientSchema };

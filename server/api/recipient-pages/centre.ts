@@ -6,8 +6,11 @@ import { sql } from "#server/platform/db/sql.ts";
 import { readCategories } from "#server/content/surroundings/categories.ts";
 import { changePreferences, changeTimeZone } from "#server/audience/consent/change.ts";
 import { askForLink } from "#server/sending/subscriptions/link-request.ts";
-import { offeredChannels } from "#server/audience/consent/offered-channels.ts";
-import { type CurrentPreferences, readPreferences } from "#server/audience/consent/preferences.ts";
+import {
+  type CurrentPreferences,
+  offeredChannels,
+  readPreferences,
+} from "#server/audience/consent/preferences.ts";
 import { changesMoreThanMarketing, type Form, formFor, readSubmission } from "./form.ts";
 import { respond } from "./frame.ts";
 import { readRecentMessages } from "./recent.ts";

@@ -3,7 +3,7 @@ import { normalizeTimeZone } from "#server/platform/text/locale.ts";
 import { type Channel, channels } from "#server/channels/registry.ts";
 import type { Category } from "#server/channels/messages/category.ts";
 import { type PreferencesPatch, preferencesPatchSchema } from "#server/audience/consent/change.ts";
-import { isChosen } from "#server/audience/consent/choices.ts";
+import { isChosen } from "#server/audience/consent/consent.ts";
 import type { CurrentPreferences } from "#server/audience/consent/preferences.ts";
 
 /** By field name. A ticked box is "on", and an unticked one "". */

@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import type { RestContext } from "#server/workspace/requests/route.ts";
 import type { ConsentSource } from "#server/audience/consent/consent.ts";
-import { undoUnsubscribe, unsubscribe } from "#server/audience/consent/unsubscribe.ts";
+import { undoUnsubscribe, unsubscribe } from "#server/audience/consent/leave.ts";
 import { type Markup, respond } from "./frame.ts";
 import { maskedAddresses, openVisit, respondNobody, type Visit } from "./visit.ts";
 

@@ -1,6 +1,6 @@
 import { html } from "hono/html";
 import type { DateTime } from "luxon";
-import type { SuppressionReason } from "#server/audience/consent/reasons.ts";
+import type { SuppressionReason } from "#server/audience/consent/consent.ts";
 import { type Channel, channelDefinitions, contactFieldOf } from "#server/channels/registry.ts";
 import type { Category } from "#server/channels/messages/category.ts";
 import { checkbox, inputField, selectField } from "./controls.ts";

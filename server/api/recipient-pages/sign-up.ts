@@ -10,10 +10,10 @@ import { chooseLanguage, type Language } from "#server/content/languages/languag
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { readBrand } from "#server/content/surroundings/brand.ts";
 import { normalizeEmail } from "#server/channels/messages/addresses.ts";
-import type { ListRow } from "#server/audience/recipients/lists.ts";
 import { signUpTask } from "#server/sending/subscriptions/confirmation.ts";
 import { acceptInvitation, openInvitation } from "#server/sending/subscriptions/invitation.ts";
 import { signUpWords, type Words } from "#server/sending/subscriptions/words.ts";
+import type { List as ListRow } from "#server/platform/generated/client.ts";
 
 const maxNameLength = 100;
 

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { noteRuleChange } from "../people/rule-changes.ts";
 import { invalidField } from "#server/platform/base/errors.ts";
 import { mergePatch } from "#server/platform/base/merge.ts";
 import { instantSchema, keySchema } from "#server/platform/text/schemas.ts";
@@ -65,6 +64,14 @@ async function checkCategories(tx: Queryable, patch: PreferencesPatch, stored: P
     sql`select unnest(${keys}::text[]) as key except select key from belfry.categories`,
   );
   if (unknown) throw invalidField(`categories.${unknown.key}`, "There is no such category.");
+}
+
+/** Call it in the transaction that changes these people's quiet hours, time zone or weekly limit. */
+export async function noteRuleChange(tx: Queryable, recipientIds: number[]): Promise<void> {
+  if (recipientIds.length === 0) return;
+  await tx.query(
+    sql`insert into belfry.rule_changes (recipient_id) select unnest(${recipientIds}::bigint[])`,
+  );
 }
 
 /** Applies a patch to one person, and records each choice that it really changed. */

@@ -1,5 +1,6 @@
-import type { SuppressionReason } from "./reasons.ts";
-import type { Channel } from "#server/channels/registry.ts";
+// What a person can choose or refuse. This file is pure, so the console may use it too.
+import { type Channel, channelDefinitions } from "#server/channels/registry.ts";
+import type { Category } from "#server/channels/messages/category.ts";
 
 /** What a person has chosen, as stored on the recipient. A missing key means "has not said". */
 export interface Preferences {
@@ -13,6 +14,25 @@ export interface Preferences {
   /** Marketing messages on each channel in any seven days. */
   maxPerWeek?: number;
 }
+
+export function needsOptIn(category: Category, channel: Channel): boolean {
+  return (
+    category.optIn ||
+    (category.kind === "marketing" && channelDefinitions[channel].marketingNeedsOptIn === true)
+  );
+}
+
+/** One cell of the grid: what the person chose, or else what holds until they do. */
+export function isChosen(
+  { categories }: Pick<Preferences, "categories">,
+  category: Category,
+  channel: Channel,
+): boolean {
+  return categories?.[category.key]?.[channel] ?? !needsOptIn(category, channel);
+}
+
+export const suppressionReasons = ["hard_bounce", "complaint", "sms_stop", "manual"] as const;
+export type SuppressionReason = (typeof suppressionReasons)[number];
 
 export interface NewSuppression {
   channel: Channel;

@@ -1,7 +1,7 @@
 // The migration that makes `belfry.erased_addresses` explains the scheme.
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { SuppressionReason } from "./reasons.ts";
+import type { SuppressionReason } from "./consent.ts";
 
 /** A column for a statement that runs anyway, so that only installations that have erased someone ask further. */
 export const anyErased = sql`exists (select from belfry.erased_addresses) as any_erased`;

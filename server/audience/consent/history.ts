@@ -6,7 +6,7 @@ import { channelSchema } from "#server/channels/schemas.ts";
 import { empty, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import type { CategoryKind } from "#server/channels/messages/category.ts";
 import type { Channel } from "#server/channels/registry.ts";
-import { type ConsentChange, type ConsentSource, consentSettings, consentSources } from "./consent.ts";
+import { type ConsentChange, consentSettings, type ConsentSource, consentSources } from "./consent.ts";
 import { describeChange, sourcePhrases } from "./wording.ts";
 
 export interface ConsentCtx extends Ctx {
@@ -86,11 +86,8 @@ export function readConsentHistory(
   page?: { limit: number; before?: [at: string, id: number] | null },
 ): Promise<ConsentEntry[]> {
   const older = page?.before ? sql`where (h.at, h.id) < (${page.before[0]}, ${page.before[1]})` : empty;
-  return readEntries(
-    db,
-    recipientId,
-    sql`${older} order by h.at desc, h.id desc limit ${page?.limit ?? null}`,
-  );
+  const newestFirst = sql`order by h.at desc, h.id desc limit ${page?.limit ?? null}`;
+  return readEntries(db, recipientId, sql`${older} ${newestFirst}`);
 }
 
 interface Refusal {
@@ -122,11 +119,8 @@ function explains({ setting, channel, key, value }: ConsentEntry, refusal: Refus
 
 /** The change that stood in a delivery's way at the time, if one did. */
 export async function consentBehind(db: Queryable, refusal: Refusal): Promise<ConsentEntry | undefined> {
-  const entries = await readEntries(
-    db,
-    refusal.recipientId,
-    sql`where h.at <= ${refusal.at} order by h.at, h.id`,
-  );
+  const { recipientId, at } = refusal;
+  const entries = await readEntries(db, recipientId, sql`where h.at <= ${at} order by h.at, h.id`);
   const standing = new Map(entries.map((entry) => [[entry.setting, entry.channel, entry.key].join(), entry]));
   const causes = [...standing.values()].filter((entry) => explains(entry, refusal));
   // Of several lists, it was the last to be left that took them out.

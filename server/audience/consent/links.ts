@@ -43,7 +43,7 @@ export function linksFor(
 }
 
 /** Ties a link to the address that it was mailed to, and does not give that address away. */
-export function addressMarkOf(ctx: Ctx, email: string): string {
+function addressMarkOf(ctx: Ctx, email: string): string {
   return ctx.secrets.sign("requested link", email).slice(0, 8);
 }
 

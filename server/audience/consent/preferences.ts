@@ -4,14 +4,15 @@ import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
 import { revisionOf } from "#server/workspace/access/revision.ts";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
-import { type Queryable, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, raw, sql } from "#server/platform/db/sql.ts";
 import { recipientAudit } from "../people/audit.ts";
 import { recipientIdSchema, requireRecipientId } from "../people/identity.ts";
 import { changePreferences, preferencesPatchSchema } from "./change.ts";
 import type { Preferences } from "./consent.ts";
-import { consentEntrySchema, readConsentHistory, sourceOf } from "./history.ts";
+import { type ConsentEntry, consentEntrySchema, readConsentHistory, sourceOf } from "./history.ts";
 import { hasLeftMarketing } from "./leave.ts";
 import { linksFor } from "./links.ts";
+import { type Channel, channelDefinitions, channels, contactFieldOf } from "#server/channels/registry.ts";
 
 const switches = z.partialRecord(channelSchema, z.boolean());
 
@@ -34,6 +35,25 @@ export async function readPreferences(db: Queryable, recipientId: number): Promi
   );
   const unsaid = { channels: {}, categories: {}, quietHours: null, pausedUntil: null, maxPerWeek: null };
   return { ...unsaid, ...preferences, allMarketing: !hasLeft };
+}
+
+function hasAddress(channel: Channel): string {
+  const field = contactFieldOf(channel);
+  const { addressTable } = channelDefinitions[channel];
+  if (addressTable) return `exists (select from belfry.${addressTable} where recipient_id = r.id)`;
+  return field ? `${field} is not null` : "true";
+}
+
+/** A channel is offered if it can reach the person, or if they have turned it off and may want it back. */
+export async function offeredChannels(
+  db: Queryable,
+  recipientId: number,
+  preferences: CurrentPreferences,
+): Promise<Channel[]> {
+  const { reaches } = await db.one<{ reaches: boolean[] }>(
+    sql`select array[${raw(channels.map(hasAddress).join())}] as reaches from belfry.recipients r where id = ${recipientId}`,
+  );
+  return channels.filter((channel, index) => reaches[index] || channel in preferences.channels);
 }
 
 export const getPreferences = operation({
@@ -65,6 +85,8 @@ export const updatePreferences = operation({
     }),
 });
 
+const positionOf = ({ at, id }: ConsentEntry): unknown => [at, id];
+
 export const listConsentHistory = operation({
   permission: "read",
   input: oneRecipient.extend(pageFields(z.tuple([timestampSchema, z.int()]))),
@@ -72,12 +94,7 @@ export const listConsentHistory = operation({
   async run(ctx, { id, limit, cursor }) {
     const recipientId = await requireRecipientId(ctx.db, id);
     const entries = await readConsentHistory(ctx.db, recipientId, { limit: limit + 1, before: cursor });
-    return toPage(
-      entries,
-      limit,
-      (entry) => entry,
-      (entry) => [entry.at, entry.id],
-    );
+    return toPage(entries, limit, (entry) => entry, positionOf);
   },
 });
 

@@ -7,14 +7,14 @@ import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
 import { createOnlySchema, noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
 import { directionOf, nameOf, sortField } from "#server/platform/db/sorting.ts";
-import { containing, join, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import { suppressionReasons } from "./reasons.ts";
+import { containing, join, only, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { consentSources, suppressionReasons } from "./consent.ts";
 import { normalizeEmail, normalizePhone, phoneDigits } from "#server/channels/messages/addresses.ts";
 import { recipientIdSchema, requireRecipientId } from "../people/identity.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
-import { consentSources } from "./consent.ts";
 import { sourceOf } from "./history.ts";
 import { lift, suppress } from "./suppressions.ts";
+import { answerOf } from "#server/platform/text/answers.ts";
 
 const reasonSchema = z.enum(suppressionReasons);
 
@@ -27,7 +27,6 @@ export const suppressionSchema = z.object({
   createdAt: timestampSchema,
 });
 export type Suppression = z.output<typeof suppressionSchema>;
-type Row = Omit<Suppression, "createdAt"> & { createdAt: Date };
 
 const target = z.strictObject({
   address: z.string().max(500).describe("An email address or a phone number. In a URL, write + as %2B."),
@@ -45,17 +44,13 @@ const search = target.partial().extend({
 
 type Search = z.output<typeof search>;
 
-const selectRows = sql`select channel, address, reason, detail, source, created_at from belfry.suppressions`;
-
-function present(row: Row): Suppression {
-  return { ...row, createdAt: row.createdAt.toISOString() };
+async function readSuppressions(db: Queryable, rest: Sql): Promise<Suppression[]> {
+  const rows = await db.query<Suppression>(sql`select * from belfry.suppressions ${rest}`);
+  return rows.map((row) => answerOf(suppressionSchema, row));
 }
 
-export async function readSuppressionsOf(db: Queryable, addresses: string[]): Promise<Suppression[]> {
-  const rows = await db.query<Row>(
-    sql`${selectRows} where address = any(${addresses}::text[]) order by address, reason`,
-  );
-  return rows.map(present);
+export function readSuppressionsOf(db: Queryable, addresses: string[]): Promise<Suppression[]> {
+  return readSuppressions(db, sql`where address = any(${addresses}::text[]) order by address, reason`);
 }
 
 async function readAddress(
@@ -96,9 +91,7 @@ async function matching(db: Queryable, { address, q, recipient, channel, reason 
 const positionSchema = z.tuple([timestampSchema, z.string(), reasonSchema]);
 type Position = z.output<typeof positionSchema>;
 
-function positionOf({ createdAt, address, reason }: Row): Position {
-  return [createdAt.toISOString(), address, reason];
-}
+const positionOf = ({ createdAt, address, reason }: Suppression): Position => [createdAt, address, reason];
 
 function readPage(
   db: Queryable,
@@ -106,15 +99,14 @@ function readPage(
   sort: Search["sort"],
   limit: number,
   last?: Position | null,
-): Promise<Row[]> {
+): Promise<Suppression[]> {
   const { order, after } = directionOf(sort);
   // An index starts with each: the time, and the address.
   const first = nameOf(sort) === "address" ? 1 : 0;
   const columns = [sql`created_at`, sql`address`, sql`reason`].slice(first);
   const ahead = last ? sql`(${join(columns)}) ${after} (${join(last.slice(first))})` : sql`true`;
-  return db.query<Row>(sql`
-    ${selectRows} where ${condition} and ${ahead}
-    order by ${join(columns.map((column) => sql`${column} ${order}`))} limit ${limit}`);
+  const ordered = join(columns.map((column) => sql`${column} ${order}`));
+  return readSuppressions(db, sql`where ${condition} and ${ahead} order by ${ordered} limit ${limit}`);
 }
 
 export const listSuppressions = operation({
@@ -123,7 +115,7 @@ export const listSuppressions = operation({
   output: pageOf(suppressionSchema),
   async run({ db }, { limit, cursor, ...wanted }) {
     const rows = await readPage(db, await matching(db, wanted), wanted.sort, limit + 1, cursor);
-    return toPage(rows, limit, present, positionOf);
+    return toPage(rows, limit, (row) => row, positionOf);
   },
 });
 
@@ -131,8 +123,7 @@ const suppressionAudit = {
   subject: ({ address }: { address: string }) => address,
   async state(ctx: Ctx, given: string) {
     const { address } = await readAddress(ctx.db, { address: given });
-    const rows = await ctx.db.query<Row>(sql`${selectRows} where address = ${address} order by reason`);
-    return { reasons: rows.map(({ reason }) => reason) };
+    return { reasons: (await readSuppressionsOf(ctx.db, [address])).map(({ reason }) => reason) };
   },
   person: async (ctx: Ctx, given: string) => ({
     address: (await readAddress(ctx.db, { address: given })).address,
@@ -155,18 +146,14 @@ export const addSuppression = operation({
       const { reason, detail } = input;
       if (reason === "sms_stop" && channel !== "sms")
         throw invalidField("reason", "This needs a phone number.");
-      const added = await suppress(
-        ctx,
-        tx,
-        [{ address, channel, reason, detail: detail || undefined }],
-        sourceOf(ctx.actor),
-      );
-      const row = await tx.one<Row>(sql`${selectRows} where address = ${address} and reason = ${reason}`);
+      const suppression = { address, channel, reason, detail: detail || undefined };
+      const added = await suppress(ctx, tx, [suppression], sourceOf(ctx.actor));
+      const row = only(await readSuppressions(tx, sql`where address = ${address} and reason = ${reason}`));
       if (added === 0 && input.createOnly) {
         const message = `This address is suppressed already${row.detail ? `, with the note “${row.detail}”` : ""}. Nothing was changed.`;
         throw new BelfryError("conflict", message, [{ field: "address", message }]);
       }
-      return present(row);
+      return row;
     }),
 });
 
@@ -191,9 +178,7 @@ async function* csvPages(db: Queryable, condition: Sql, sort: Search["sort"]): A
   let cursor: Position | undefined;
   do {
     const rows = await readPage(db, condition, sort, pageSize, cursor);
-    yield rows
-      .map((row) => present(row))
-      .map((row) => [row.address, row.channel, row.reason, row.detail, row.source, row.createdAt]);
+    yield rows.map((row) => [row.address, row.channel, row.reason, row.detail, row.source, row.createdAt]);
     const last = rows[pageSize - 1];
     cursor = last && positionOf(last);
   } while (cursor);

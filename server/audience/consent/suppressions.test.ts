@@ -1,8 +1,7 @@
 import { expect, it } from "vitest";
 import { runUntilIdle } from "#worker/testing.ts";
-import { handleSmsReplies } from "./sms-replies.ts";
+import { handleSmsReplies, suppress } from "./suppressions.ts";
 import type { Suppression } from "./suppression-list.ts";
-import { suppress } from "./suppressions.ts";
 import { openShop } from "./testing.ts";
 
 const from = "+442079460958";

@@ -1,7 +1,6 @@
 // Consent in English words, for the team. This file is pure, so the console may use it too.
-import type { SuppressionReason } from "./reasons.ts";
+import type { ConsentChange, ConsentSource, SuppressionReason } from "./consent.ts";
 import { type Channel, channelDefinitions, channelWords } from "#server/channels/registry.ts";
-import type { ConsentChange, ConsentSource } from "./consent.ts";
 
 /** Each completes a sentence such as "She turned off SMS …". */
 export const sourcePhrases: Record<ConsentSource, string> = {

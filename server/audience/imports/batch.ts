@@ -4,7 +4,7 @@ import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import type { NewSuppression } from "../consent/consent.ts";
 import { leaveMarketing } from "../consent/leave.ts";
 import { suppress } from "../consent/suppressions.ts";
-import { type ListRow, requireList } from "../recipients/lists.ts";
+import { requireList } from "../recipients/lists.ts";
 import type { Change, Saved } from "../people/matching.ts";
 import {
   addNewMembers,
@@ -16,8 +16,9 @@ import { saveRecipients } from "../recipients/save.ts";
 import { type Entry, type Rejection, rejectUnsaved } from "./columns/entries.ts";
 import { type Seen, storeSeen } from "./seen.ts";
 import { graver, suppressionReasons } from "./columns/status.ts";
-import type { Counts, ImportRow } from "./store.ts";
+import type { ImportRow } from "./store.ts";
 import type { Status } from "./files/vocabulary.ts";
+import type { List as ListRow } from "#server/platform/generated/client.ts";
 
 export interface Batch {
   entries: Entry[];
@@ -29,6 +30,8 @@ export interface Batch {
 }
 
 type Arrival = Saved & Pick<Entry, "status" | "leftMarketing">;
+
+const idsOf = (arrivals: Arrival[]): number[] => [...new Set(arrivals.map(({ person }) => person.id))];
 
 /** A bounce or a complaint is about the email address, if there is one. A block is on every address. */
 function suppressionsFor(
@@ -49,16 +52,10 @@ async function joinList(ctx: ActorCtx, tx: Queryable, list: ListRow, arrivals: A
   for (const { person, status } of arrivals) {
     statusOf.set(person.id, graver(statusOf.get(person.id) ?? status, status));
   }
-  const isNew = new Set(arrivals.filter(({ created }) => created).map(({ person }) => person.id));
+  const isNew = new Set(idsOf(arrivals.filter(({ created }) => created)));
   // A new person with no id of their own has an address that nobody else has.
   const mayHaveTwin = arrivals.filter(({ person, created }) => !created || person.externalId !== null);
-  const twinLeft = new Set(
-    await withTwinWhoLeft(
-      tx,
-      list.id,
-      mayHaveTwin.map(({ person }) => person.id),
-    ),
-  );
+  const twinLeft = new Set(await withTwinWhoLeft(tx, list.id, idsOf(mayHaveTwin)));
 
   const joining: Record<MembershipState, number[]> = { subscribed: [], pending: [], unsubscribed: [] };
   for (const [id, status] of statusOf) {
@@ -91,31 +88,23 @@ async function suppressAddresses(
   return { created, updated: addresses.size - Math.max(created, ours) };
 }
 
-interface Imported {
-  counts: Counts;
-  rejections: Rejection[];
-  /** The people who are in no earlier batch. */
-  met: number[];
-}
-
+/** Saves a batch and adds to the import's counts. Returns the people who are in no earlier batch. */
 async function importEntries(
   ctx: ActorCtx,
   tx: Queryable,
   job: ImportRow,
   batch: Batch,
   seen: Seen,
-): Promise<Imported> {
+): Promise<number[]> {
   const { options } = job;
   const isBareAddress = ({ status, change }: Entry): boolean =>
     options.status === "suppressed" && suppressionsFor(change, status).length > 0;
   const addresses = batch.entries.filter((entry) => isBareAddress(entry));
   const people = batch.entries.filter((entry) => !isBareAddress(entry));
 
-  const saved = await saveRecipients(
-    ctx,
-    tx,
-    people.map(({ change }) => ({ by: { source: "import", name: job.actor.name }, ...change })),
-  );
+  const by = { source: "import", name: job.actor.name } as const;
+  const changes = people.map(({ change }) => ({ by, ...change }));
+  const saved = await saveRecipients(ctx, tx, changes);
   const arrivals: Arrival[] = [];
   const rejections = [...batch.rejections];
   const suppressions: NewSuppression[] = [];
@@ -131,31 +120,33 @@ async function importEntries(
   }
 
   if (options.list) await joinList(ctx, tx, await requireList(tx, options.list), arrivals);
-  const leavers = arrivals.filter(({ leftMarketing }) => leftMarketing);
-  await leaveMarketing(
-    ctx,
-    tx,
-    leavers.map(({ person }) => person.id),
-    "import",
-  );
+  const peopleWho = (test: (arrival: Arrival) => unknown): number[] => idsOf(arrivals.filter(test));
+  const leavers = peopleWho(({ leftMarketing }) => leftMarketing);
+  await leaveMarketing(ctx, tx, leavers, "import");
   await suppress(ctx, tx, suppressions, "import");
   const blocked = await suppressAddresses(ctx, tx, job, addresses);
 
-  const peopleWho = (test: (arrival: Arrival) => unknown): number[] => [
-    ...new Set(arrivals.filter((arrival) => test(arrival)).map(({ person }) => person.id)),
-  ];
   const met = peopleWho(({ person }) => !seen.has(person.id));
   const created = arrivals.filter((arrival) => arrival.created).length;
   const distinctAddresses = blocked.created + blocked.updated;
-  const counts = {
-    created: created + blocked.created,
-    updated: met.length - created + blocked.updated,
-    duplicates: arrivals.length - met.length + addresses.length - distinctAddresses,
-    rejected: rejections.length,
-    unsubscribed: peopleWho(({ status }) => status === "unsubscribed" || status === "left_list").length,
-    suppressed: peopleWho(({ status }) => suppressionReasons[status]).length + distinctAddresses,
-  };
-  return { counts, rejections, met };
+  const unsubscribed = peopleWho(({ status }) => status === "unsubscribed" || status === "left_list");
+  const suppressed = peopleWho(({ status }) => suppressionReasons[status]);
+  if (rejections.length > 0) {
+    await tx.query(sql`
+      insert into belfry.import_rejections
+      select ${job.id}, r.* from json_to_recordset(${JSON.stringify(rejections)})
+        as r ("row" int, fault text, cells json, about text[])`);
+  }
+  await tx.query(sql`
+    update belfry.imports set last_row = ${batch.lastRow}, progress = ${batch.progress},
+      created = created + ${created + blocked.created},
+      updated = updated + ${met.length - created + blocked.updated},
+      duplicates = duplicates + ${arrivals.length - met.length + addresses.length - distinctAddresses},
+      rejected = rejected + ${rejections.length},
+      unsubscribed = unsubscribed + ${unsubscribed.length},
+      suppressed = suppressed + ${suppressed.length + distinctAddresses}
+    where id = ${job.id}`);
+  return met;
 }
 
 /** Commits a batch together with the import's place. Returns false if it was cancelled, or another run got ahead. */
@@ -168,21 +159,8 @@ export async function commitBatch(ctx: ActorCtx, job: ImportRow, batch: Batch, s
       for no key update`);
     if (ours.length === 0) return undefined;
 
-    const { counts, rejections, met } = await importEntries(ctx, tx, job, batch, seen);
+    const met = await importEntries(ctx, tx, job, batch, seen);
     await storeSeen(tx, job.id, batch.lastRow, met);
-    if (rejections.length > 0) {
-      await tx.query(sql`
-        insert into belfry.import_rejections
-        select ${job.id}, r.* from json_to_recordset(${JSON.stringify(rejections)})
-          as r ("row" int, fault text, cells json, about text[])`);
-    }
-    await tx.query(sql`
-      update belfry.imports
-      set last_row = ${batch.lastRow}, progress = ${batch.progress}, created = created + ${counts.created},
-        updated = updated + ${counts.updated}, duplicates = duplicates + ${counts.duplicates},
-        rejected = rejected + ${counts.rejected},
-        unsubscribed = unsubscribed + ${counts.unsubscribed}, suppressed = suppressed + ${counts.suppressed}
-      where id = ${job.id}`);
     return met;
   });
   seen.add(committed ?? []);

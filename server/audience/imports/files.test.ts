@@ -1,12 +1,12 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { strToU8, zipSync } from "fflate";
-import { describe, expect, it } from "vitest";
+import { describe, expect } from "vitest";
 import { packageRoot } from "#server/platform/base/package-root.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { testContext } from "#server/platform/runtime/testing.ts";
 import { RowSplitter } from "./files/csv.ts";
 import { importFile, people } from "./testing.ts";
+import { it } from "../testing.ts";
 
 function workbook(sheets: Record<string, string>, level?: 0): Uint8Array {
   const names = Object.keys(sheets);
@@ -42,8 +42,7 @@ const zoe = {
   attributes: { zip: "02134", born: "1990-04-17" },
 };
 
-it("imports a file as people save it like a clean one", async () => {
-  const ctx = await testContext();
+it("imports a file as people save it like a clean one", async ({ ctx }) => {
   const files = {
     clean,
     "Excel, in Germany":
@@ -66,8 +65,7 @@ it("imports a file as people save it like a clean one", async () => {
   }
 });
 
-it("names the cause of what is ambiguous, and imports it once told", async () => {
-  const ctx = await testContext();
+it("names the cause of what is ambiguous, and imports it once told", async ({ ctx }) => {
   const cases = [
     [Buffer.from(clean, "latin1"), /not UTF-8/, { encoding: "windows-1252" }],
     [
@@ -92,8 +90,7 @@ it("names the cause of what is ambiguous, and imports it once told", async () =>
   }
 });
 
-it("says what is wrong with a file that it cannot open", async () => {
-  const ctx = await testContext();
+it("says what is wrong with a file that it cannot open", async ({ ctx }) => {
   const cases = [
     [Buffer.from("d0cf11e0a1b11ae1", "hex"), /old \.xls/],
     [zipSync({ "members.csv": strToU8(clean) }), /zip archive/],
@@ -110,8 +107,7 @@ it("says what is wrong with a file that it cannot open", async () => {
   expect(await ctx.prisma.importChunk.count()).toBe(0);
 });
 
-it("imports nothing from a workbook that was damaged and still parses", async () => {
-  const ctx = await testContext();
+it("imports nothing from a workbook that was damaged and still parses", async ({ ctx }) => {
   const rest = `<row>${text("bo@example.com")}</row>`.repeat(9000);
   for (const word of ["zoe@", "Brontë"]) {
     const file = Buffer.from(workbook({ People: sheet + rest }, 0));
@@ -123,8 +119,7 @@ it("imports nothing from a workbook that was damaged and still parses", async ()
   }
 });
 
-it("does not doubt the decimal point of a workbook's own numbers", async () => {
-  const ctx = await testContext();
+it("does not doubt the decimal point of a workbook's own numbers", async ({ ctx }) => {
   const withCell = (cell: string): Uint8Array =>
     workbook({
       People: `<row>${text("email")}${text("kg")}</row><row>${text("a@example.com")}${cell}</row>`,
@@ -134,8 +129,7 @@ it("does not doubt the decimal point of a workbook's own numbers", async () => {
   expect(await people(ctx)).toMatchObject([{ attributes: { kg: "1.234" } }]);
 });
 
-it("does not take a row of totals for a person with an id", async () => {
-  const ctx = await testContext();
+it("does not take a row of totals for a person with an id", async ({ ctx }) => {
   const result = await importFile(ctx, "id,email,spent\nu1,,5\nTotal,,5");
   expect(result).toMatchObject({
     created: 1,
@@ -143,8 +137,7 @@ it("does not take a row of totals for a person with an id", async () => {
   });
 });
 
-it("takes bare addresses, with no header", async () => {
-  const ctx = await testContext();
+it("takes bare addresses, with no header", async ({ ctx }) => {
   expect(await importFile(ctx, "a@example.com\nb@example.com")).toMatchObject({ created: 2, errors: [] });
 });
 
@@ -170,8 +163,7 @@ describe.skipIf(!existsSync(samples))("outside samples", () => {
     }
   });
 
-  it("imports listmonk's subscribers with their attributes", async () => {
-    const ctx = await testContext();
+  it("imports listmonk's subscribers with their attributes", async ({ ctx }) => {
     expect(await importFile(ctx, sample("listmonk-subscribers/subs.csv"))).toMatchObject({
       created: 100,
       errors: [],
@@ -183,8 +175,9 @@ describe.skipIf(!existsSync(samples))("outside samples", () => {
     });
   });
 
-  it("imports Mailchimp's three files as subscribed, unsubscribed and bounced, without their names", async () => {
-    const ctx = await testContext();
+  it("imports Mailchimp's three files as subscribed, unsubscribed and bounced, without their names", async ({
+    ctx,
+  }) => {
     for (const name of ["subscribed", "unsubscribed", "cleaned"]) {
       const result = await importFile(ctx, sample(`mailchimp-export/${name}.csv`), { list: "news" });
       expect(result).toMatchObject({ created: 5, errors: [] });

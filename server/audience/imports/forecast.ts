@@ -2,7 +2,7 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import type { SuppressionReason } from "../consent/reasons.ts";
+import type { SuppressionReason } from "../consent/consent.ts";
 import { hashAddress } from "../consent/erased-addresses.ts";
 import type { Person, Saved } from "../people/matching.ts";
 import { previewRecipients } from "../recipients/save.ts";

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, it } from "vitest";
+import { expect } from "vitest";
 import { sql } from "#server/platform/db/sql.ts";
 import { testContext } from "#server/platform/runtime/testing.ts";
 import { getPreferences, listConsentHistory } from "../consent/preferences.ts";
@@ -11,16 +11,17 @@ import { cancelImport, getImport, startImport, type Upload } from "./imports.ts"
 import { previewImport } from "./preview.ts";
 import { downloadRejections } from "./rejections.ts";
 import { runImport } from "./run.ts";
-import { importFile, people, upload } from "./testing.ts";
+import { finish, importFile, people, previewOf, upload } from "./testing.ts";
 import { deleteExpiredRows } from "#server/insight/privacy/retention.ts";
+import { it } from "../testing.ts";
 
 const list = "news";
-const running = new AbortController().signal;
+const words = ["subscribed", "pending", "left_list", "unsubscribed", "bounced"];
+
 const manyRows = (count: number): string =>
   `email,note\n${Array.from({ length: count }, (_, index) => `p${index}@example.com,${"x".repeat(120)}\n`).join("")}`;
 
-it("reports each bad row by number, takes the good ones, and takes the mended download", async () => {
-  const ctx = await testContext();
+it("reports each bad row by number, takes the good ones, and takes the mended download", async ({ ctx }) => {
   const file = [
     "email,name,phone,attributes",
     "a@example.com,A,,",
@@ -57,16 +58,14 @@ it("reports each bad row by number, takes the good ones, and takes the mended do
   expect((await people(ctx))[1]).toEqual(expect.objectContaining({ name: "=1+1", attributes: {} }));
 });
 
-it("keeps the mended rows of a file of leavers from arriving as subscribers", async () => {
-  const ctx = await testContext();
+it("keeps the mended rows of a file of leavers from arriving as subscribers", async ({ ctx }) => {
   const { id } = await importFile(ctx, "email\nnope", { status: "unsubscribed" });
   const download = await (await downloadRejections(ctx, { id })).text();
   await importFile(ctx, download.replace(",nope", ",a@example.com"), { list });
   expect(await people(ctx, list)).toMatchObject([{ membership: "unsubscribed", leftMarketing: true }]);
 });
 
-it("keeps what was answered about consent in the download of rejected rows", async () => {
-  const ctx = await testContext();
+it("keeps what was answered about consent in the download of rejected rows", async ({ ctx }) => {
   const { id } = await importFile(ctx, "email,Info\nada@example.com,x\nnope", {
     columns: [{ column: "Info", target: "subscribed" }],
     emptyConsent: "no",
@@ -76,8 +75,7 @@ it("keeps what was answered about consent in the download of rejected rows", asy
   expect(await people(ctx)).toMatchObject([{ leftMarketing: false }, { leftMarketing: true }]);
 });
 
-it("blanks nothing for an empty cell, and keeps an attribute's spelling", async () => {
-  const ctx = await testContext();
+it("blanks nothing for an empty cell, and keeps an attribute's spelling", async ({ ctx }) => {
   const known = { email: "a@example.com", phone: "+442079460958", name: "Ada Lovelace" };
   await putRecipient(ctx, { id: "u1", ...known, attributes: { plan: "pro", city: "Bath" } });
   await importFile(
@@ -89,8 +87,7 @@ it("blanks nothing for an empty cell, and keeps an attribute's spelling", async 
   ]);
 });
 
-it("keeps out of marketing someone in both of an archive's files, whichever goes first", async () => {
-  const ctx = await testContext();
+it("keeps out of marketing someone in both of an archive's files, whichever goes first", async ({ ctx }) => {
   const files = [
     { fileName: "nonsubscribed_members.csv" },
     { fileName: "subscribed_members.csv", list: "news" },
@@ -102,16 +99,8 @@ it("keeps out of marketing someone in both of an archive's files, whichever goes
   for (const { id } of members) expect((await getPreferences(ctx, { id })).allMarketing).toBe(false);
 });
 
-it("never lifts what any earlier file said, in whatever order", async () => {
-  const ctx = await testContext();
-  const status = fc.constantFrom(
-    "subscribed",
-    "pending",
-    "left_list",
-    "unsubscribed",
-    "bounced",
-    "complained",
-  );
+it("never lifts what any earlier file said, in whatever order", async ({ ctx }) => {
+  const status = fc.constantFrom(...words, "complained");
   let run = 0;
   await fc.assert(
     fc.asyncProperty(
@@ -137,37 +126,28 @@ it("never lifts what any earlier file said, in whatever order", async () => {
   );
 });
 
-it("does not bring an address back to a list under another id", async () => {
-  const ctx = await testContext();
+it("does not bring an address back to a list under another id", async ({ ctx }) => {
   await importFile(ctx, "id,email,status\nu1,a@example.com,left_list", { list });
   await importFile(ctx, "id,email\nu2,a@example.com", { list });
   expect((await getList(ctx, { key: list })).counts).toEqual({ pending: 0, subscribed: 0, unsubscribed: 1 });
 });
 
-it("lets leavers arrive as such, however the file says it", async () => {
-  const ctx = await testContext();
+it("lets leavers arrive as such, however the file says it", async ({ ctx }) => {
   await importFile(ctx, "email,status,phone\na@example.com,blocklisted,junk\nb@example.com,enabled,", {
     list,
   });
   await importFile(ctx, "email,Accepts Marketing\nc@example.com,no\nd@example.com,yes", { list });
   await importFile(ctx, "email\ne@example.com", { list, fileName: "unsubscribed_members_export_1.csv" });
   await importFile(ctx, "email,status\nf@example.com,inactive", { list });
-  expect((await people(ctx, list)).map((person) => person.leftMarketing)).toEqual([
-    true,
-    false,
-    true,
-    false,
-    true,
-    false,
-  ]);
+  const left = (await people(ctx, list)).map((person) => person.leftMarketing);
+  expect(left).toEqual([true, false, true, false, true, false]);
   expect((await getRecipient(ctx, { id: "~6" })).attributes).toEqual({ status: "inactive" });
 
   await importFile(ctx, `email,status\n${"g@example.com,active\n".repeat(2100)}h@example.com,Unsubscribed`);
   expect((await people(ctx)).at(-1)).toMatchObject({ email: "h@example.com", leftMarketing: true });
 });
 
-it("keeps an imported subscription in the history after it ends", async () => {
-  const ctx = await testContext();
+it("keeps an imported subscription in the history after it ends", async ({ ctx }) => {
   await importFile(ctx, "id,email\nu1,a@example.com", { list });
   const joined = { value: "subscribed", source: "import", at: ctx.clock.now().toISOString() };
   ctx.clock.advance({ days: 1 });
@@ -178,8 +158,7 @@ it("keeps an imported subscription in the history after it ends", async () => {
   ]);
 });
 
-it("imports suppressions without adding recipients", async () => {
-  const ctx = await testContext();
+it("imports suppressions without adding recipients", async ({ ctx }) => {
   const file =
     "address,reason\na@example.com,hard_bounce\n+442079460958,sms_stop\nb@example.com,asked by phone";
   expect(await importFile(ctx, file, { status: "suppressed" })).toMatchObject({
@@ -195,8 +174,7 @@ it("imports suppressions without adding recipients", async () => {
   expect(await people(ctx)).toEqual([]);
 });
 
-it("previews a draft without changing anything, and starts it with another mapping", async () => {
-  const ctx = await testContext();
+it("previews a draft without changing anything, and starts it with another mapping", async ({ ctx }) => {
   const { id } = await upload(ctx, "Kunde,email,secret\nk1,a@example.com,x\nk2,nope,y", { draft: true });
   expect(await previewImport(ctx, { id })).toMatchObject({
     columns: [{ target: "attribute", examples: ["k1", "k2"] }, { target: "email" }, { target: "attribute" }],
@@ -210,15 +188,16 @@ it("previews a draft without changing anything, and starts it with another mappi
       { column: "secret", target: "ignore" },
     ],
   });
-  await runImport(ctx, { id }, running);
+  await finish(ctx, { id });
   expect(await people(ctx)).toEqual([expect.objectContaining({ id: "k1", attributes: {} })]);
   await expect(startImport(ctx, { id })).rejects.toMatchObject({ code: "conflict" });
 });
 
-it("previews language and time zone, a number that lacks its country, and whether rows remain", async () => {
-  const ctx = await testContext();
-  const sampleOf = async (file: string, options: Upload = {}): Promise<unknown> =>
-    (await previewImport(ctx, { id: (await upload(ctx, file, { ...options, draft: true })).id })).sample;
+it("previews language and time zone, a number that lacks its country, and whether rows remain", async ({
+  ctx,
+}) => {
+  const sampleOf = async (file: string, options?: Upload): Promise<unknown> =>
+    (await previewOf(ctx, file, options)).sample;
   const file = "email,phone,Language,TIMEZONE\na@example.com,(212) 555-0100,German,europe/berlin";
 
   expect(await sampleOf(file)).toMatchObject({ nationalPhone: "(212) 555-0100" });
@@ -231,12 +210,11 @@ it("previews language and time zone, a number that lacks its country, and whethe
   expect(await sampleOf(manyRows(2000))).toMatchObject({ rows: 1999, whole: false });
 });
 
-it("resumes where it stopped, and counts each row once however many workers run it", async () => {
-  const ctx = await testContext();
+it("resumes where it stopped, and counts each row once however many workers run it", async ({ ctx }) => {
   const { id } = await upload(ctx, manyRows(9000), { list });
   await runImport(ctx, { id }, AbortSignal.abort());
   expect(await getImport(ctx, { id })).toMatchObject({ state: "running", created: 4000 });
-  await Promise.all([runImport(ctx, { id }, running), runImport(ctx, { id }, running)]);
+  await Promise.all([finish(ctx, { id }), finish(ctx, { id })]);
   expect(await getImport(ctx, { id })).toMatchObject({
     state: "done",
     created: 9000,
@@ -246,17 +224,14 @@ it("resumes where it stopped, and counts each row once however many workers run 
   expect((await getList(ctx, { key: list })).counts.subscribed).toBe(9000);
 });
 
-it("ends when it is cancelled or its list is deleted, and is forgotten in time", async () => {
-  const ctx = await testContext();
-  const [first, second] = [
-    await upload(ctx, manyRows(2), { list }),
-    await upload(ctx, manyRows(2), { list }),
-  ];
+it("ends when it is cancelled or its list is deleted, and is forgotten in time", async ({ ctx }) => {
+  const first = await upload(ctx, manyRows(2), { list });
+  const second = await upload(ctx, manyRows(2), { list });
   await cancelImport(ctx, { id: first.id });
   await deleteList(ctx, { key: list });
-  for (const { id } of [first, second]) await runImport(ctx, { id }, running);
-  expect(await getImport(ctx, { id: first.id })).toMatchObject({ state: "cancelled", created: 0 });
-  expect(await getImport(ctx, { id: second.id })).toMatchObject({ state: "failed", created: 0 });
+
+  expect(await finish(ctx, first)).toMatchObject({ state: "cancelled", created: 0 });
+  expect(await finish(ctx, second)).toMatchObject({ state: "failed", created: 0 });
 
   await upload(ctx, manyRows(1), { draft: true });
   ctx.clock.advance({ days: 2 });
@@ -264,8 +239,7 @@ it("ends when it is cancelled or its list is deleted, and is forgotten in time",
   expect([await ctx.prisma.import.count(), await ctx.prisma.importChunk.count()]).toEqual([2, 0]);
 });
 
-it("leaves no new list behind when it takes nobody, unless another import needs it", async () => {
-  const ctx = await testContext();
+it("leaves no new list behind when it takes nobody, unless another import needs it", async ({ ctx }) => {
   const bad = "email\nnope";
   await putList(ctx, { key: "old", name: "Old" });
   for (const key of ["old", "rejected"]) await importFile(ctx, bad, { list: key });
@@ -274,7 +248,7 @@ it("leaves no new list behind when it takes nobody, unless another import needs 
   const { id } = await upload(ctx, bad, { draft: true });
   await startImport(ctx, { id, list, listName: "The news" });
   const good = await upload(ctx, manyRows(1), { list });
-  for (const job of [{ id }, good]) await runImport(ctx, job, running);
+  for (const job of [{ id }, good]) await finish(ctx, job);
   expect((await listLists(ctx, {})).data).toMatchObject([
     { name: "The news", counts: { subscribed: 1 } },
     { name: "Old" },
@@ -283,9 +257,7 @@ it("leaves no new list behind when it takes nobody, unless another import needs 
 
 it("exports what another installation imports as the same people, with no formula in it", async () => {
   const [ctx, other] = [await testContext(), await testContext()];
-  const rows = ["subscribed", "pending", "left_list", "unsubscribed", "bounced"].map(
-    (word) => `${word}@example.com,${word}`,
-  );
+  const rows = words.map((word) => `${word}@example.com,${word}`);
   await importFile(ctx, `email,status\n${rows.join("\n")}\nbounced@example.com,unsubscribed`, { list });
   const attributes = { email: "@home", zip: "01234", vip: false, note: "a;=1\n2", address: { city: "Bath" } };
   await putRecipient(ctx, {
@@ -305,8 +277,7 @@ it("exports what another installation imports as the same people, with no formul
   expect(comparable(await people(other, list)).toReversed()).toEqual(comparable(await people(ctx, list)));
 });
 
-it("forgets the rejected rows of someone who is deleted", async () => {
-  const ctx = await testContext();
+it("forgets the rejected rows of someone who is deleted", async ({ ctx }) => {
   const rows = [
     "u1,ada@example.com,",
     ",ADA@example.com,12",
@@ -322,8 +293,9 @@ it("forgets the rejected rows of someone who is deleted", async () => {
   expect((await getImport(ctx, { id })).errors).toMatchObject([{ row: 8 }]);
 });
 
-it("finds who left under other systems' headers, and asks where a column may mean either", async () => {
-  const ctx = await testContext();
+it("finds who left under other systems' headers, and asks where a column may mean either", async ({
+  ctx,
+}) => {
   const cases = [
     ["Email Subscription Status", "unsubscribed", "unsubscribed"],
     ["EMAIL_BLACKLISTED", "Yes", "unsubscribed"],
@@ -347,8 +319,7 @@ it("finds who left under other systems' headers, and asks where a column may mea
   });
 });
 
-it("asks what an empty cell means in an opt-in column that only ever says yes", async () => {
-  const ctx = await testContext();
+it("asks what an empty cell means in an opt-in column that only ever says yes", async ({ ctx }) => {
   const fileWith = (header: string, cell: string): string =>
     `email,${header}\nada@example.com,x\n\nbob@example.com,${cell}`;
   expect((await importFile(ctx, fileWith("Opt in", ""), { list: "news" })).error).toContain(
@@ -357,8 +328,8 @@ it("asks what an empty cell means in an opt-in column that only ever says yes", 
   expect(await people(ctx)).toEqual([]);
   expect(await importFile(ctx, fileWith("attributes.Opt in", ""))).toMatchObject({ created: 2 });
   await importFile(ctx, fileWith("Opt in", "no"), { list: "news" });
-  expect((await people(ctx, "news")).map(({ membership }) => membership)).toEqual([
-    "subscribed",
-    "unsubscribed",
+  expect(await people(ctx, list)).toMatchObject([
+    { membership: "subscribed" },
+    { membership: "unsubscribed" },
   ]);
 });

@@ -9,10 +9,83 @@ import type { Question } from "./columns/questions.ts";
 import { type RawRow, type Sheet, unreadable } from "./files/sheet.ts";
 import type { ImportRow } from "./store.ts";
 import { strayQuote } from "./files/stray-quotes.ts";
-import { findTable, type Table } from "./table.ts";
 import { consentTargets } from "./files/vocabulary.ts";
+import { BelfryError } from "#server/platform/base/errors.ts";
+import { recentAttributes } from "../recipients/recipients.ts";
+import { identityTargets } from "./files/headers.ts";
+import { analyse, type Analysis } from "./columns/layout.ts";
+import type { StoredFile } from "./files/upload.ts";
 
 const previewBytes = 2 ** 21;
+const sampleRows = 2000;
+const sampleCharacters = 2 ** 21;
+const maxSheets = 30;
+
+/** Goes by what the file holds, whatever it is called. */
+export async function openSheets(file: StoredFile, options: Options): Promise<Sheet[]> {
+  const first = await file.read(0, 4).next();
+  const signature = first.done ? "" : first.value.toString("hex");
+  if (signature === "504b0304") return (await import("./files/xlsx.ts")).openWorkbook(file);
+  if (signature === "d0cf11e0") {
+    throw new BelfryError(
+      "invalid",
+      "This is an old .xls workbook, or one with a password. Save it as .xlsx or CSV, without a password.",
+    );
+  }
+  return [await (await import("./files/csv.ts")).openCsv(file, options)];
+}
+
+interface Table extends Analysis {
+  sample: RawRow[];
+  /** The sheet has no rows beyond the sample. */
+  whole: boolean;
+}
+
+async function sampleOf(sheet: Sheet): Promise<Omit<Table, keyof Analysis>> {
+  const sample: RawRow[] = [];
+  let characters = 0;
+  for await (const { rows } of sheet.read()) {
+    for (const row of rows) {
+      const length = row.cells.join("").length;
+      if (length === 0 && !row.fault) continue;
+      if (sample.length >= sampleRows || characters > sampleCharacters) return { sample, whole: false };
+      sample.push(row);
+      characters += length;
+    }
+  }
+  return { sample, whole: true };
+}
+
+/** Finds the sheet with the people, and what its columns are. */
+async function findTable(db: Queryable, sheets: Sheet[], options: Options, today: Date): Promise<Table> {
+  const names = (some: (string | null)[]): string => some.map((name) => `"${name}"`).join(", ");
+  const wanted = options.sheet?.toLowerCase();
+  const candidates = sheets.filter(({ name }) => !wanted || name === null || name.toLowerCase() === wanted);
+  const knownAttributes = await recentAttributes(db);
+  const tables: Table[] = [];
+  for (const sheet of candidates.slice(0, maxSheets)) {
+    const { sample, whole } = await sampleOf(sheet);
+    tables.push({ ...analyse(sheet.name, sample, options, { knownAttributes, today }), sample, whole });
+  }
+  const withPeople = tables.filter(({ layout }) =>
+    layout.columns.some(({ target }) => identityTargets.includes(target)),
+  );
+  const table = withPeople[0] ?? tables[0];
+  if (!table) {
+    const all = names(sheets.map(({ name }) => name));
+    throw new BelfryError("invalid", `The workbook has no sheet "${options.sheet}". It has ${all}.`);
+  }
+  if (withPeople.length > 1) {
+    const all = names(withPeople.map(({ layout }) => layout.sheet));
+    // What is open about one sheet can wait until it is chosen.
+    const answers = withPeople.map(({ layout: { sheet } }) => ({
+      label: `"${sheet}"`,
+      options: { sheet: sheet ?? "" },
+    }));
+    table.questions = [{ message: `Several sheets hold people: ${all}. Which is to be imported?`, answers }];
+  }
+  return table;
+}
 
 async function askOfEncoding(sheet: Sheet, { layout }: Table, bytes: number): Promise<Question | undefined> {
   // UTF-16 with no mark at its start is valid UTF-8, with a NUL beside each letter.
@@ -49,8 +122,7 @@ async function findJoined(pieces: AsyncIterable<RawRow[]> | RawRow[][]): Promise
   return joined;
 }
 
-async function askOfQuotes(pieces: AsyncIterable<RawRow[]> | RawRow[][]): Promise<Question | undefined> {
-  const joined = await findJoined(pieces);
+function askOfQuotes(joined: RawRow[]): Question | undefined {
   if (joined.length === 0) return undefined;
   const [first, last] = [joined[0], joined.at(-1)];
   return {
@@ -101,19 +173,17 @@ async function anyoneHasId(db: Queryable): Promise<boolean> {
   return found.length > 0;
 }
 
-export interface Inspection extends Table {
-  /** The ids and addresses that the questions name. */
-  about: string[];
-}
-
-/** Looks at the file's first rows. Given `toEnd`, it checks the encoding, the quotation marks and the ids of all the others too. */
+/**
+ * Looks at the file's first rows. Given `toEnd`, it checks the encoding, the quotation marks and the ids of all the
+ * others too. `about` is the ids and addresses that the questions name.
+ */
 export async function inspect(
   { db }: Ctx,
   job: ImportRow,
   sheets: Sheet[],
   options: Options,
   toEnd?: { stopping: AbortSignal },
-): Promise<Inspection> {
+): Promise<Table & { about: string[] }> {
   const table = await findTable(db, sheets, options, job.createdAt);
   const sheet = sheets.find(({ name }) => name === table.layout.sheet) as Sheet;
   const ofEncoding =
@@ -122,16 +192,11 @@ export async function inspect(
   if (ofEncoding) return { ...table, questions: [ofEncoding], about: [] };
 
   const readAll = toEnd && !table.whole && table.questions.length === 0 && (await anyoneHasId(db));
-  const ofIds = await askOfIds(
-    db,
-    table.layout,
-    options,
-    table.sample,
-    readAll ? rowsOf(sheet, toEnd.stopping) : undefined,
-  );
+  const allRows = readAll ? rowsOf(sheet, toEnd.stopping) : undefined;
+  const ofIds = await askOfIds(db, table.layout, options, table.sample, allRows);
   const mayJoinLater = toEnd && !table.whole && !options.quotes && (await sheet.mayJoinLines?.());
   const questions = [
-    await askOfQuotes(mayJoinLater ? rowsOf(sheet, toEnd.stopping) : [table.sample]),
+    askOfQuotes(await findJoined(mayJoinLater ? rowsOf(sheet, toEnd.stopping) : [table.sample])),
     ...table.questions,
     askOfFileName(job.fileName, table, options),
     ofIds && { message: ofIds.message, answers: ofIds.answers },

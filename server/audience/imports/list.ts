@@ -1,8 +1,8 @@
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { isSameListName } from "../recipients/list-names.ts";
-import type { ListRow } from "../recipients/lists.ts";
-import { campaignNeeding } from "../segments/in-use.ts";
+import { campaignNeeding } from "../segments/audience.ts";
 import type { Options } from "./files/options.ts";
+import type { List as ListRow } from "#server/platform/generated/client.ts";
 
 /** The list that already has the name of the one which these options would make. */
 export async function findNamesake(db: Queryable, { list, listName }: Options): Promise<ListRow | undefined> {

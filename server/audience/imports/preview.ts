@@ -3,14 +3,13 @@ import { operation } from "#server/workspace/access/operation.ts";
 import { entryReader, lacksCountry } from "./columns/entries.ts";
 import { forecast } from "./forecast.ts";
 import { requireDraft, settleOptions } from "./imports.ts";
-import { inspect } from "./inspect.ts";
+import { inspect, openSheets } from "./inspect.ts";
 import { columnSchema, optionFields, questionSchema } from "./files/options.ts";
 import { inWords } from "./columns/questions.ts";
-import { openSheets } from "./table.ts";
 import { openFile } from "./files/upload.ts";
 import { cleanCell } from "./columns/values.ts";
 import { fileStatuses, statuses } from "./files/vocabulary.ts";
-import { recipientSchema } from "../recipients/recipients.ts";
+import { recipientSchema } from "../people/fields.ts";
 
 const rowsShown = 5;
 const examplesShown = 3;

@@ -3,11 +3,10 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type CsvCell, csvResponse } from "#server/platform/text/csv.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { importAudit } from "./audit.ts";
+import { importAudit, requireImport } from "./store.ts";
 import { readConsentHeader } from "./columns/consent-words.ts";
 import { recognise, rejectionHeaders } from "./files/headers.ts";
 import type { Column } from "./files/options.ts";
-import { requireImport } from "./store.ts";
 
 const pageSize = 500;
 
@@ -32,7 +31,7 @@ function withRefusals(cells: string[], columns: Column[]): string[] {
   );
 }
 
-async function download(ctx: Ctx, id: string): Promise<Response> {
+async function download(ctx: Ctx, { id }: { id: string }): Promise<Response> {
   const { layout, options } = await requireImport(ctx.db, id);
   const columns = layout?.columns ?? [];
   // What was said of the whole file has to travel with its rows, or they would come back as subscribers.
@@ -47,15 +46,8 @@ async function download(ctx: Ctx, id: string): Promise<Response> {
       after = rows[pageSize - 1]?.row;
     }
   }
-  return csvResponse(
-    "rejected-rows.csv",
-    [
-      ...rejectionHeaders,
-      ...status.map(() => "Subscription status"),
-      ...columns.map((column) => headerOf(column)),
-    ],
-    pages(),
-  );
+  const header = [...rejectionHeaders, ...status.map(() => "Subscription status"), ...columns.map(headerOf)];
+  return csvResponse("rejected-rows.csv", header, pages());
 }
 
 /** Every rejected row as it was, after its number and reason. Once mended, the file can be imported as it is. */
@@ -64,5 +56,5 @@ export const downloadRejections = operation({
   input: z.strictObject({ id: z.string() }),
   output: z.instanceof(Response),
   audit: importAudit("rejections_exported"),
-  run: (ctx, { id }) => download(ctx, id),
+  run: download,
 });

@@ -2,15 +2,14 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { isDatabaseOutage, toPublicError } from "#server/platform/db/outage.ts";
 import { addJob } from "#server/platform/runtime/queue.ts";
-import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { type Batch, commitBatch } from "./batch.ts";
 import { entryReader } from "./columns/entries.ts";
-import { inspect } from "./inspect.ts";
+import { inspect, openSheets } from "./inspect.ts";
 import type { Layout } from "./columns/layout.ts";
 import { readSeen } from "./seen.ts";
 import type { Sheet } from "./files/sheet.ts";
 import { askQuestions, endImport, findImport, type ImportRow } from "./store.ts";
-import { openSheets } from "./table.ts";
 import { openFile } from "./files/upload.ts";
 
 const batchRows = 4000;
@@ -38,23 +37,20 @@ async function fixLayout(
     await askQuestions(ctx, job.id, questions, about);
     return undefined;
   }
-  const stored = await ctx.db.query<{ layout: Layout }>(sql`
+  const stored = await ctx.db.one<{ layout: Layout }>(sql`
     update belfry.imports set layout = coalesce(layout, ${JSON.stringify(layout)}) where id = ${job.id}
     returning layout`);
-  return only(stored).layout;
+  return stored.layout;
+}
+
+function batchAfter(row: number): Batch {
+  return { entries: [], rejections: [], afterRow: row, lastRow: row, progress: 1 };
 }
 
 /** The rows that are not yet in. */
 async function* batchesOf(sheet: Sheet, layout: Layout, job: ImportRow): AsyncGenerator<Batch> {
   const read = entryReader(layout, job.options);
-  const after = (row: number): Batch => ({
-    entries: [],
-    rejections: [],
-    afterRow: row,
-    lastRow: row,
-    progress: 1,
-  });
-  let batch = after(job.lastRow);
+  let batch = batchAfter(job.lastRow);
   let characters = 0;
   for await (const { rows, progress } of sheet.read()) {
     for (const raw of rows) {
@@ -68,7 +64,7 @@ async function* batchesOf(sheet: Sheet, layout: Layout, job: ImportRow): AsyncGe
       if (batch.entries.length + batch.rejections.length < batchRows && characters < batchCharacters)
         continue;
       yield { ...batch, progress };
-      batch = after(raw.row);
+      batch = batchAfter(raw.row);
       characters = 0;
     }
   }

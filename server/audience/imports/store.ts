@@ -9,17 +9,7 @@ import type { Options } from "./files/options.ts";
 import type { Question } from "./columns/questions.ts";
 import type { ImportState } from "./files/vocabulary.ts";
 import type { Import } from "#server/platform/generated/client.ts";
-
-export interface Counts {
-  created: number;
-  updated: number;
-  /** Rows about someone who is further up in the file. */
-  duplicates: number;
-  rejected: number;
-  /** Of the rows that went in. */
-  unsubscribed: number;
-  suppressed: number;
-}
+import type { Audit } from "#server/workspace/access/audited.ts";
 
 export interface ImportRow extends Omit<Import, "options" | "layout" | "actor" | "questions"> {
   state: ImportState;
@@ -41,6 +31,14 @@ export async function requireImport(db: Queryable, id: string): Promise<ImportRo
   const row = await findImport(db, id);
   if (!row) throw notFound("import", id);
   return row;
+}
+
+export function importAudit(happened: string): Audit<{ id: string }> {
+  return {
+    action: `import.${happened}`,
+    subject: ({ id }) => id,
+    name: async (ctx, id) => (await findImport(ctx.db, id))?.fileName,
+  };
 }
 
 /** Stops an import before its first row. It is a draft again, so that it can be started with the answers. */

@@ -41,10 +41,8 @@ function holds(text: Sql, needle: string): Sql {
 }
 
 function holdsAny(text: Sql, needles: string[]): Sql {
-  return sql`(${join(
-    needles.map((needle) => holds(text, needle)),
-    " or ",
-  )})`;
+  const tests = needles.map((needle) => holds(text, needle));
+  return join(tests, " or ", "(", ")");
 }
 
 /** True for a recipient `r` who holds one of the needles. */

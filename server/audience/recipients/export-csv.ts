@@ -3,7 +3,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type CsvCell, csvResponse } from "#server/platform/text/csv.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { type Direction, directionOf } from "#server/platform/db/sorting.ts";
-import type { SuppressionReason } from "../consent/reasons.ts";
+import type { SuppressionReason } from "../consent/consent.ts";
 import { filterDetails } from "../people/audit.ts";
 import { type Filter, filterFields, findRecipients, type FoundRow, recipientSort } from "./search.ts";
 
@@ -36,18 +36,8 @@ function toCells(row: FoundRow, keys: string[]): CsvCell[] {
     return isScalar(value) && others.delete(key) ? value : undefined;
   });
   const rest = others.size > 0 ? JSON.stringify(Object.fromEntries(others)) : undefined;
-  return [
-    externalId,
-    email,
-    phone,
-    name,
-    locale,
-    timeZone,
-    statusOf(row),
-    leftMarketing,
-    ...attributes,
-    rest,
-  ];
+  const fields = [externalId, email, phone, name, locale, timeZone];
+  return [...fields, statusOf(row), leftMarketing, ...attributes, rest];
 }
 
 /** The first page's plain attributes get a column each. Any other goes into the last column, as JSON. */
@@ -68,11 +58,8 @@ async function download(ctx: Ctx, filter: Filter, direction: Direction): Promise
   const fields = ["ID", "Email", "Phone", "Name", "Locale", "Time zone", "Status", "Left marketing"];
   // The prefix tells the importer an attribute from a field, and keeps its spelling.
   const header = [...fields, ...keys.map((key) => `attributes.${key}`), "Attributes"];
-  const name = filter.list
-    ? `list-${filter.list}`
-    : filter.segment
-      ? `segment-${filter.segment}`
-      : "recipients";
+  const { list, segment } = filter;
+  const name = list ? `list-${list}` : segment ? `segment-${segment}` : "recipients";
   return csvResponse(`${name}.csv`, header, pages());
 }
 

@@ -1,17 +1,14 @@
-import { expect, it } from "vitest";
+import { expect } from "vitest";
 import { runUntilIdle } from "#worker/testing.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { testContext } from "#server/platform/runtime/testing.ts";
-import { testApi } from "#server/testing.ts";
 import { actOnRecipients } from "#server/insight/privacy/bulk.ts";
 import { foldListCounts, getList, putList } from "./lists.ts";
 import { removeMember } from "#server/sending/subscriptions/members.ts";
 import { putRecipient } from "./recipients.ts";
 import { countRecipients } from "./search.ts";
+import { it } from "../testing.ts";
 
-it("serves a recipient's whole life over REST", async () => {
-  const ctx = await testContext();
-  const api = testApi(ctx);
+it("serves a recipient's whole life over REST", async ({ ctx, api }) => {
   const person = `/api/v1/recipients/${encodeURIComponent("auth0|a/b")}`;
   const member = `/api/v1/lists/news/members/${encodeURIComponent("auth0|a/b")}`;
   await api("PUT", person, { email: "ada@example.com" });
@@ -50,9 +47,7 @@ it("serves a recipient's whole life over REST", async () => {
   ).toEqual([]);
 });
 
-it("imports a CSV body in the background, into a list that it makes", async () => {
-  const ctx = await testContext();
-  const api = testApi(ctx);
+it("imports a CSV body in the background, into a list that it makes", async ({ ctx, api }) => {
   const csv = Buffer.from("email,name\nzoe@example.com,Zoë\nnope,\n", "latin1");
   const started = await api("POST", "/api/v1/imports?list=news", csv, {
     "content-type": "text/csv; charset=latin1",
@@ -72,8 +67,7 @@ it("imports a CSV body in the background, into a list that it makes", async () =
   expect((await api("GET", "/api/v1/imports/nope")).status).toBe(404);
 });
 
-it("finishes a large bulk action in the background, and brings back nobody who left", async () => {
-  const ctx = await testContext();
+it("finishes a large bulk action in the background, and brings back nobody who left", async ({ ctx }) => {
   await ctx.db.query(sql`
     insert into belfry.recipients (external_id, created_at, updated_at)
     select 'u' || n, ${ctx.clock.now()}, ${ctx.clock.now()} from generate_series(1, 2500) n`);
@@ -94,8 +88,7 @@ it("finishes a large bulk action in the background, and brings back nobody who l
   expect(await countRecipients(ctx, {})).toEqual({ count: 2489 });
 });
 
-it("refuses a filter that would act on everyone by mistake", async () => {
-  const ctx = await testContext();
+it("refuses a filter that would act on everyone by mistake", async ({ ctx }) => {
   await putRecipient(ctx, { id: "u1" });
   const action = { type: "delete" } as const;
   await expect(actOnRecipients(ctx, { action, filter: { state: "unsubscribed" } })).rejects.toThrow("`list`");

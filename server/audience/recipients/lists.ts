@@ -8,16 +8,10 @@ import { revisionOf } from "#server/workspace/access/revision.ts";
 import { createOnlySchema, keySchema, noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { orders } from "#server/platform/db/sorting.ts";
 import { empty, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import { requireUnused } from "../segments/in-use.ts";
+import { requireUnused } from "../segments/audience.ts";
 import { membershipStateSchema } from "./memberships.ts";
-
-export interface ListRow {
-  id: number;
-  key: string;
-  name: string;
-  doubleOptIn: boolean;
-  createdAt: Date;
-}
+import { answerOf } from "#server/platform/text/answers.ts";
+import type { List as ListRow } from "#server/platform/generated/client.ts";
 
 const listSchema = z.object({
   key: z.string(),
@@ -38,14 +32,10 @@ async function readLists(ctx: Ctx, rest: Sql, db: Queryable = ctx.db): Promise<L
         coalesce(sum(count) filter (where state = 'unsubscribed'), 0) as unsubscribed
       from belfry.list_counts where list_id = l.id
     ) counts ${rest}`);
-  return rows.map(({ key, name, doubleOptIn, createdAt, pending, subscribed, unsubscribed }) => ({
-    key,
-    name,
-    doubleOptIn,
-    signUpUrl: doubleOptIn ? `${ctx.config.url}/subscribe/${key}` : null,
-    counts: { pending, subscribed, unsubscribed },
-    createdAt: createdAt.toISOString(),
-  }));
+  return rows.map(({ pending, subscribed, unsubscribed, ...list }) => {
+    const signUpUrl = list.doubleOptIn ? `${ctx.config.url}/subscribe/${list.key}` : null;
+    return answerOf(listSchema, { ...list, signUpUrl, counts: { pending, subscribed, unsubscribed } });
+  });
 }
 
 async function readList(ctx: Ctx, key: string): Promise<List> {

@@ -1,8 +1,8 @@
 import fc from "fast-check";
-import { expect, it } from "vitest";
+import { expect } from "vitest";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { type TestCtx, testContext } from "#server/platform/runtime/testing.ts";
+import type { TestCtx } from "#server/platform/runtime/testing.ts";
 import { getPreferences, updatePreferences } from "../consent/preferences.ts";
 import { updateSettings } from "#server/workspace/settings/settings.ts";
 import { deleteRecipient } from "#server/insight/privacy/erase.ts";
@@ -11,6 +11,7 @@ import type { Change } from "../people/matching.ts";
 import { addRecipient, getRecipient, putRecipient } from "./recipients.ts";
 import { type RecipientRef, resolveRecipients } from "./resolve.ts";
 import { saveRecipients } from "./save.ts";
+import { it } from "../testing.ts";
 
 const resolve = (ctx: TestCtx, refs: RecipientRef[]): Promise<(number | BelfryError)[]> =>
   ctx.db.transaction((tx) => resolveRecipients(ctx, tx, refs));
@@ -23,8 +24,7 @@ const everyone = (ctx: TestCtx): Promise<unknown[]> =>
     sql`select external_id, guest, email, phone, name, attributes from belfry.recipients order by id`,
   );
 
-it("merges, clears on null, and writes nothing when nothing is new", async () => {
-  const ctx = await testContext();
+it("merges, clears on null, and writes nothing when nothing is new", async ({ ctx }) => {
   await putRecipient(ctx, {
     id: "u1",
     email: " Ada@Example.COM",
@@ -45,16 +45,14 @@ it("merges, clears on null, and writes nothing when nothing is new", async () =>
   expect((await putRecipient(ctx, { id: "u1", attributes: null })).attributes).toEqual({});
 });
 
-it("reads a national number only once the workspace has a country", async () => {
-  const ctx = await testContext();
+it("reads a national number only once the workspace has a country", async ({ ctx }) => {
   const given = { id: "u1", phone: "020 7946 0958" };
   await expect(putRecipient(ctx, given)).rejects.toMatchObject({ details: [{ field: "phone" }] });
   await updateSettings(ctx, { defaultCountry: "gb" });
   expect((await putRecipient(ctx, given)).phone).toBe("+442079460958");
 });
 
-it("lets a new id adopt an imported person or a guest, but not another id", async () => {
-  const ctx = await testContext();
+it("lets a new id adopt an imported person or a guest, but not another id", async ({ ctx }) => {
   await save(ctx, [{ email: "ada@example.com", name: "Ada" }]);
   await resolve(ctx, [{ email: "guest@example.com" }]);
   expect((await getRecipient(ctx, { id: "~1" })).id).toBe("~1");
@@ -67,15 +65,13 @@ it("lets a new id adopt an imported person or a guest, but not another id", asyn
   await expect(putRecipient(ctx, { id: "~99" })).rejects.toMatchObject({ code: "not_found" });
 });
 
-it("keeps apart two people who share only a phone number", async () => {
-  const ctx = await testContext();
+it("keeps apart two people who share only a phone number", async ({ ctx }) => {
   const phone = "+442079460958";
   await save(ctx, [{ phone }, { phone, email: "a@example.com" }, { phone, email: "b@example.com" }]);
   expect(await everyone(ctx)).toMatchObject([{ email: "a@example.com" }, { email: "b@example.com" }]);
 });
 
-it("fails only the bad reference of a batch", async () => {
-  const ctx = await testContext();
+it("fails only the bad reference of a batch", async ({ ctx }) => {
   const results = await resolve(ctx, [
     "u1",
     "nobody",
@@ -90,15 +86,13 @@ it("fails only the bad reference of a batch", async () => {
   expect(outcomes).toEqual([1, "to", 1, "to.phone", 2, 2]);
 });
 
-it("never sends a guest's message to an address that the caller did not name", async () => {
-  const ctx = await testContext();
+it("never sends a guest's message to an address that the caller did not name", async ({ ctx }) => {
   await save(ctx, [{ email: "ada@example.com", phone: "+442079460958" }]);
   const [id] = await resolve(ctx, [{ email: "ada@example.com" }]);
   expect(await getRecipient(ctx, { id: `~${Number(id)}` })).toMatchObject({ guest: true, phone: null });
 });
 
-it("makes one person of racing calls, and loses none of their attributes", async () => {
-  const ctx = await testContext();
+it("makes one person of racing calls, and loses none of their attributes", async ({ ctx }) => {
   await save(ctx, [{ email: "ada@example.com" }]);
   const keys = Array.from({ length: 8 }, (_, index) => `k${index}`);
   await Promise.all(
@@ -114,8 +108,7 @@ it("makes one person of racing calls, and loses none of their attributes", async
   }
 });
 
-it("gives a batch the result of its changes made one by one", async () => {
-  const ctx = await testContext();
+it("gives a batch the result of its changes made one by one", async ({ ctx }) => {
   const change = fc.record(
     {
       id: fc.constantFrom("u1", "u2"),
@@ -139,8 +132,7 @@ it("gives a batch the result of its changes made one by one", async () => {
   );
 });
 
-it("keeps someone out of marketing through a twin, a change of address and deletion", async () => {
-  const ctx = await testContext();
+it("keeps someone out of marketing through a twin, a change of address and deletion", async ({ ctx }) => {
   const allMarketing = async (id: string): Promise<unknown> =>
     (await getPreferences(ctx, { id })).allMarketing;
   await putRecipient(ctx, { id: "u1", email: "old@example.com" });
@@ -156,8 +148,7 @@ it("keeps someone out of marketing through a twin, a change of address and delet
   expect(await allMarketing("again")).toBe(false);
 });
 
-it("moves a token to its latest owner, under a new id", async () => {
-  const ctx = await testContext();
+it("moves a token to its latest owner, under a new id", async ({ ctx }) => {
   await resolve(ctx, [{ id: "u1" }, { id: "u2" }]);
   const first = await addDevice(ctx, { id: "u1", platform: "fcm", token: "t" });
   expect((await addDevice(ctx, { id: "u1", platform: "fcm", token: "t" })).id).toBe(first.id);
@@ -167,8 +158,9 @@ it("moves a token to its latest owner, under a new id", async () => {
   expect((await listDevices(ctx, { id: "u2" })).data).toEqual([moved]);
 });
 
-it("lets a send to an imported person's address add to their attributes, and change none", async () => {
-  const ctx = await testContext();
+it("lets a send to an imported person's address add to their attributes, and change none", async ({
+  ctx,
+}) => {
   const email = "ada@example.com";
   await save(ctx, [{ email, attributes: { plan: "pro", city: "Bath" } }]);
   await save(ctx, [{ email, guest: true, attributes: { plan: "free", city: null, team: "Bells" } }]);
@@ -177,25 +169,20 @@ it("lets a send to an imported person's address add to their attributes, and cha
   expect(attributes).toEqual({ plan: "pro", city: "Bath", team: "Bells" });
 });
 
-it("with createOnly changes nobody who is known, but takes in a guest", async () => {
-  const ctx = await testContext();
+it("with createOnly changes nobody who is known, but takes in a guest", async ({ ctx }) => {
   await addRecipient(ctx, { email: "ada@example.com", phone: "+447700900123", name: "Ada" });
   await putRecipient(ctx, { id: "u1", email: "bo@example.com", name: "Bo" });
   await resolve(ctx, [{ email: "guest@example.com" }]);
   const before = await everyone(ctx);
   const eve = { name: "Eve", createOnly: true };
-  const refusal = (field: string): object => ({ code: "conflict", details: [{ field }] });
-
-  await expect(addRecipient(ctx, { ...eve, email: " ADA@example.com" })).rejects.toMatchObject(
-    refusal("email"),
-  );
-  await expect(addRecipient(ctx, { ...eve, phone: "+44 7700 900123" })).rejects.toMatchObject(
-    refusal("phone"),
-  );
-  await expect(putRecipient(ctx, { ...eve, id: "u2", email: "ada@example.com" })).rejects.toMatchObject(
-    refusal("email"),
-  );
-  await expect(putRecipient(ctx, { ...eve, id: "u1" })).rejects.toMatchObject(refusal("id"));
+  const attempts = [
+    ["email", () => addRecipient(ctx, { ...eve, email: " ADA@example.com" })],
+    ["phone", () => addRecipient(ctx, { ...eve, phone: "+44 7700 900123" })],
+    ["email", () => putRecipient(ctx, { ...eve, id: "u2", email: "ada@example.com" })],
+    ["id", () => putRecipient(ctx, { ...eve, id: "u1" })],
+  ] as const;
+  for (const [field, attempt] of attempts)
+    await expect(attempt()).rejects.toMatchObject({ code: "conflict", details: [{ field }] });
   expect(await everyone(ctx)).toEqual(before);
 
   expect(await addRecipient(ctx, { ...eve, email: "guest@example.com" })).toMatchObject({
@@ -204,4 +191,38 @@ it("with createOnly changes nobody who is known, but takes in a guest", async ()
   });
   await addRecipient(ctx, { ...eve, email: "eve@example.com" });
   expect(await everyone(ctx)).toHaveLength(before.length + 1);
+});
+
+it("saves a batch in order, and refuses each bad item alone", async ({ api }) => {
+  const put = (recipients: unknown[]): ReturnType<typeof api> =>
+    api("POST", "/api/v1/recipients/batch", { recipients });
+  const refused = (field: string): object => ({ error: { code: "invalid", details: [{ field }] } });
+  const { body } = await put([
+    { id: "batch", email: " Ada@Example.com ", attributes: { plan: "free" } },
+    { id: "u_2", email: "nonsense" },
+    { id: "u_3", phone: "12" },
+    { name: "Nobody" },
+    { id: "batch", attributes: { seats: 2 } },
+    { email: "ada@example.com", name: "Ada" },
+  ]);
+  const [created, updated] = [true, false].map((isNew) => ({ id: "batch", created: isNew }));
+  expect(body.data).toMatchObject([
+    created,
+    refused("email"),
+    refused("phone"),
+    refused(""),
+    updated,
+    updated,
+  ]);
+  expect((await api("GET", "/api/v1/recipients/batch")).body).toMatchObject({
+    email: "ada@example.com",
+    name: "Ada",
+    attributes: { plan: "free", seats: 2 },
+  });
+
+  const many = Array.from({ length: 1001 }, (_, n) => ({ id: `p${n}` }));
+  expect((await put(many)).body.error.message).toContain("at most 1,000");
+  // Opposite orders must not deadlock, or make anyone twice.
+  const racing = await Promise.all([put(many.slice(1)), put(many.slice(1).toReversed())]);
+  expect(racing.flatMap((answer) => answer.body.data).filter((item) => item.created)).toHaveLength(1000);
 });

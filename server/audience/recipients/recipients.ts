@@ -3,29 +3,18 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError, notFound } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { revisionOf } from "#server/workspace/access/revision.ts";
-import { createOnlySchema, timestampSchema } from "#server/platform/text/schemas.ts";
+import { createOnlySchema, errorSchema } from "#server/platform/text/schemas.ts";
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
 import { findPerson, recipientAudit } from "../people/audit.ts";
 import { deviceSchema, readDevices } from "./devices.ts";
-import { recipientFields } from "../people/fields.ts";
+import { type Recipient, recipientFields, recipientSchema } from "../people/fields.ts";
 import { publicRecipientId, recipientIdSchema, requireRecipientId } from "../people/identity.ts";
 import type { Change, Person, Saved } from "../people/matching.ts";
 import { membershipSchema, readMemberships } from "./memberships.ts";
 import { saveTypedRecipients } from "./save.ts";
-
-export const recipientSchema = z.object({
-  id: z.string(),
-  email: z.string().nullable(),
-  phone: z.string().nullable(),
-  name: z.string().nullable(),
-  locale: z.string().nullable(),
-  timeZone: z.string().nullable(),
-  attributes: z.record(z.string(), z.unknown()),
-  guest: z.boolean(),
-  createdAt: timestampSchema,
-  updatedAt: timestampSchema,
-});
-export type Recipient = z.output<typeof recipientSchema>;
+import { answerOf } from "#server/platform/text/answers.ts";
+import { itemsSchema, mapValid, parseItems } from "#server/workspace/access/items.ts";
+import { refuseItem } from "#server/workspace/requests/refused-item.ts";
 
 export interface RecipientRow extends Person {
   createdAt: Date;
@@ -37,19 +26,7 @@ export const recipientColumns = sql`r.id, r.external_id, r.guest, r.email, r.pho
   r.time_zone, r.attributes, r.created_at, r.updated_at`;
 
 export function presentRecipient(row: RecipientRow): Recipient {
-  const { email, phone, name, locale, timeZone, attributes, guest } = row;
-  return {
-    id: publicRecipientId(row),
-    email,
-    phone,
-    name,
-    locale,
-    timeZone,
-    attributes,
-    guest,
-    createdAt: row.createdAt.toISOString(),
-    updatedAt: row.updatedAt.toISOString(),
-  };
+  return answerOf(recipientSchema, { ...row, id: publicRecipientId(row) });
 }
 
 export async function readRecipient(db: Queryable, id: number): Promise<Recipient> {
@@ -123,6 +100,40 @@ export const addRecipient = operation({
     routineViaApi: true,
   },
   run: saveOne,
+});
+
+export const batchRecipientSchema = z
+  .strictObject({
+    id: recipientIdSchema.optional().describe("Left out, a known address means the person who has it."),
+    ...recipientFields,
+  })
+  .refine(({ id, email, phone }) => id ?? email ?? phone, "Give an id, an email address or a phone number.");
+
+export const putRecipients = operation({
+  permission: "recipients:write",
+  input: itemsSchema("recipients", "BatchRecipient"),
+  output: z.object({
+    data: z
+      .array(z.union([z.object({ id: z.string(), created: z.boolean() }), errorSchema]))
+      .describe("A result for each, in order."),
+  }),
+  audit: {
+    action: "recipients.saved",
+    details: ({ recipients }) => ({ count: recipients.length }),
+    routineViaApi: true,
+  },
+  run(ctx, { recipients }) {
+    const items = parseItems(batchRecipientSchema, recipients);
+    return ctx.db.transaction(async (tx) => {
+      const results = await mapValid(items, (changes) => saveTypedRecipients(ctx, tx, changes));
+      const data = results.map((result, index) =>
+        result instanceof BelfryError
+          ? refuseItem(ctx, "/recipients/batch", result, recipients, index)
+          : { id: publicRecipientId(result.person), created: result.created },
+      );
+      return { data };
+    });
+  },
 });
 
 export const profileSchema = recipientSchema.extend({

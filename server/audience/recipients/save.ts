@@ -1,5 +1,5 @@
 import pg from "pg";
-import { noteRuleChange } from "../people/rule-changes.ts";
+import { noteRuleChange } from "../consent/change.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
 import { empty, join, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
@@ -17,6 +17,7 @@ import { normalizePhone } from "#server/channels/messages/addresses.ts";
 import { phoneAdvice } from "../people/fields.ts";
 import { holdingGuests, rowOfOwnId } from "../people/identity.ts";
 import { type Change, type Person, type Plan, planChanges, type Saved } from "../people/matching.ts";
+import { mapValid } from "#server/workspace/access/items.ts";
 
 const uniqueViolation = "23505";
 const maxTries = 5;
@@ -128,11 +129,8 @@ export async function saveRecipients(
       const before = addressesOf(locked);
       const zones = new Map(locked.map(({ id, timeZone }) => [id, timeZone]));
       plan = planChanges(locked, changes);
-      const rezoned = plan.changed.filter(({ id, timeZone }) => zones.get(id) !== timeZone);
-      await noteRuleChange(
-        tx,
-        rezoned.map(({ id }) => id),
-      );
+      const rezoned = plan.changed.flatMap(({ id, timeZone }) => (zones.get(id) === timeZone ? [] : id));
+      await noteRuleChange(tx, rezoned);
       moves = addressChangesIn(ctx, before, changes, plan);
     }
     if (plan.changed.length + plan.created.length === 0) return plan.results;
@@ -163,8 +161,5 @@ export async function saveTypedRecipients(
     const phone = normalizePhone(change.phone, country);
     return phone ? { ...change, phone } : invalidField("phone", phoneAdvice);
   });
-  const valid = checked.filter((change): change is Change => !(change instanceof BelfryError));
-  const saved = await saveRecipients(ctx, tx, valid);
-  let next = 0;
-  return checked.map((change) => (change instanceof BelfryError ? change : (saved[next++] as Saved)));
+  return mapValid(checked, (valid) => saveRecipients(ctx, tx, valid));
 }

@@ -7,17 +7,19 @@ import { keySchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
 import { descending, directionOf, sortField } from "#server/platform/db/sorting.ts";
 import { empty, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import { type SuppressionReason, suppressionReasons } from "../consent/reasons.ts";
+import { type SuppressionReason, suppressionReasons } from "../consent/consent.ts";
 import type { Channel } from "#server/channels/registry.ts";
 import { hasLeftMarketing } from "../consent/leave.ts";
 import { audienceCondition } from "../segments/audience.ts";
 import { normalizePhone } from "#server/channels/messages/addresses.ts";
-import { rowOfOwnId } from "../people/identity.ts";
+import { publicRecipientId, rowOfOwnId } from "../people/identity.ts";
 import { getList, requireList } from "./lists.ts";
 import { countEveryone } from "../people/locale-counts.ts";
 import { type MembershipState, membershipStates, membershipStateSchema } from "./memberships.ts";
-import { presentRecipient, recipientColumns, type RecipientRow, recipientSchema } from "./recipients.ts";
+import { recipientColumns, type RecipientRow } from "./recipients.ts";
 import { blocksHolding, inBlock, needlesFor, recipientHolds } from "../people/search-index.ts";
+import { recipientSchema } from "../people/fields.ts";
+import { answerOf } from "#server/platform/text/answers.ts";
 
 export const filterFields = {
   /** Any part of an address, name, phone number or id. */
@@ -60,45 +62,29 @@ function inState(state: Filter["state"]): Sql {
     : sql`and m.state = ${state}`;
 }
 
-async function prepare(ctx: Ctx, { segment, ...filter }: Filter): Promise<Search> {
-  const search = await prepareUnsegmented(ctx.db, filter);
-  if (segment === undefined) return search;
-  return {
-    ...search,
-    condition: sql`${search.condition} and ${await audienceCondition(ctx, ctx.db, { segment })}`,
-  };
-}
+const everyone = { tables: sql`belfry.recipients r`, id: sql`r.id`, membership: sql`null` };
+const listMembers = {
+  tables: sql`belfry.list_members m join belfry.recipients r on r.id = m.recipient_id`,
+  id: sql`m.recipient_id`,
+  membership: sql`m.state`,
+};
 
-async function prepareUnsegmented(db: Queryable, { q, list, state }: Filter): Promise<Search> {
+async function prepare(ctx: Ctx, { q, list, state, segment }: Filter): Promise<Search> {
   const needles = q ? needlesFor(q) : [];
   const exact = q
     ? sql`(r.external_id = ${q} or r.id = ${rowOfOwnId(q) ?? null}
         or r.email = ${needles[0]} or r.phone = ${normalizePhone(q) ?? null})`
     : sql`false`;
-  if (list === undefined) {
-    // Ignoring it would turn "delete the unsubscribed" into "delete everyone".
-    if (state !== "subscribed" && state !== "any")
-      throw invalidField("state", "This is a state on a list. Give `list` too.");
-    // Guests are no part of the audience, but can be looked up.
-    const condition = q ? sql`true` : sql`not r.guest`;
-    return {
-      needles,
-      exact,
-      tables: sql`belfry.recipients r`,
-      condition,
-      id: sql`r.id`,
-      membership: sql`null`,
-    };
-  }
-  const { id } = await requireList(db, list);
-  return {
-    needles,
-    exact,
-    tables: sql`belfry.list_members m join belfry.recipients r on r.id = m.recipient_id`,
-    condition: sql`m.list_id = ${id} ${inState(state)}`,
-    id: sql`m.recipient_id`,
-    membership: sql`m.state`,
-  };
+  // Ignoring it would turn "delete the unsubscribed" into "delete everyone".
+  if (list === undefined && state !== "subscribed" && state !== "any")
+    throw invalidField("state", "This is a state on a list. Give `list` too.");
+  // Guests are no part of the audience, but can be looked up.
+  let condition = q ? sql`true` : sql`not r.guest`;
+  if (list !== undefined)
+    condition = sql`m.list_id = ${(await requireList(ctx.db, list)).id} ${inState(state)}`;
+  if (segment !== undefined)
+    condition = sql`${condition} and ${await audienceCondition(ctx, ctx.db, { segment })}`;
+  return { needles, exact, condition, ...(list === undefined ? everyone : listMembers) };
 }
 
 /** The `id` and `membership` of everyone who matches and comes after `lastId`. */
@@ -140,21 +126,16 @@ export async function findRecipients(
   lastId?: number,
   direction = descending,
 ): Promise<FoundRow[]> {
-  return readFound(
-    ctx.db,
-    sql`${matching(await prepare(ctx, filter), direction, lastId)} limit ${limit}`,
-    direction,
-  );
+  const found = matching(await prepare(ctx, filter), direction, lastId);
+  return readFound(ctx.db, sql`${found} limit ${limit}`, direction);
 }
 
 /** Those whose whole id or address is the query. There may be thousands of longer ids that start with it. */
 async function findExact(ctx: Ctx, filter: Filter, limit: number): Promise<FoundRow[]> {
   if (!filter.q) return [];
   const { exact, tables, condition, membership } = await prepare(ctx, filter);
-  return readFound(
-    ctx.db,
-    sql`select r.id, ${membership} as membership from ${tables} where ${condition} and ${exact} limit ${limit}`,
-  );
+  const found = sql`select r.id, ${membership} as membership from ${tables} where ${condition} and ${exact}`;
+  return readFound(ctx.db, sql`${found} limit ${limit}`);
 }
 
 const maxExact = 20;
@@ -167,8 +148,7 @@ const foundSchema = recipientSchema.extend({
 });
 
 function present(row: FoundRow): z.output<typeof foundSchema> {
-  const { membership, leftMarketing, suppressions } = row;
-  return { ...presentRecipient(row), membership, leftMarketing, suppressions };
+  return answerOf(foundSchema, { ...row, id: publicRecipientId(row) });
 }
 
 /** Exact matches lead the first page. The cursor names them, so that later pages leave them out. */
@@ -183,13 +163,8 @@ export const listRecipients = operation({
   async run(ctx, { sort, limit, cursor, ...filter }) {
     const exact = cursor ? [] : await findExact(ctx, filter, Math.min(limit, maxExact));
     const shown = cursor?.shown ?? exact.map((row) => row.id);
-    const found = await findRecipients(
-      ctx,
-      filter,
-      limit + 1 + shown.length,
-      cursor?.lastId,
-      directionOf(sort),
-    );
+    const wanted = limit + 1 + shown.length;
+    const found = await findRecipients(ctx, filter, wanted, cursor?.lastId, directionOf(sort));
     const rows = [...exact, ...found.filter((row) => !shown.includes(row.id))];
     return toPage(rows, limit, present, (last) => ({
       lastId: shown.includes(last.id) ? undefined : last.id,
@@ -211,7 +186,6 @@ export const countRecipients = operation({
     const search = await prepare(ctx, filter);
     if (!filter.q && !filter.segment && filter.list === undefined)
       return { count: await countEveryone(ctx.db) };
-    const statement = sql`select count(*) from (${matching(search)}) found`;
-    return ctx.db.one<{ count: number }>(statement);
+    return ctx.db.one<{ count: number }>(sql`select count(*) from (${matching(search)}) found`);
   },
 });

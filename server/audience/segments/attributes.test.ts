@@ -1,32 +1,20 @@
 import fc from "fast-check";
 import { DateTime } from "luxon";
-import { describe, expect, it } from "vitest";
+import { describe, expect } from "vitest";
 import { testContext } from "#server/platform/runtime/testing.ts";
 import { putRecipient } from "../recipients/recipients.ts";
 import { updateSettings } from "#server/workspace/settings/settings.ts";
 import type { Condition, Operator } from "./filter.ts";
 import { previewSegment } from "./members.ts";
 import { idsMatching, peopleWith } from "./testing.ts";
+import { it } from "../testing.ts";
 
 const x = (op: Operator, value?: Condition["value"]): Condition => ({ field: "attributes.x", op, value });
 
 describe("numbers", () => {
-  it("compares text as numbers, and passes over what is not one", async () => {
-    const ctx = await testContext();
-    await peopleWith(ctx, [
-      9,
-      "10",
-      " 100 ",
-      "99.5",
-      "-200",
-      "1e3",
-      "n/a",
-      "",
-      null,
-      true,
-      "1e999999",
-      "NaN",
-    ]);
+  it("compares text as numbers, and passes over what is not one", async ({ ctx }) => {
+    const notNumbers = ["n/a", "", null, true, "1e999999", "NaN"];
+    await peopleWith(ctx, [9, "10", " 100 ", "99.5", "-200", "1e3", ...notNumbers]);
     expect(await idsMatching(ctx, x("gt", 9))).toEqual(["10", " 100 ", "99.5", "1e3"]);
     expect(await idsMatching(ctx, x("lte", "9"))).toEqual(["9", "-200"]);
     expect(await idsMatching(ctx, x("in", [1000, 10]))).toEqual(["10", "1e3"]);
@@ -34,8 +22,7 @@ describe("numbers", () => {
     expect(notes).toEqual([expect.stringContaining("are not numbers")]);
   });
 
-  it("reads a number however a spreadsheet wrote it", async () => {
-    const ctx = await testContext();
+  it("reads a number however a spreadsheet wrote it", async ({ ctx }) => {
     const spellings = [
       "1234.5",
       "1,234.50",
@@ -50,8 +37,9 @@ describe("numbers", () => {
     expect(await idsMatching(ctx, x("eq", 1234.5))).toEqual(spellings);
   });
 
-  it("settles 1,234 by the other values, and else by the workspace's language, saying so", async () => {
-    const ctx = await testContext();
+  it("settles 1,234 by the other values, and else by the workspace's language, saying so", async ({
+    ctx,
+  }) => {
     await peopleWith(ctx, ["1,234", "1.235", "12,50"]);
     expect(await idsMatching(ctx, x("gt", 1000))).toEqual(["1.235"]);
     await peopleWith(ctx, ["1,234", "1.235"]);
@@ -67,8 +55,7 @@ describe("numbers", () => {
 });
 
 describe("dates", () => {
-  it("reads a date however it was written, and no day that does not exist", async () => {
-    const ctx = await testContext();
+  it("reads a date however it was written, and no day that does not exist", async ({ ctx }) => {
     const spellings = [
       "2027-03-14",
       "2027/3/14",
@@ -83,14 +70,8 @@ describe("dates", () => {
       "2027-03-14 00:00:00",
       "2027-03-14T09:30:00.123Z",
     ];
-    await peopleWith(ctx, [
-      ...spellings,
-      "2027-02-30",
-      "2027-13-14",
-      "14 Marzipan",
-      "0000-00-00",
-      20_270_314,
-    ]);
+    const notDays = ["2027-02-30", "2027-13-14", "14 Marzipan", "0000-00-00", 20_270_314];
+    await peopleWith(ctx, [...spellings, ...notDays]);
     expect(await idsMatching(ctx, x("eq", "2027-03-14"))).toEqual(spellings);
     expect(await idsMatching(ctx, x("lt", "2100-01-01"))).toEqual(spellings);
   });
@@ -108,8 +89,9 @@ describe("dates", () => {
     expect(await idsMatching(ctx, { field: "createdAt", op: "lte", value: "2027-03-01" })).toEqual([]);
   });
 
-  it("settles 04/03/2027 by the other values, and else by the workspace's language, saying so", async () => {
-    const ctx = await testContext();
+  it("settles 04/03/2027 by the other values, and else by the workspace's language, saying so", async ({
+    ctx,
+  }) => {
     await peopleWith(ctx, ["04/03/2027", "25/12/2026"]);
     expect(await idsMatching(ctx, x("eq", "2027-03-04"))).toEqual(["04/03/2027"]);
     await peopleWith(ctx, ["04/03/2027"]);
@@ -121,8 +103,7 @@ describe("dates", () => {
     expect(await idsMatching(ctx, x("eq", "2027-03-04"))).toEqual(["04/03/2027"]);
   });
 
-  it("agrees with a calendar for any spelling, zone and comparison", async () => {
-    const ctx = await testContext();
+  it("agrees with a calendar for any spelling, zone and comparison", async ({ ctx }) => {
     const format = fc.constantFrom(
       "yyyy-MM-dd",
       "dd/MM/yyyy",
@@ -165,19 +146,11 @@ describe("dates", () => {
 });
 
 describe("text", () => {
-  it("ignores letter case, keeps leading zeros, and takes wildcards and quotes literally", async () => {
-    const ctx = await testContext();
-    await peopleWith(ctx, [
-      "Pro",
-      "PRO plus",
-      "01234",
-      "1234",
-      "100%",
-      "a_b",
-      "axb",
-      "'; drop table x; --",
-      "ÉTÉ",
-    ]);
+  it("ignores letter case, keeps leading zeros, and takes wildcards and quotes literally", async ({
+    ctx,
+  }) => {
+    const special = ["100%", "a_b", "axb", "'; drop table x; --"];
+    await peopleWith(ctx, ["Pro", "PRO plus", "01234", "1234", "ÉTÉ", ...special]);
     expect(await idsMatching(ctx, x("eq", "pro"))).toEqual(["Pro"]);
     expect(await idsMatching(ctx, x("eq", "été"))).toEqual(["ÉTÉ"]);
     expect(await idsMatching(ctx, x("eq", "01234"))).toEqual(["01234"]);
@@ -187,8 +160,7 @@ describe("text", () => {
     expect(await idsMatching(ctx, x("contains", "'; DROP"))).toEqual(["'; drop table x; --"]);
   });
 
-  it("reads yes and no, the items of a list, nested objects and names with dots", async () => {
-    const ctx = await testContext();
+  it("reads yes and no, the items of a list, nested objects and names with dots", async ({ ctx }) => {
     await peopleWith(ctx, [true, "TRUE", "Yes", "no", ["VIP", 7], ["non-vip"], [], "[vip"]);
     expect(await idsMatching(ctx, x("eq", true))).toEqual(["true", "TRUE", "Yes"]);
     expect(await idsMatching(ctx, x("eq", false))).toEqual(["no"]);
@@ -204,29 +176,10 @@ describe("text", () => {
   });
 });
 
-it("never fails on a stored value, and a condition and its opposite divide everyone between them", async () => {
-  const ctx = await testContext();
-  const pieces = [
-    "2027",
-    "02",
-    "31",
-    "9",
-    "0",
-    "-",
-    "/",
-    ".",
-    ",",
-    " ",
-    "T",
-    ":",
-    "24",
-    "60",
-    "e",
-    "+",
-    "pm",
-    "Z",
-    "mar",
-  ];
+it("never fails on a stored value, and a condition and its opposite divide everyone between them", async ({
+  ctx,
+}) => {
+  const pieces = ["2027", "02", "31", "9", "0", "24", "60", "pm", "mar", ..."-/., T:e+Z".split("")];
   const noise = fc.array(fc.constantFrom(...pieces), { maxLength: 12 }).map((parts) => parts.join(""));
   const almost = fc
     .tuple(fc.constantFrom("", "2027-03-01T", "1/3/27 12:00", "1 mar "), noise)

@@ -1,11 +1,9 @@
 import type { DateTime } from "luxon";
 import { type Queryable, raw, type Sql, sql } from "#server/platform/db/sql.ts";
-import { attributeWithin, type DateStyle, readDateStyle } from "./dates.ts";
+import { attributeWithin, type DateStyle, periodOf, readDateStyle } from "./dates.ts";
 import { attributeName, type Condition, isDate, type Operator, type Scalar } from "./filter.ts";
 import { attributeNumber, type NumberStyle, readNumberStyle } from "./numbers.ts";
-import { periodOf } from "./periods.ts";
-import { sampleValues } from "./sample.ts";
-import { attributeJson, attributeText, hasPart, isAscii, isOneOf } from "./values.ts";
+import { attributeJson, attributeText, hasPart, isAscii, isOneOf, sampleValues } from "./values.ts";
 
 /** By attribute, for those that a filter compares as numbers or as dates. */
 export interface Styles {

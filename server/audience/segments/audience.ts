@@ -1,29 +1,9 @@
-import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { notFound } from "#server/platform/base/errors.ts";
-import { keySchema } from "#server/platform/text/schemas.ts";
+import { BelfryError, notFound } from "#server/platform/base/errors.ts";
 import { join, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { compileFilter, compileOpposite, readSurroundings } from "./compile.ts";
-import type { Filter } from "./filter.ts";
-
-const maxParts = 20;
-
-const partSchema = z.union([z.strictObject({ list: keySchema }), z.strictObject({ segment: keySchema })], {
-  error: "Use {list: KEY} or {segment: KEY}.",
-});
-export type Part = z.output<typeof partSchema>;
-
-export const audienceSchema = z.union(
-  [
-    ...partSchema.options,
-    z.strictObject({
-      include: z.array(partSchema).min(1, "Include at least one list or segment.").max(maxParts),
-      exclude: z.array(partSchema).max(maxParts).default([]),
-    }),
-  ],
-  { error: "Use {list: KEY}, {segment: KEY}, or {include: […], exclude: […]} of those." },
-);
-export type Audience = z.output<typeof audienceSchema>;
+import { type Filter, listsIn } from "./filter.ts";
+import { type Audience, type Part, partsOf } from "./parts.ts";
 
 export async function readFilter(db: Queryable, segmentKey: string): Promise<Filter> {
   const [row] = await db.query<{ filter: Filter }>(
@@ -31,10 +11,6 @@ export async function readFilter(db: Queryable, segmentKey: string): Promise<Fil
   );
   if (!row) throw notFound("segment", segmentKey);
   return row.filter;
-}
-
-export function partsOf(audience: Audience): { include: Part[]; exclude: Part[] } {
-  return "include" in audience ? audience : { include: [audience], exclude: [] };
 }
 
 async function filtersOf(db: Queryable, parts: Part[]): Promise<Filter[]> {
@@ -59,4 +35,38 @@ export async function audienceCondition(ctx: Ctx, db: Queryable, audience: Audie
     ...excluded.map((filter) => compileOpposite(filter, surroundings)),
   ];
   return join(conditions, " and ", "(", ")");
+}
+
+/** The audience's own parts, and the lists that its segments name. */
+async function partsBehind(db: Queryable, audience: Audience): Promise<Part[]> {
+  const { include, exclude } = partsOf(audience);
+  const parts = [...include, ...exclude];
+  const keys = parts.flatMap((part) => ("segment" in part ? part.segment : []));
+  const segments = await db.query<{ filter: Filter }>(
+    sql`select filter from belfry.segments where key = any(${keys}::text[])`,
+  );
+  return [...parts, ...segments.flatMap(({ filter }) => listsIn(filter)).map((list) => ({ list }))];
+}
+
+type Kind = "list" | "segment";
+
+/** The name of a started campaign that has yet to take its audience from this. One that has taken it needs it no more. */
+export async function campaignNeeding(db: Queryable, kind: Kind, key: string): Promise<string | undefined> {
+  const campaigns = await db.query<{ name: string; audience: Audience }>(sql`
+    select name, plan -> 'audience' as audience from belfry.campaigns
+    where state in ('scheduled', 'sending', 'paused') and streams is null order by id`);
+  for (const { name, audience } of campaigns) {
+    const parts: Partial<Record<Kind, string>>[] = await partsBehind(db, audience);
+    if (parts.some((part) => part[kind] === key)) return name;
+  }
+  return undefined;
+}
+
+export async function requireUnused(db: Queryable, kind: Kind, key: string): Promise<void> {
+  const name = await campaignNeeding(db, kind, key);
+  if (name === undefined) return;
+  throw new BelfryError(
+    "conflict",
+    `The campaign "${name}" is due to use this ${kind}. Change or cancel it first.`,
+  );
 }

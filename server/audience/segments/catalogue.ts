@@ -4,7 +4,7 @@ import { operation } from "#server/workspace/access/operation.ts";
 import { noInput } from "#server/platform/text/schemas.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
-import { sampleOfRecipients } from "./sample.ts";
+import { sampleOfRecipients } from "./values.ts";
 
 const maxAttributes = 200;
 const maxSuggestions = 20;
@@ -71,11 +71,7 @@ export const getSegmentCatalogue = operation({
       counts?.set(value, (counts.get(value) ?? 0) + 1);
     }
     const attributes = [...seen].map(([name, counts]) => describe(name, counts));
-    return {
-      timeZone,
-      attributes: attributes.toSorted((a, b) => a.name.localeCompare(b.name)),
-      lists,
-      campaigns,
-    };
+    attributes.sort((a, b) => a.name.localeCompare(b.name));
+    return { timeZone, attributes, lists, campaigns };
   },
 });

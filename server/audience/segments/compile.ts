@@ -18,7 +18,7 @@ import {
   membersOf,
   opposites,
 } from "./filter.ts";
-import { periodOf, within } from "./periods.ts";
+import { periodOf, within } from "./dates.ts";
 import { inCopyOfSet, inSet, setOf } from "./sets.ts";
 import { hasPart, isOneOf } from "./values.ts";
 
@@ -143,4 +143,24 @@ export function compileFilter(filter: Filter, surroundings: Surroundings): Sql {
   const members = membersOf(filter).map((member) => sql`(${compileFilter(member, surroundings)})`);
   const [separator, whenEmpty] = "all" in filter ? [" and ", "true"] : [" or ", "false"];
   return members.length === 0 ? raw(whenEmpty) : join(members, separator);
+}
+
+/** Runs each of a filter's conditions on one person. `meets` then takes the filter, or any part of it. */
+export async function testPerson(
+  ctx: Ctx,
+  recipientId: number,
+  filter: Filter,
+): Promise<{ guest: boolean; meets: (part: Filter) => boolean }> {
+  const conditions = conditionsOf(filter);
+  const surroundings = await readSurroundings(ctx, ctx.db, filter);
+  const tests = conditions.map((condition) => sql`(${compileFilter(condition, surroundings)}) is true`);
+  // The last item is there because a filter may have no conditions.
+  const { guest, results } = await ctx.db.one<{ guest: boolean; results: boolean[] }>(sql`
+    select guest, array[${join([...tests, sql`true`])}] as results
+    from belfry.recipients r where id = ${recipientId}`);
+  const meets = (part: Filter): boolean => {
+    if ("field" in part) return results[conditions.indexOf(part)] === true;
+    return "all" in part ? part.all.every(meets) : part.any.some(meets);
+  };
+  return { guest, meets };
 }

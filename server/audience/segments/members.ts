@@ -6,18 +6,18 @@ import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { publicRecipientId, recipientIdSchema, requireRecipientId } from "../people/identity.ts";
 import { countEveryone } from "../people/locale-counts.ts";
 import { audienceCondition, readFilter } from "./audience.ts";
-import { compileFilter, copySets, readSurroundings, type Surroundings } from "./compile.ts";
+import { compileFilter, copySets, readSurroundings, type Surroundings, testPerson } from "./compile.ts";
 import { conditionsOf, type Filter, filterSchema } from "./filter.ts";
-import { testPerson } from "./person.ts";
+import { recipientSchema } from "../people/fields.ts";
 
 const sampleSize = 10;
 
-const memberSchema = z.object({
-  id: z.string(),
-  name: z.string().nullable(),
-  email: z.string().nullable(),
-  phone: z.string().nullable(),
-  attributes: z.record(z.string(), z.unknown()),
+const memberSchema = recipientSchema.pick({
+  id: true,
+  name: true,
+  email: true,
+  phone: true,
+  attributes: true,
 });
 type Member = z.output<typeof memberSchema>;
 type Row = Omit<Member, "id"> & { id: number; externalId: string | null };

@@ -1,6 +1,5 @@
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import { vote } from "./sample.ts";
-import { attributeJson, attributeText } from "./values.ts";
+import { attributeJson, attributeText, vote } from "./values.ts";
 
 /** How one attribute writes its numbers. */
 export interface NumberStyle {

@@ -1,15 +1,16 @@
 import fc from "fast-check";
-import { describe, expect, it } from "vitest";
+import { describe, expect } from "vitest";
 import { runUntilIdle } from "#worker/testing.ts";
 import { addEvents } from "#server/ledger/deliveries/events.ts";
 import type { DeliveryKey } from "#server/channels/messages/ids.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { type TestCtx, testContext } from "#server/platform/runtime/testing.ts";
+import { testContext, type TestCtx } from "#server/platform/runtime/testing.ts";
 import { putRecipient } from "../recipients/recipients.ts";
 import { updateSettings } from "#server/workspace/settings/settings.ts";
 import { type TestApi, testApi } from "#server/testing.ts";
 import type { Condition, Filter } from "./filter.ts";
 import { idsIn, idsMatching } from "./testing.ts";
+import { it } from "../testing.ts";
 
 const everyone = ["ada", "bob", "cyd"];
 const isPro: Condition = { field: "attributes.plan", op: "eq", value: "pro" };
@@ -222,4 +223,18 @@ it("makes an audience of lists and segments, and never quietly loses a part of i
   await api("POST", `/campaigns/${id}/cancel`);
   for (const path of used) expect((await api("DELETE", path)).status, path).toBe(204);
   await expect(idsIn(ctx, audience)).rejects.toMatchObject({ code: "not_found" });
+});
+
+it("samples a large segment of a large audience, and counts a small one exactly", async ({ ctx, api }) => {
+  await ctx.db.query(sql`
+    insert into belfry.recipients (attributes, created_at, updated_at)
+    select jsonb_build_object('plan', case when n <= 300 then 'gold' when n % 4 = 0 then 'pro' end), now(), now()
+    from generate_series(1, 120000) n`);
+  const estimate = async (value: string): Promise<unknown> => {
+    const filter = { field: "attributes.plan", op: "eq", value };
+    await api("PUT", `/api/v1/segments/${value}`, { name: value, filter });
+    return (await api("GET", `/api/v1/segments/${value}/estimate`)).body;
+  };
+  expect(await estimate("pro")).toEqual({ count: 30_000, exact: false });
+  expect(await estimate("gold")).toEqual({ count: 300, exact: true });
 });

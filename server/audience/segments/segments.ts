@@ -11,7 +11,7 @@ import { sql } from "#server/platform/db/sql.ts";
 import { requireLists } from "./compile.ts";
 import { describeFilter } from "./describe.ts";
 import { type Filter, filterSchema, membersOf } from "./filter.ts";
-import { requireUnused } from "./in-use.ts";
+import { requireUnused } from "./audience.ts";
 import { answerOf } from "#server/platform/text/answers.ts";
 import { Secret } from "#server/workspace/access/audit-changes.ts";
 import type { Audit } from "#server/workspace/access/audited.ts";

@@ -2,7 +2,7 @@
 import type { DateTime } from "luxon";
 import { empty, type Queryable, raw, type Sql, sql } from "#server/platform/db/sql.ts";
 import type { Condition } from "./filter.ts";
-import { periodOf } from "./periods.ts";
+import { periodOf } from "./dates.ts";
 
 type Step = "received" | "opened" | "clicked";
 

@@ -1,10 +1,11 @@
 import { expect } from "vitest";
 import { sql } from "#server/platform/db/sql.ts";
 import type { TestCtx } from "#server/platform/runtime/testing.ts";
-import { audienceCondition, audienceSchema } from "./audience.ts";
+import { audienceCondition } from "./audience.ts";
 import type { Filter } from "./filter.ts";
 import { countSegment } from "./members.ts";
 import { putSegment } from "./segments.ts";
+import { audienceSchema } from "./parts.ts";
 
 /** The ids of those in an audience, in the order they were made. */
 export async function idsIn(ctx: TestCtx, audience: unknown): Promise<string[]> {

@@ -1,7 +1,7 @@
 import { settleOptions } from "#server/audience/imports/imports.ts";
 import { addressesIn } from "#server/audience/imports/columns/mentions.ts";
 import { endImport, type ImportRow } from "#server/audience/imports/store.ts";
-import { openSheets } from "#server/audience/imports/table.ts";
+import { openSheets } from "#server/audience/imports/inspect.ts";
 import { openFile } from "#server/audience/imports/files/upload.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";

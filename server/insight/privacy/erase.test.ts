@@ -9,7 +9,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { raw, sql } from "#server/platform/db/sql.ts";
 import { operator } from "#server/workspace/access/permissions.ts";
 import { linksFor } from "#server/audience/consent/links.ts";
-import { undoUnsubscribe } from "#server/audience/consent/unsubscribe.ts";
+import { undoUnsubscribe } from "#server/audience/consent/leave.ts";
 import { putRecipient } from "#server/audience/recipients/recipients.ts";
 import { requireRecipientId } from "#server/audience/people/identity.ts";
 import { storeAllowList } from "#server/providers/staging/store.ts";

@@ -4,8 +4,6 @@ import { isRecord } from "#server/platform/base/merge.ts";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { membershipStateSchema } from "#server/audience/recipients/memberships.ts";
-import type { Recipient } from "#server/audience/recipients/recipients.ts";
-import { type Audience, type Part, partsOf } from "#server/audience/segments/audience.ts";
 import { describeFilter, type Names } from "#server/audience/segments/describe.ts";
 import {
   attributeName,
@@ -14,7 +12,9 @@ import {
   listsIn,
   membersOf,
 } from "#server/audience/segments/filter.ts";
-import { testPerson } from "#server/audience/segments/person.ts";
+import { testPerson } from "#server/audience/segments/compile.ts";
+import type { Recipient } from "#server/audience/people/fields.ts";
+import { type Audience, type Part, partsOf } from "#server/audience/segments/parts.ts";
 
 export const audienceTestSchema = z.object({
   role: z.enum(["include", "exclude"]),

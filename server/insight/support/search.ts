@@ -11,10 +11,8 @@ import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { readSuppressionsOf, suppressionSchema } from "#server/audience/consent/suppression-list.ts";
 import {
   presentRecipient,
-  type Recipient,
   recipientColumns,
   type RecipientRow,
-  recipientSchema,
 } from "#server/audience/recipients/recipients.ts";
 import { match, type Matches, matchKinds } from "../look-up/match.ts";
 import { findNearMatches } from "../look-up/near-matches.ts";
@@ -22,6 +20,7 @@ import { readRefusedCalls, refusalsMatching, refusedCallSchema } from "./refused
 import { findUndispatched } from "./undispatched.ts";
 import { explainAll, explainedDeliverySchema } from "./verdict.ts";
 import { pastedTextSchema } from "../look-up/pasted-text.ts";
+import { type Recipient, recipientSchema } from "#server/audience/people/fields.ts";
 
 const shown = 8;
 

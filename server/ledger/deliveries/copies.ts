@@ -1,7 +1,7 @@
 import { groupBy } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { SuppressionReason } from "#server/audience/consent/reasons.ts";
+import type { SuppressionReason } from "#server/audience/consent/consent.ts";
 import { suppress } from "#server/audience/consent/suppressions.ts";
 import { readErasedRefusals } from "#server/audience/consent/erased-addresses.ts";
 import type { Envelope, LostCopy } from "#server/channels/adapter/adapter.ts";

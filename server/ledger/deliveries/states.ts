@@ -1,5 +1,5 @@
 // This file is pure, so the console may use it too.
-import { suppressionReasons } from "#server/audience/consent/reasons.ts";
+import { suppressionReasons } from "#server/audience/consent/consent.ts";
 
 export const deliveryStates = [
   "queued",

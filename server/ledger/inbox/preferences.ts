@@ -4,9 +4,8 @@ import { nobody } from "#server/workspace/access/permissions.ts";
 import type { CategoryKind } from "#server/channels/messages/category.ts";
 import type { Channel } from "#server/channels/registry.ts";
 import { changePreferences, preferencesPatchSchema } from "#server/audience/consent/change.ts";
-import { isChosen } from "#server/audience/consent/choices.ts";
-import { offeredChannels } from "#server/audience/consent/offered-channels.ts";
-import { readPreferences } from "#server/audience/consent/preferences.ts";
+import { isChosen } from "#server/audience/consent/consent.ts";
+import { offeredChannels, readPreferences } from "#server/audience/consent/preferences.ts";
 import { readCategories } from "#server/content/surroundings/categories.ts";
 import type { Grant } from "./tokens.ts";
 

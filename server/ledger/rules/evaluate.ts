@@ -1,4 +1,4 @@
-import { needsOptIn } from "#server/audience/consent/choices.ts";
+import { needsOptIn } from "#server/audience/consent/consent.ts";
 import type { Message } from "#server/channels/adapter/adapter.ts";
 import type { Category } from "#server/channels/messages/category.ts";
 import type { Lane } from "#server/channels/messages/lanes.ts";

@@ -3,7 +3,8 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { minuteMs } from "#server/platform/time/durations.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { prepared, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import { type Audience, audienceCondition, partsOf } from "#server/audience/segments/audience.ts";
+import { audienceCondition } from "#server/audience/segments/audience.ts";
+import { type Audience, partsOf } from "#server/audience/segments/parts.ts";
 
 /** Someone may have been leaving just as the audience was fixed. */
 const raceMs = minuteMs;

@@ -9,16 +9,17 @@ import { Field } from "#app/_ui/form.tsx";
 import { plural } from "#app/_ui/format.ts";
 import { Checkbox, Input, Select } from "#app/_ui/inputs.tsx";
 import { Notice } from "#app/_ui/notice.tsx";
-import { type AudiencePart, useAudiences } from "../../_audience/use-audiences.ts";
+import { useAudiences } from "../../_audience/use-audiences.ts";
 import { Indented, NumberField, Row } from "./controls.tsx";
 import { StepLayout } from "./step-layout.tsx";
 import type { StepProps, Values } from "./values.ts";
+import type { Part } from "#server/audience/segments/parts.ts";
 
 interface PickerProps {
   side: "include" | "exclude";
   label: string;
   audience: Values["audience"];
-  onChange: (parts: AudiencePart[]) => void;
+  onChange: (parts: Part[]) => void;
 }
 
 function Picker({ side, label, audience, onChange }: PickerProps): ReactNode {

@@ -1,6 +1,6 @@
 import type { Inputs } from "#app/_ui/api.ts";
 import type { Campaign } from "../campaign.tsx";
-import { partsOf } from "../../_audience/use-audiences.ts";
+import { partsOf } from "#server/audience/segments/parts.ts";
 
 const paceFields = ["ratePerSecond", "burst", "spreadHours", "warmUp", "window", "autoPause"] as const;
 export type Pace = Pick<Campaign, (typeof paceFields)[number]>;

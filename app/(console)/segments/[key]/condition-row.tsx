@@ -7,7 +7,7 @@ import { Field } from "#app/_ui/form.tsx";
 import { Input, Select } from "#app/_ui/inputs.tsx";
 import { attributeName, type BuiltInField, problemWith } from "#server/audience/segments/filter.ts";
 import { conditionFor, type DraftCondition } from "../draft.ts";
-import { fieldNames, type Test, testsFor } from "#server/audience/segments/comparisons.ts";
+import { fieldNames, type Test, testsFor } from "#server/audience/segments/describe.ts";
 import { BuilderContext, type Catalogue } from "./builder-context.ts";
 import { ValueInput } from "./value-input.tsx";
 

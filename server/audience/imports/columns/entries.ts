@@ -28,7 +28,7 @@ export interface Rejection extends RawRow {
   about: string[];
 }
 
-export function reject(
+function reject(
   { row, cells }: RawRow,
   fault: string,
   { id, email, phone }: Change = {},

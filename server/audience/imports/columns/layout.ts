@@ -4,7 +4,7 @@ import { findHeader, isEmail, isPhone } from "../files/header-row.ts";
 import { identityTargets, mayBeHalfName, recognise, repeatableTargets, simplify } from "../files/headers.ts";
 import type { Column, Options } from "../files/options.ts";
 import type { Question } from "./questions.ts";
-import { type Sampled, sampleColumns } from "./sampled.ts";
+import { sampleColumns, type Sampled } from "./sampled.ts";
 import type { RawRow } from "../files/sheet.ts";
 import { consentTargets, limits, type Target } from "../files/vocabulary.ts";
 
@@ -50,7 +50,7 @@ function applyChoices(columns: Sampled[], options: Options): string[] {
 }
 
 /** Gives each field to the best column for it. One that the user chose is the best. */
-function settleRivals(columns: Sampled[]): void {
+function keepBestColumns(columns: Sampled[]): void {
   const rank = (column: Sampled): number =>
     column.stated.target ? -1 : (recognise(column.header)?.rank ?? 0) + (column.cells.length > 0 ? 0 : 100);
   const taken = new Set<Target>();
@@ -120,7 +120,7 @@ export function analyse(
   for (const column of columns) {
     if (options.ids === "ignore" && column.target === "id") column.target = column.stated.target = "ignore";
   }
-  settleRivals(columns);
+  keepBestColumns(columns);
   settleHalfNames(columns, data);
   findAddresses(columns);
 

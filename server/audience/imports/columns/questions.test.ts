@@ -1,8 +1,7 @@
 import fc from "fast-check";
-import { expect, it } from "vitest";
+import { expect } from "vitest";
 import type { ActorCtx } from "#server/workspace/access/operation.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { testContext } from "#server/platform/runtime/testing.ts";
 import { deleteRecipient } from "#server/insight/privacy/erase.ts";
 import { listLists, putList } from "../../recipients/lists.ts";
 import { getRecipient } from "../../recipients/recipients.ts";
@@ -12,33 +11,26 @@ import { asFlags, asQuery } from "./questions.ts";
 import { downloadRejections } from "../rejections.ts";
 import { runImport } from "../run.ts";
 import { Seen } from "../seen.ts";
-import { importFile, people, upload } from "../testing.ts";
+import { finish, importFile, people, previewOf, upload } from "../testing.ts";
+import { it } from "../../testing.ts";
 
-const running = new AbortController().signal;
 const lines = (count: number, line: (index: number) => string): string =>
   Array.from({ length: count }, (_, index) => `${line(index)}\n`).join("");
 
 /** Starts an import again with one of its first question's answers. */
 async function answer(ctx: ActorCtx, { id, questions }: Import, choice: number): Promise<Import> {
-  await startImport(ctx, { id, ...questions[0]?.answers[choice]?.options });
-  await runImport(ctx, { id }, running);
-  return getImport(ctx, { id });
+  return finish(ctx, await startImport(ctx, { id, ...questions[0]?.answers[choice]?.options }));
 }
 
-async function previewOf(
-  ctx: ActorCtx,
-  file: string,
-  options: Upload = {},
-): ReturnType<typeof previewImport> {
-  return previewImport(ctx, { id: (await upload(ctx, file, { ...options, draft: true })).id });
-}
-
-it("asks the same in the preview and the import, changes nothing until answered, and then takes the answer", async () => {
-  const ctx = await testContext();
+it("asks the same in the preview and the import, changes nothing until answered, and then takes the answer", async ({
+  ctx,
+}) => {
   const one = (header: string, ...cells: string[]): string =>
     `email;${header}\n${lines(cells.length, (index) => `p${index}@example.com;${cells[index]}`)}`;
   const left = { leftMarketing: true };
   const stayed = { leftMarketing: false };
+  const firstLeft = [left, stayed];
+  const bothStayed = [stayed, stayed];
   const cases: [file: string | Buffer, cause: string, answered: object[][], options?: Upload][] = [
     [
       one("n", "1.200", "12.000"),
@@ -53,38 +45,14 @@ it("asks the same in the preview and the import, changes nothing until answered,
       "century",
       [[{ attributes: { d: "1945-03-14" } }], [{ attributes: { d: "2045-03-14" } }]],
     ],
-    [
-      one("Product newsletter", "no", "yes"),
-      "Product newsletter",
-      [
-        [left, stayed],
-        [stayed, stayed],
-      ],
-    ],
+    [one("Product newsletter", "no", "yes"), "Product newsletter", [firstLeft, bothStayed]],
     [
       one("Newsletter", "weekly", "no"),
       '"no"',
-      [
-        [{ attributes: { Newsletter: "weekly" }, ...stayed }, left],
-        [stayed, stayed],
-      ],
+      [[{ attributes: { Newsletter: "weekly" }, ...stayed }, left], bothStayed],
     ],
-    [
-      one("Abgemeldet", "per Brief", ""),
-      "per Brief",
-      [
-        [left, stayed],
-        [stayed, stayed],
-      ],
-    ],
-    [
-      one("Newsletter", "x", ""),
-      "empty cell",
-      [
-        [stayed, left],
-        [stayed, stayed],
-      ],
-    ],
+    [one("Abgemeldet", "per Brief", ""), "per Brief", [firstLeft, bothStayed]],
+    [one("Newsletter", "x", ""), "empty cell", [[stayed, left], bothStayed]],
     [one("plan", "pro"), "Désabonnés", [[left], [stayed]], { fileName: "Désabonnés 2026.csv" }],
     [Buffer.from(one("name", "Jörg"), "latin1"), "Line 2", [[{ name: "Jörg" }], [{ name: "J\uFFFDrg" }]]],
     [Buffer.from(one("name", "René").trim(), "latin1"), "Line 2", [[{ name: "René" }]]],
@@ -122,8 +90,9 @@ it("asks the same in the preview and the import, changes nothing until answered,
   }
 });
 
-it("asks about stray quotation marks beyond the rows of the preview, before anything is imported", async () => {
-  const ctx = await testContext();
+it("asks about stray quotation marks beyond the rows of the preview, before anything is imported", async ({
+  ctx,
+}) => {
   const notes: Record<number, string> = { 5: '"two\nlines"', 2100: '"call back', 2102: 'TV 55"' };
   const file = `email,note\n${lines(2110, (index) => `p${index}@example.com,${notes[index] ?? ""}`)}`;
   const asked = await importFile(ctx, file);
@@ -141,8 +110,9 @@ it("spells an answer for a query and for a shell", () => {
   expect(asFlags(given)).toBe(String.raw`--empty-consent no --column 'Jo'\''s & co=subscribed'`);
 });
 
-it("replaces nobody with an unrelated file that has the same ids, unless told that they are the same", async () => {
-  const ctx = await testContext();
+it("replaces nobody with an unrelated file that has the same ids, unless told that they are the same", async ({
+  ctx,
+}) => {
   await importFile(ctx, "ID;Name;Email\n1;Ada;ada@example.com\n2;Bob;bob@example.com\n3;Cy;cy@example.com");
   const before = await people(ctx);
   const other = "ID;Name;Email\n1;Xia;xia@example.com\n2;Yan;yan@example.com";
@@ -160,8 +130,7 @@ it("replaces nobody with an unrelated file that has the same ids, unless told th
   expect((await importFile(ctx, "id,email\n7,a@example.com\n7,b@example.com")).error).toContain("in row 2");
 });
 
-it("forgets a question that names someone who is erased", async () => {
-  const ctx = await testContext();
+it("forgets a question that names someone who is erased", async ({ ctx }) => {
   await importFile(ctx, "id,email\n1,ada@example.com");
   const { id } = await importFile(ctx, "id,email\n1,xia@example.com");
   await deleteRecipient(ctx, { id: "1" });
@@ -171,8 +140,7 @@ it("forgets a question that names someone who is erased", async () => {
   });
 });
 
-it("finds an id or a byte that is in doubt far down a file, before any row goes in", async () => {
-  const ctx = await testContext();
+it("finds an id or a byte that is in doubt far down a file, before any row goes in", async ({ ctx }) => {
   await importFile(ctx, "id,email\nu1,ada@example.com");
   const start = `id,email,name\n${lines(4100, (index) => `p${index},p${index}@example.com,P`)}`;
   const file = `${start}u1,jo@example.com,Jörg`;
@@ -186,15 +154,15 @@ it("finds an id or a byte that is in doubt far down a file, before any row goes 
   expect(await people(ctx)).toHaveLength(1);
 });
 
-it("rejects what only later rows put in doubt, and counts duplicates across batches and runs", async () => {
-  const ctx = await testContext();
+it("rejects what only later rows put in doubt, and counts duplicates across batches and runs", async ({
+  ctx,
+}) => {
   await importFile(ctx, "email\np0@example.com");
   const start = lines(4000, (index) => `p${index},p${index}@example.com,`);
   const end = "p0,p0@example.com,\n,P1@example.com,\np2,other@example.com,";
   const { id } = await upload(ctx, `id,email,note\n${start}${end}`);
   await runImport(ctx, { id }, AbortSignal.abort());
-  await runImport(ctx, { id }, running);
-  expect(await getImport(ctx, { id })).toMatchObject({
+  expect(await finish(ctx, { id })).toMatchObject({
     created: 3999,
     updated: 1,
     duplicates: 2,
@@ -217,8 +185,7 @@ it("remembers exactly the people it has seen", () => {
   );
 });
 
-it("makes no second list of a name, and proposes the list that the same file went into", async () => {
-  const ctx = await testContext();
+it("makes no second list of a name, and proposes the list that the same file went into", async ({ ctx }) => {
   const [fileName, file] = ["spring.csv", "email\nada@example.com"];
   await importFile(ctx, "email,status\nada@example.com,left_list", {
     fileName,
@@ -231,8 +198,7 @@ it("makes no second list of a name, and proposes the list that the same file wen
   expect((await listLists(ctx, {})).data).toMatchObject([{ name: "Spring", counts: { subscribed: 0 } }]);
 });
 
-it("previews people as they will be, with what they refused before, and each only once", async () => {
-  const ctx = await testContext();
+it("previews people as they will be, with what they refused before, and each only once", async ({ ctx }) => {
   const said = {
     left: "unsubscribed",
     off: "left_list",
@@ -257,8 +223,7 @@ it("previews people as they will be, with what they refused before, and each onl
   });
 });
 
-it("downloads the rejected rows of a windows-1252 file with their accents", async () => {
-  const ctx = await testContext();
+it("downloads the rejected rows of a windows-1252 file with their accents", async ({ ctx }) => {
   const file = Buffer.from("email;name\nnope;Jörg\nzoe@example.com;Zoë", "latin1");
   const { id } = await answer(ctx, await importFile(ctx, file), 0);
   expect(await (await downloadRejections(ctx, { id })).text()).toContain("nope,Jörg");

@@ -1,4 +1,4 @@
-import type { SuppressionReason } from "../../consent/reasons.ts";
+import type { SuppressionReason } from "../../consent/consent.ts";
 import { simplify } from "../files/headers.ts";
 import { type Status, statuses } from "../files/vocabulary.ts";
 

@@ -7,7 +7,6 @@ import type { CampaignApproval } from "#server/platform/generated/client.ts";
 import { type ActorCtx, operation } from "#server/workspace/access/operation.ts";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { type Queryable, sql, type Sql } from "#server/platform/db/sql.ts";
-import { partsOf } from "#server/audience/segments/audience.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { readCampaignName } from "./audit.ts";
 import { countMembers } from "./audience.ts";
@@ -25,6 +24,7 @@ import {
   turnoverSince,
 } from "./reviews.ts";
 import { type Campaign, lockCampaign, readCampaign } from "./store.ts";
+import { partsOf } from "#server/audience/segments/parts.ts";
 
 /** Lists grow by themselves. Growth beyond this is another audience than the one that was approved. */
 const allowedGrowth = 1.25;

@@ -4,10 +4,10 @@ import { invalidField } from "#server/platform/base/errors.ts";
 import { normalizeTimeZone, normalizing, timeZoneSchema } from "#server/platform/text/locale.ts";
 import { keySchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
-import { audienceSchema } from "#server/audience/segments/audience.ts";
 import { trackingChoiceSchema } from "#server/content/tracking/options.ts";
 import { frequencies, instantOf, type Recurrence, type ZonedWindow } from "#server/platform/time/schedule.ts";
 import { recipientZone } from "#server/channels/messages/timing.ts";
+import { audienceSchema } from "#server/audience/segments/parts.ts";
 
 export const campaignIdSchema = z.coerce
   .number<number | string>("Use a campaign's id, such as 12.")

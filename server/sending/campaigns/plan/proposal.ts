@@ -2,12 +2,12 @@ import { changesBetween } from "#server/workspace/access/audit-changes.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { isSameValue } from "#server/platform/base/three-way.ts";
-import { type Part, partsOf } from "#server/audience/segments/audience.ts";
 import type { Definition } from "#server/content/definition/definition.ts";
 import { publishedVersions } from "./content.ts";
 import { type Plan, steeringFields } from "./plan.ts";
 import type { Campaign } from "./store.ts";
 import { choiceNames, describeChoice, nounOf, withSpeed } from "./wording.ts";
+import { type Part, partsOf } from "#server/audience/segments/parts.ts";
 
 /** What a campaign would send, and the rules that choose who gets it. */
 export interface Proposal {

@@ -5,7 +5,7 @@ import type { Inputs, Outputs } from "#app/_ui/api.ts";
 import { Checkbox, Switch } from "#app/_ui/inputs.tsx";
 import { channelNames } from "#app/_ui/vocabulary.tsx";
 import { channels } from "#server/channels/registry.ts";
-import { isChosen, needsOptIn } from "#server/audience/consent/choices.ts";
+import { isChosen, needsOptIn } from "#server/audience/consent/consent.ts";
 import type { Category } from "#server/channels/messages/category.ts";
 
 export type Patch = Omit<Inputs["preferences"]["update"], "id">;
