@@ -1,39 +1,29 @@
 import type { Background, Chore } from "./platform/runtime/queue.ts";
-import { auditBackground } from "./insight/audit/background.ts";
-import { analyticsBackground } from "./insight/analytics/background.ts";
 import { campaignBackground } from "./sending/campaigns/background.ts";
-import { deliveryBackground } from "./insight/deliveries/background.ts";
 import { flowBackground } from "./sending/flows/background.ts";
 import { audienceBackground } from "./audience/background.ts";
 import { inboxBackground } from "./ledger/inbox/background.ts";
-import { operationsBackground } from "./insight/alerts/background.ts";
 import { outboxBackground } from "./sending/outbox/background.ts";
 import { privacyBackground } from "./insight/privacy/background.ts";
 import { providerBackground } from "./providers/background.ts";
 import { subscriptionBackground } from "./sending/subscriptions/background.ts";
-import { supportBackground } from "./insight/support/background.ts";
 import { notificationBackground } from "./sending/notifications/background.ts";
 import { teamBackground } from "./sending/team-mail/background.ts";
-import { webhookBackground } from "./insight/webhooks/background.ts";
+import { insightBackground } from "./insight/background.ts";
 
 /** Every concept's tasks and chores. */
 export const backgrounds: Background[] = [
-  auditBackground,
-  analyticsBackground,
   campaignBackground,
   flowBackground,
   audienceBackground,
   inboxBackground,
-  operationsBackground,
   outboxBackground,
   privacyBackground,
   providerBackground,
   subscriptionBackground,
-  supportBackground,
   teamBackground,
   notificationBackground,
-  deliveryBackground,
-  webhookBackground,
+  insightBackground,
 ];
 
 /** The chores of an ordinary worker, or the few of them that a critical-only worker or a web process shares. */

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { testContext } from "./platform/runtime/testing.ts";
-import { appRouter } from "./api/trpc/router.ts";
+import { appRouter } from "./api/routes.ts";
 
 it("says whether a key is taken, and still refuses what the look-up would", async () => {
   const ctx = await testContext();

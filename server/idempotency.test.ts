@@ -4,7 +4,7 @@ import { until } from "#e2e/belfry.ts";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
 import { alertsOf, openShop, person, range, type Shop } from "#worker/scenarios/testing.ts";
 import { runUntilIdle } from "#worker/testing.ts";
-import { apiRoutes } from "./api/rest/routes.ts";
+import { apiRoutes } from "./api/routes.ts";
 import { startReceiver } from "./insight/webhooks/testing.ts";
 import { only, sql } from "./platform/db/sql.ts";
 import { fingerprintOf } from "./platform/http/idempotency.ts";

@@ -3,7 +3,7 @@ import { addPeople, putEmail } from "./sending/campaigns/testing.ts";
 import { Overtaken } from "./workspace/access/revision.ts";
 import { testContext } from "./platform/runtime/testing.ts";
 import { proceduresOf } from "./api/endpoints/procedures.ts";
-import { appRouter } from "./api/trpc/router.ts";
+import { appRouter } from "./api/routes.ts";
 import { addMember } from "./workspace/team/testing.ts";
 import { testApi } from "./testing.ts";
 

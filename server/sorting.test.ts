@@ -8,7 +8,7 @@ import { addPeople } from "./sending/campaigns/testing.ts";
 import { nameOf } from "./platform/db/sorting.ts";
 import { inWords } from "./platform/text/field-words.ts";
 import { sql } from "./platform/db/sql.ts";
-import { apiRoutes } from "./api/rest/routes.ts";
+import { apiRoutes } from "./api/routes.ts";
 import type { TestResponse } from "./testing.ts";
 
 type Item = TestResponse["body"];

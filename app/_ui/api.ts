@@ -5,7 +5,7 @@ import { tap } from "@trpc/server/observable";
 import { createTRPCOptionsProxy } from "@trpc/tanstack-react-query";
 import { toast } from "sonner";
 import type { FieldProblem } from "#server/platform/base/errors.ts";
-import type { AppRouter } from "#server/api/trpc/router.ts";
+import type { AppRouter } from "#server/api/routes.ts";
 import { messageInWords } from "./problem-words.ts";
 
 export type Inputs = inferRouterInputs<AppRouter>;

@@ -4,7 +4,7 @@ import { isTRPCClientError } from "@trpc/client";
 import { useState } from "react";
 import { toast } from "sonner";
 import { type Clash, mergeChanges, type MergeRules, type Sides } from "#server/platform/base/three-way.ts";
-import type { AppRouter } from "#server/api/trpc/router.ts";
+import type { AppRouter } from "#server/api/routes.ts";
 import { failureOf, refresh } from "./api.ts";
 import { Clashes, type Wording } from "./clashes.tsx";
 import { useConfirm } from "./confirm.tsx";

@@ -19,14 +19,14 @@ export async function serveWeb(ctx: Ctx, server: WebServer, { defer }: Lifetime,
   const { routeRequests } = await import("#server/api/http/requests.ts");
   const { prepareFirstOwner } = await import("#server/workspace/team/first-owner.ts");
   const { choresFor } = await import("#server/background.ts");
-  const { endAllStreams } = await import("#server/ledger/inbox/streams.ts");
+  const { endLiveConnections } = await import("#server/ledger/inbox/live.ts");
   const setUpLink = await prepareFirstOwner(ctx);
   const chores = startChores(ctx, choresFor("web"));
   defer(() => chores.stop());
   server.serve(routeRequests(ctx, servePages(ctx, server.node, dev)));
   // Again, because the requests under way must end before the database that they use.
   defer(() => {
-    endAllStreams(ctx);
+    endLiveConnections(ctx);
     return server.close();
   });
 

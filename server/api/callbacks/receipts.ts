@@ -18,7 +18,7 @@ const receiptSchema = z.strictObject({
 });
 
 /** The signature is the only credential, so a service worker of any origin may call it. */
-export const receiptPublicRoutes = new Hono<RestEnv>()
+export const receiptRoutes = new Hono<RestEnv>()
   .options("/r/:token", cors({ allowMethods: ["POST"] }))
   .post("/r/:token", cors(), async (c) => {
     const { ctx } = c.var;

@@ -31,7 +31,7 @@ import {
   getRehearsal,
   rehearseCampaign,
 } from "#server/sending/campaigns/rehearsal/rehearsal.ts";
-import { csvRoute, customRoute, route, type Route } from "#server/workspace/requests/route.ts";
+import { csvRoute, route, type Route } from "#server/workspace/requests/route.ts";
 import { mutation, query, router } from "./procedures.ts";
 
 export const campaignRoutes: Route[] = [
@@ -85,13 +85,7 @@ export const campaignRoutes: Route[] = [
   route("POST", "/campaigns/:id/winner", chooseWinner, "Choose a winning variant"),
   route("GET", "/campaigns/:id/report", getReport, "Get a campaign report"),
   route("GET", "/campaigns/:id/engagement", listEngaged, "List engaged recipients"),
-  customRoute(
-    "GET",
-    "/campaigns/:id/export",
-    (c) => exportCampaign(c.var.ctx, { id: c.req.param("id") ?? "" }),
-    "Export a campaign",
-    { permission: "read", input: exportCampaign.input, output: "text/csv" },
-  ),
+  csvRoute("/campaigns/:id/export", exportCampaign, "Export a campaign"),
 ];
 
 export const campaignRouter = router({

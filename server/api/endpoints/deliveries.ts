@@ -1,6 +1,5 @@
 import { getDelivery } from "#server/insight/deliveries/detail.ts";
-import { exportDeliveries } from "#server/insight/deliveries/export.ts";
-import { listDeliveries } from "#server/insight/deliveries/list.ts";
+import { exportDeliveries, listDeliveries } from "#server/insight/deliveries/list.ts";
 import {
   discardDeadLetters,
   listDeadLetterCauses,

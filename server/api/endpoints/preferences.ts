@@ -1,4 +1,3 @@
-import { Hono } from "hono";
 import {
   createPreferenceLinks,
   getPreferences,
@@ -11,10 +10,7 @@ import {
   liftSuppression,
   listSuppressions,
 } from "#server/audience/consent/suppression-list.ts";
-import { kilobyte, withBody } from "#server/platform/http/body-limit.ts";
-import { csvRoute, type RestEnv, type Route, route } from "#server/workspace/requests/route.ts";
-import { postCentre, postLinkRequest, showCentre } from "../recipient-pages/centre.ts";
-import { postUndo, postUnsubscribe, showUnsubscribe } from "../recipient-pages/leaving.ts";
+import { csvRoute, type Route, route } from "#server/workspace/requests/route.ts";
 import { mutation, query, router } from "./procedures.ts";
 
 export const preferenceRoutes: Route[] = [
@@ -37,20 +33,6 @@ export const preferenceRoutes: Route[] = [
   route("DELETE", "/suppressions", liftSuppression, "Lift a suppression"),
   csvRoute("/suppressions/export", exportSuppressions, "Export suppressions"),
 ];
-
-const formRules = { maxBytes: 512 * kilobyte, fromStranger: true };
-
-export const preferencePublicRoutes = new Hono<RestEnv>()
-  .get("/p/:token", showCentre)
-  .post("/p/:token", (c) =>
-    withBody(c.var.ctx, c.req.raw, formRules, (body) => postCentre(c, new URLSearchParams(body.toString()))),
-  )
-  .get("/p/:token/link", showCentre)
-  .post("/p/:token/link", postLinkRequest)
-  .get("/u/:token", showUnsubscribe)
-  .post("/u/:token", postUnsubscribe)
-  .get("/u/:token/undo", showUnsubscribe)
-  .post("/u/:token/undo", postUndo);
 
 export const preferenceRouter = router({
   get: query(getPreferences),

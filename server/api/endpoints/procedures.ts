@@ -45,43 +45,36 @@ export const router: typeof t.router = (parts) => {
   return made;
 };
 
-function listed(made: object, operation: object, writes: boolean): object {
-  listings.set(made, [{ path: "", operation: operation as Operation, writes }]);
-  return made;
-}
-
-type Types<Input extends z.ZodType, Output extends z.ZodType> = {
-  input: z.input<Input>;
-  output: z.output<Output>;
-  meta: object;
-};
+type Types<Input, Output> = { input: Input; output: Output; meta: object };
 
 /** The operation parses its own input, so tRPC hands it over untouched. */
 const procedure = t.procedure.input((input: unknown) => input);
 
-function resolver<Input>(operation: (ctx: ActorCtx, input: Input) => Promise<unknown>) {
-  return async ({ ctx, input }: { ctx: ActorCtx; input: unknown }): Promise<unknown> => {
+type Call = (ctx: ActorCtx, input: never) => Promise<unknown>;
+
+function procedureFor<Made>(kind: "query" | "mutation", operation: object, call: Call): Made {
+  const made = procedure[kind](async ({ ctx, input }) => {
     try {
-      return await operation(ctx, input as Input);
+      return await call(ctx, input as never);
     } catch (error) {
       throw new TRPCError({ code: "BAD_REQUEST", cause: toPublicError(error, ctx.log) });
     }
-  };
+  });
+  listings.set(made, [{ path: "", operation: operation as Operation, writes: kind === "mutation" }]);
+  return made as Made;
 }
 
 export function query<Input extends z.ZodType, Output extends z.ZodType>(
   operation: Operation<Input, Output>,
-): TRPCQueryProcedure<Types<Input, Output>> {
-  return listed(procedure.query(resolver(operation)), operation, false) as TRPCQueryProcedure<
-    Types<Input, Output>
-  >;
+): TRPCQueryProcedure<Types<z.input<Input>, z.output<Output>>> {
+  return procedureFor("query", operation, operation);
 }
 
 /** Whether `get` finds something. A form asks this, because a browser logs every 404 as an error. */
 export function exists<Input extends z.ZodType>(
   get: Operation<Input>,
-): TRPCQueryProcedure<Types<Input, z.ZodBoolean>> {
-  const finds = async (ctx: ActorCtx, input: z.input<Input>): Promise<boolean> => {
+): TRPCQueryProcedure<Types<z.input<Input>, boolean>> {
+  return procedureFor("query", get, async (ctx, input) => {
     try {
       await get(ctx, input);
       return true;
@@ -89,28 +82,18 @@ export function exists<Input extends z.ZodType>(
       if (error instanceof BelfryError && error.code === "not_found") return false;
       throw error;
     }
-  };
-  return listed(procedure.query(resolver(finds)), get, false) as TRPCQueryProcedure<
-    Types<Input, z.ZodBoolean>
-  >;
+  });
 }
 
 /** The console sends what it showed of the subject beside the input, as `seen`. */
 type Seen<Input> = Input extends object ? Input & { seen?: object } : Input;
 
-type MutationOf<Input extends z.ZodType, Output extends z.ZodType> = TRPCMutationProcedure<{
-  input: Seen<z.input<Input>>;
-  output: z.output<Output>;
-  meta: object;
-}>;
-
 export function mutation<Input extends z.ZodType, Output extends z.ZodType>(
   operation: Operation<Input, Output>,
-): MutationOf<Input, Output> {
-  const call = (ctx: ActorCtx, given: unknown): Promise<unknown> => {
+): TRPCMutationProcedure<Types<Seen<z.input<Input>>, z.output<Output>>> {
+  return procedureFor("mutation", operation, (ctx, given: unknown) => {
     if (!operation.checksRevision || !isRecord(given)) return operation(ctx, given as z.input<Input>);
     const { seen, ...input } = given;
     return operation({ ...ctx, seen }, input as z.input<Input>);
-  };
-  return listed(procedure.mutation(resolver(call)), operation, true) as MutationOf<Input, Output>;
+  });
 }

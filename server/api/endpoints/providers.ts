@@ -1,4 +1,3 @@
-import { Hono } from "hono";
 import {
   getProvider,
   listProviders,
@@ -14,8 +13,7 @@ import {
   listSandboxMessages,
 } from "#server/providers/setup/sandbox.ts";
 import { getTestResult, sendTestMessage } from "#server/providers/setup/test-send.ts";
-import { type RestEnv, type Route, route } from "#server/workspace/requests/route.ts";
-import { receiveWebhook } from "../callbacks/hooks.ts";
+import { type Route, route } from "#server/workspace/requests/route.ts";
 import { mutation, query, router } from "./procedures.ts";
 
 export const providerRoutes: Route[] = [
@@ -44,8 +42,6 @@ export const providerRoutes: Route[] = [
   route("GET", "/sandbox/messages/:deliveryId", getSandboxMessage, "Get a sandbox message"),
   route("DELETE", "/sandbox/messages", clearSandbox, "Clear the sandbox"),
 ];
-
-export const providerPublicRoutes = new Hono<RestEnv>().post("/hooks/:key", receiveWebhook);
 
 export const providerRouter = router({
   list: query(listProviders),

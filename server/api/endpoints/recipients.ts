@@ -1,5 +1,3 @@
-import { Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import {
   addRecipient,
   batchRecipientSchema,
@@ -16,8 +14,7 @@ import { deleteRecipient } from "#server/insight/privacy/erase.ts";
 import { exportPerson } from "#server/insight/privacy/export-person.ts";
 import { getMember, putMember, removeMember } from "#server/sending/subscriptions/members.ts";
 import { parseItemsAhead } from "#server/workspace/access/items.ts";
-import { csvRoute, type RestEnv, type Route, route } from "#server/workspace/requests/route.ts";
-import { postSignUp, serveConfirmation, showSignUp } from "../recipient-pages/sign-up.ts";
+import { csvRoute, type Route, route } from "#server/workspace/requests/route.ts";
 import { exists, mutation, query, router } from "./procedures.ts";
 
 // A GET about many recipients is not under `/recipients/`, where any word may be somebody's id.
@@ -77,17 +74,6 @@ export const recipientRoutes: Route[] = [
     description: "They stay on the list as unsubscribed, so that no import adds them again.",
   }),
 ];
-
-const maxFormBytes = 8192;
-
-export const recipientPublicRoutes = new Hono<RestEnv>()
-  .get("/subscribe/:key", showSignUp)
-  .post(
-    "/subscribe/:key",
-    bodyLimit({ maxSize: maxFormBytes, onError: (c) => c.body(null, 413) }),
-    postSignUp,
-  )
-  .on(["GET", "POST"], "/confirm/:token", serveConfirmation);
 
 export const recipientRouter = router({
   list: query(listRecipients),

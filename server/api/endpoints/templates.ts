@@ -1,4 +1,3 @@
-import { Hono } from "hono";
 import { getBrand, updateBrand } from "#server/content/surroundings/brand.ts";
 import {
   deleteCategory,
@@ -8,7 +7,7 @@ import {
 } from "#server/content/surroundings/categories.ts";
 import { localeCoverage } from "#server/content/publishing/coverage.ts";
 import { listDataSchemas } from "#server/content/templates/data-schema.ts";
-import { imagePath, serveImage, uploadImage } from "#server/content/surroundings/images.ts";
+import { uploadImage } from "#server/content/surroundings/images.ts";
 import { exportTemplates, listTemplates } from "#server/content/templates/list.ts";
 import {
   checkTemplate,
@@ -27,9 +26,9 @@ import {
 } from "#server/content/templates/templates.ts";
 import { listVariables } from "#server/content/templates/variables.ts";
 import { diffVersions, getVersion, listVersions, rollBack } from "#server/content/publishing/versions.ts";
-import { previewDefinition, previewLinkPath, previewTemplate } from "#server/sending/previews/preview.ts";
+import { previewDefinition, previewTemplate } from "#server/sending/previews/preview.ts";
 import { sendTest } from "#server/sending/previews/test-send.ts";
-import { csvRoute, type RestEnv, type Route, route } from "#server/workspace/requests/route.ts";
+import { csvRoute, type Route, route } from "#server/workspace/requests/route.ts";
 import { exists, mutation, query, router } from "./procedures.ts";
 
 export const templateRoutes: Route[] = [
@@ -86,12 +85,6 @@ export const templateRoutes: Route[] = [
   }),
   route("DELETE", "/categories/:key", deleteCategory, "Delete a category"),
 ];
-
-export const templatePublicRoutes = new Hono<RestEnv>()
-  .get(`${imagePath}/:name`, (c) => serveImage(c.var.ctx, c.req.param("name")))
-  .get(`${previewLinkPath}/:name`, (c) =>
-    c.text("This link is from a preview. In a real message it leads to that person's own page."),
-  );
 
 export const templateRouter = router({
   list: query(listTemplates),

@@ -14,10 +14,11 @@ import { type Actor, nobody } from "#server/workspace/access/permissions.ts";
 import { maxJsonBytes, readIdempotencyKey, withJson } from "#server/workspace/requests/request.ts";
 import { readTrace } from "#server/platform/base/trace.ts";
 import type { RestContext, RestEnv, Route } from "#server/workspace/requests/route.ts";
-import { apiRoutes, publicRoutes } from "../rest/routes.ts";
-import { noteRefusedRequest } from "../rest/refused-request.ts";
+import { apiRoutes } from "../routes.ts";
+import { noteRefusedRequest } from "./refused-request.ts";
 import { sessionActor } from "#server/workspace/team/session.ts";
 import { screenDownload, screenForViewer, unmasked } from "../viewers/screen.ts";
+import { publicRoutes } from "./public-routes.ts";
 
 async function identify(ctx: Ctx, c: RestContext): Promise<{ actor: Actor; key?: Key }> {
   const header = c.req.header("authorization");
@@ -117,7 +118,7 @@ export function createApi(ctx: Ctx): Hono<RestEnv> {
   });
 
   const publicCtx = { ...ctx, actor: nobody };
-  for (const { method, path, handler } of publicRoutes.flatMap((app) => app.routes)) {
+  for (const { method, path, handler } of publicRoutes.routes) {
     api.on(method, path, (c, next) => {
       c.set("ctx", publicCtx);
       return handler(c, next) as Promise<Response>;

@@ -10,7 +10,7 @@ import type { ActorCtx } from "#server/workspace/access/operation.ts";
 import { toPublicError } from "#server/platform/db/outage.ts";
 import { nobody } from "#server/workspace/access/permissions.ts";
 import { maxJsonBytes } from "#server/workspace/requests/request.ts";
-import { type AppRouter, appRouter } from "../trpc/router.ts";
+import { type AppRouter, appRouter } from "../routes.ts";
 import { screenForViewer as screen } from "../viewers/screen.ts";
 import { authOptions } from "./auth-options.ts";
 import { cookieActor, sessionActor } from "#server/workspace/team/session.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import manifest from "#package" with { type: "json" };
 import type { Route } from "#server/workspace/requests/route.ts";
-import { apiRoutes, apiSections } from "../rest/routes.ts";
+import { apiRoutes, apiSections } from "../routes.ts";
 import { namedSchemas, requestParts } from "./components.ts";
 import { errorAnswers, introduction, replayedHeader, sharedParameters } from "./conventions.ts";
 import { toJsonSchemas } from "./json-schema.ts";

@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import { runUntilIdle } from "#worker/testing.ts";
 import { testShop } from "#server/sending/campaigns/testing.ts";
 import { parseInput } from "#server/platform/base/validation.ts";
-import { apiRoutes } from "../rest/routes.ts";
+import { apiRoutes } from "../routes.ts";
 import { testApi } from "#server/testing.ts";
 import { openApiDocument } from "./document.ts";
 import { contractOf } from "./testing.ts";

@@ -102,12 +102,8 @@ function blockage({ words, suppressions }: Centre, channel: Channel): string | u
 }
 
 export function channelsSection(centre: Centre): Markup {
-  const {
-    words,
-    language,
-    form,
-    visitor: { email, phone },
-  } = centre;
+  const { words, language, form } = centre;
+  const { email, phone } = centre.visitor;
   const masked = { email: email && maskEmail(email), phone: phone && maskPhone(phone) };
   const rows = centre.channels.map((channel) => {
     const blocked = blockage(centre, channel);
@@ -152,11 +148,8 @@ export function quietSection({ words: { quiet }, form, now }: Centre): Markup {
 }
 
 export function lessSection(centre: Centre, pausedUntil: Date | undefined): Markup {
-  const {
-    words: { less },
-    form,
-    now,
-  } = centre;
+  const { form, now } = centre;
+  const { less } = centre.words;
   const locale = localeOf(centre);
   const limits = [...new Set([...weeklyLimits, Number(form.shown.get("limit")) || 1])].toSorted(
     (a, b) => a - b,

@@ -63,17 +63,8 @@ export async function openVisit(c: RestContext): Promise<Visit> {
     return `/${page}/${token}${action ? `/${action}` : ""}${search.size > 0 ? `?${search.toString()}` : ""}`;
   };
   const marketingOnly = !(holder && visitor && (await opensEveryChoice(ctx, holder, visitor.email)));
-  return {
-    c,
-    holder,
-    visitor,
-    marketingOnly,
-    settings,
-    brand,
-    language,
-    words: wordsByLanguage[language],
-    href,
-  };
+  const words = wordsByLanguage[language];
+  return { c, holder, visitor, marketingOnly, settings, brand, language, words, href };
 }
 
 export function maskedAddresses({ email, phone }: Visitor): Markup {

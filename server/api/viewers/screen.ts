@@ -2,9 +2,6 @@
 // download that is not listed is refused.
 import { isDeepStrictEqual } from "node:util";
 import { listCampaigns } from "#server/sending/campaigns/manage/list.ts";
-import { importRouter } from "../endpoints/imports.ts";
-import { inboxRouter } from "../endpoints/inbox.ts";
-import { keyRouter } from "../endpoints/keys.ts";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
 import { isRecord } from "#server/platform/base/merge.ts";
 import type { ActorCtx, Screen } from "#server/workspace/access/operation.ts";
@@ -22,20 +19,18 @@ import { exportPerson } from "#server/insight/privacy/export-person.ts";
 import { findRecipientIds, publicRecipientId } from "#server/audience/people/identity.ts";
 import { conditionsOf, type Filter, filterSchema } from "#server/audience/segments/filter.ts";
 import { previewSegment } from "#server/audience/segments/members.ts";
-import { settingsRouter } from "../endpoints/settings.ts";
-import { supportRouter } from "../endpoints/support.ts";
-import { teamRouter } from "../endpoints/team.ts";
-import { templateRouter } from "../endpoints/templates.ts";
 import { addressIdsIn, maskPeople } from "./mask.ts";
 import { viewerDownloads } from "#server/workspace/access/viewers.ts";
+import { appRouter } from "../routes.ts";
 
-function operationsIn(...routers: object[]): object[] {
-  return routers.flatMap(proceduresOf).map(({ operation }) => operation);
+function operationsIn(...routers: (keyof typeof appRouter)[]): object[] {
+  const isIn = (path: string): boolean => routers.some((name) => path.startsWith(`${name}.`));
+  return proceduresOf(appRouter).flatMap(({ path, operation }) => (isIn(path) ? [operation] : []));
 }
 
 /** What the team itself wrote and set up. The addresses in these are its own. */
 const shownWhole = new Set([
-  ...operationsIn(keyRouter, settingsRouter, teamRouter, templateRouter),
+  ...operationsIn("keys", "settings", "team", "templates"),
   getProvider,
   listProviders,
   listProviderTypes,
@@ -43,7 +38,7 @@ const shownWhole = new Set([
 
 /** These would be empty without people's data, or quote it in sentences, where no mask can find it. */
 const withheld = new Set([
-  ...operationsIn(importRouter, inboxRouter, supportRouter),
+  ...operationsIn("imports", "inbox", "support"),
   exportPerson,
   getSandboxMessage,
   listSandboxHeadlines,

@@ -14,7 +14,7 @@ import { membershipSchema, readMemberships } from "./memberships.ts";
 import { saveTypedRecipients } from "./save.ts";
 import { answerOf } from "#server/platform/text/answers.ts";
 import { itemsSchema, mapValid, parseItems } from "#server/workspace/access/items.ts";
-import { refuseItem } from "#server/workspace/requests/refused-item.ts";
+import { refuseItem } from "#server/workspace/requests/refusal-log.ts";
 
 export interface RecipientRow extends Person {
   createdAt: Date;

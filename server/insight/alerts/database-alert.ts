@@ -40,17 +40,17 @@ const currentVersion = sql`concat(
   (select array_agg(xmin::text) from belfry.provider_health))`;
 
 async function refresh(ctx: Ctx, memory: Memory): Promise<void> {
-  const { lastId, newestId, version } = await ctx.db.one<{
+  const found = await ctx.db.one<{
     lastId: number | null;
     newestId: number;
     version: string;
   }>(sql`
     select (select id from belfry.alerts where key = ${key} and not closed) as last_id,
       (select coalesce(max(id), 0) from belfry.alerts) as newest_id, ${currentVersion} as version`);
-  memory.lastId = lastId ?? undefined;
+  memory.lastId = found.lastId ?? undefined;
   memory.tellers = await readTellers(ctx);
-  memory.version = version;
-  if ((memory.spareId ?? 0) > newestId) return;
+  memory.version = found.version;
+  if ((memory.spareId ?? 0) > found.newestId) return;
   memory.spareId = (await ctx.db.one<{ id: number }>(sql`select ${nextId} as id`)).id;
 }
 

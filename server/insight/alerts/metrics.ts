@@ -23,9 +23,12 @@ interface Counts {
   jobs: number;
 }
 
-async function readCounts(ctx: ActorCtx): Promise<Counts> {
+/** In Prometheus's text format. A scraper's key needs only `metrics:read`, which shows it no person. */
+export async function renderMetrics(ctx: ActorCtx): Promise<Response> {
+  if (!ctx.actor.permissions.includes("read")) requirePermission(ctx.actor, "metrics:read");
+  const status = await getStatus({ ...ctx, actor: { ...ctx.actor, permissions: ["read"] } }, {});
   const now = ctx.clock.now();
-  return ctx.db.one<Counts>(sql`
+  const counts = await ctx.db.one<Counts>(sql`
     select (
       select json_agg(c) from (
         select lane, channel, state, sum(count) as count from belfry.delivery_counts
@@ -33,13 +36,6 @@ async function readCounts(ctx: ActorCtx): Promise<Counts> {
     ) as deliveries,
     array(select kind from belfry.alerts where resolved_at is null and opened_at <= ${now}) as alerts,
     (select count(*) from belfry_queue.jobs) as jobs`);
-}
-
-/** In Prometheus's text format. A scraper's key needs only `metrics:read`, which shows it no person. */
-export async function renderMetrics(ctx: ActorCtx): Promise<Response> {
-  if (!ctx.actor.permissions.includes("read")) requirePermission(ctx.actor, "metrics:read");
-  const status = await getStatus({ ...ctx, actor: { ...ctx.actor, permissions: ["read"] } }, {});
-  const counts = await readCounts(ctx);
   const registry = new Registry();
   const gauge = (name: string, help: string, samples: Sample[]): void => {
     const labelNames = Object.keys(samples[0]?.[0] ?? {});

@@ -10,13 +10,14 @@ import { mailboxStatuses } from "#server/providers/reports/mailboxes.ts";
 import { parseTraffic, takes, whyNoProvider } from "#server/providers/accounts/traffic.ts";
 import type { Settings } from "#server/workspace/settings/schema.ts";
 import { smsTroubles } from "./sms-troubles.ts";
-import { webhookTroubles } from "./webhook-troubles.ts";
 import { blockedCountry, type OpenBlock, openBlocks } from "#server/providers/health/blocks.ts";
 import { type WatchedProvider, watchProviders } from "#server/providers/health/health.ts";
 import { isLanePaused, readPauses } from "#server/providers/health/pauses.ts";
 import { laneTargetsMs, readWaits } from "#server/ledger/backlog/streams.ts";
 import type { Trouble } from "./vocabulary.ts";
 import { liveWorkers } from "#server/ledger/backlog/workers.ts";
+import { keptDays } from "../webhooks/vocabulary.ts";
+import { plural } from "#server/platform/text/counts.ts";
 
 /** A lane that misses its target for a moment is not worth waking anyone for. */
 const behindAfterMs: Record<Lane, number> = {
@@ -25,10 +26,6 @@ const behindAfterMs: Record<Lane, number> = {
   promotional: laneTargetsMs.promotional,
 };
 const recentMs = 15 * minuteMs;
-
-function counted(count: number, one: string, many: string): string {
-  return `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
-}
 
 const countryNames = new Intl.DisplayNames("en", { type: "region" });
 
@@ -59,21 +56,15 @@ function providerTrouble(
   const blocks = openBlocks(health.blocks, now);
   if (blocks.length > 0) {
     const message = `The provider "${name}" accepts messages and then does not deliver them. They go to another provider where there is one. ${blocks.slice(0, 3).map(blockWords).join(" ")}`;
-    return {
-      key,
-      kind: blocks.some(({ certain }) => certain) ? "credentials_rejected" : "provider_down",
-      message,
-    };
+    const kind = blocks.some(({ certain }) => certain) ? "credentials_rejected" : "provider_down";
+    return { key, kind, message };
   }
   // A quiet installation may never open the breaker.
   const stuck =
     (breaker.failuresInARow ?? 0) >= settings.retry.maxAttempts && now - (lastError?.at ?? 0) < recentMs;
   if (breaker.open || stuck) {
-    return {
-      key,
-      kind: "provider_down",
-      message: `The provider "${name}" is failing. Its messages wait or fail over.${answer}`,
-    };
+    const message = `The provider "${name}" is failing. Its messages wait or fail over.${answer}`;
+    return { key, kind: "provider_down", message };
   }
   return quotaSpentUntil > now ? quotaSpent : undefined;
 }
@@ -89,11 +80,11 @@ async function ledgerTroubles(ctx: Ctx, duringOutage: boolean): Promise<Trouble[
     ) as failed`);
   const troubles: Trouble[] = [];
   if (dead > 0) {
-    const message = `${counted(dead, "delivery has", "deliveries have")} failed or ended in doubt in the last 15 minutes.`;
+    const message = `${plural(dead, "delivery has", "deliveries have")} failed or ended in doubt in the last 15 minutes.`;
     troubles.push({ key: "dead_letters", kind: "dead_letters", message });
   }
   if (failed > 0) {
-    const message = `${counted(failed, "notification", "notifications")} from the outbox could not be understood in the last 15 minutes.`;
+    const message = `${plural(failed, "notification")} from the outbox could not be understood in the last 15 minutes.`;
     troubles.push({ key: "failed_notifications", kind: "failed_notifications", message });
   }
   return troubles;
@@ -122,6 +113,18 @@ async function campaignTroubles(ctx: Ctx): Promise<Trouble[]> {
   }));
 }
 
+/** It waits longer than a deployment takes. */
+export async function webhookTroubles(ctx: Ctx): Promise<Trouble[]> {
+  const failing = await ctx.db.query<{ id: number; key: string; lastFailure: string }>(sql`
+    select id, key, last_failure from belfry.webhook_endpoints
+    where not paused and failing_since < ${new Date(ctx.clock.now().getTime() - recentMs)}`);
+  return failing.map(({ id, key, lastFailure }) => ({
+    key: `webhook:${id}`,
+    kind: "webhook_failing",
+    message: `The webhook "${key}" is failing. Its events are kept for ${keptDays} days. ${lastFailure}`,
+  }));
+}
+
 export async function outboxTroubles(ctx: Ctx): Promise<Trouble[]> {
   return (await unreadableOutboxes(ctx)).map(({ name, message }) => ({
     key: `outbox:${name}`,
@@ -146,11 +149,8 @@ export async function findTroubles(ctx: Ctx, settings: Settings, openKeys: strin
   const unserved = lanes.filter((lane) => !workers.some((worker) => worker.lanes.includes(lane)));
   if (unserved.length > 0) {
     const which = unserved.length === lanes.length ? "" : ` for the ${unserved.join(" and ")} lane`;
-    troubles.push({
-      key: "no_worker",
-      kind: "no_worker",
-      message: `No worker is running${which}. Sends are accepted, and wait.`,
-    });
+    const message = `No worker is running${which}. Sends are accepted, and wait.`;
+    troubles.push({ key: "no_worker", kind: "no_worker", message });
   }
 
   const known = new Set([...openKeys, ...troubles.map((trouble) => trouble.key)]);
@@ -172,7 +172,7 @@ export async function findTroubles(ctx: Ctx, settings: Settings, openKeys: strin
       const wait = Duration.fromObject({ seconds: Math.round(oldestWaitMs / 1000) }, { locale: "en" })
         .rescale()
         .toHuman();
-      const message = `The ${lane} lane is behind${channel ? ` on ${channelWords[channel]}` : ""}: ${counted(waiting, "message is", "messages are")} waiting, the oldest for ${wait}.`;
+      const message = `The ${lane} lane is behind${channel ? ` on ${channelWords[channel]}` : ""}: ${plural(waiting, "message is", "messages are")} waiting, the oldest for ${wait}.`;
       troubles.push({ key: `behind:${channel ?? "fan-out"}`, kind: "lane_behind", message });
     }
   }

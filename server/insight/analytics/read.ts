@@ -1,24 +1,25 @@
+import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { empty, join, type Queryable, raw, type Sql, sql } from "#server/platform/db/sql.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
-import type { Channel } from "#server/channels/registry.ts";
-import { type Period, spansOf, widened } from "./calendar.ts";
+import { spansOf, widened } from "./calendar.ts";
 import { measured } from "./fold.ts";
 import { binsOf, type LatencyBin } from "./latency.ts";
 import { cuts, readTallyZone } from "./roll-up.ts";
-import { columns, type Scope, scopeCondition } from "./scope.ts";
+import { columns, requireCounted, type Scope, scopeCondition } from "./scope.ts";
 import { type Dimension, dimensions } from "./vocabulary.ts";
+import { channelSchema, laneSchema } from "#server/channels/schemas.ts";
 
 /** The values that a group of deliveries shares. Null where it has none, or is not grouped by that. */
-export interface Headings {
-  channel: Channel | null;
-  lane: Lane | null;
-  provider: string | null;
-  template: string | null;
-  campaign: number | null;
-  locale: string | null;
-  domain: string | null;
-}
+export const headingsSchema = z.object({
+  channel: channelSchema.nullable(),
+  lane: laneSchema.nullable(),
+  provider: z.string().nullable(),
+  template: z.string().nullable(),
+  campaign: z.number().nullable(),
+  locale: z.string().nullable(),
+  domain: z.string().nullable(),
+});
+export type Headings = z.output<typeof headingsSchema>;
 
 /** The deliveries of one period and group that went through one provider, with the same signals expected. */
 export interface Cell extends Headings {
@@ -28,21 +29,26 @@ export interface Cell extends Headings {
   measures: Record<string, number>;
 }
 
-export interface Question {
+/** The tallies of some deliveries, as they stand at one moment, so that all answers from them add up. */
+export interface Snapshot {
+  tx: Queryable;
+  scope: Scope;
+  /** In which its days and months begin. */
+  zone: string;
+}
+
+interface Question {
   /** In order. Each period runs from one of these to the next. */
   bounds: number[];
-  scope: Scope;
   groupBy: Dimension[];
   /** With the latency histograms, which are most of the work. */
   timing: boolean;
 }
 
-export type Reader = (question: Question) => Promise<Cell[]>;
-
 /** What has not reached the tallies yet, as rows like those of `belfry.tally_deltas`. */
 export const unrolled = sql`(select * from belfry.tally_deltas union all ${measured(sql`belfry.count_deltas`)})`;
 
-function smallestCut({ scope, groupBy }: Question): string | undefined {
+function smallestCut(scope: Scope, groupBy: Dimension[]): string | undefined {
   const needed = cuts.full?.filter(
     (dimension) => groupBy.includes(dimension) || scope[dimension] !== undefined,
   );
@@ -54,8 +60,8 @@ const publicNames: Partial<Record<Dimension, Sql>> = {
   template: sql`(select key from belfry.templates where id = template_id)`,
 };
 
-function readCells(db: Queryable, zone: string, question: Question): Promise<Cell[]> {
-  const { bounds, scope, groupBy, timing } = question;
+export function readCells({ tx, scope, zone }: Snapshot, question: Question): Promise<Cell[]> {
+  const { bounds, groupBy, timing } = question;
   const spans = bounds
     .slice(1)
     .flatMap((to, period) =>
@@ -69,7 +75,7 @@ function readCells(db: Queryable, zone: string, question: Question): Promise<Cel
   );
   const condition = scopeCondition(scope);
 
-  return db.query<Cell>(sql`
+  return tx.query<Cell>(sql`
     with cells as (
       select period, ${kept}, unnest(measures) as measure, unnest(counts) as count
       from json_to_recordset(${JSON.stringify(spans)})
@@ -77,7 +83,7 @@ function readCells(db: Queryable, zone: string, question: Question): Promise<Cel
       cross join unnest(${timing ? [false, true] : [false]}::boolean[]) wanted
       cross join lateral (
         select ${kept}, measures, counts from belfry.tallies
-        where grain = span.grain and cut = ${smallestCut(question)} and timing = wanted and ${condition}
+        where grain = span.grain and cut = ${smallestCut(scope, groupBy)} and timing = wanted and ${condition}
           and bucket >= to_timestamp("from" / 1000) and bucket < to_timestamp("to" / 1000) offset 0
       ) tallies
       union all
@@ -93,20 +99,16 @@ function readCells(db: Queryable, zone: string, question: Question): Promise<Cel
     ) summed group by period, ${kept} order by period, ${join([...groupBy.map((name) => raw(name)), sql`signals`])}`);
 }
 
-/** Every answer that `work` reads is of the same moment, so they all add up. */
-export function reading<Result>(
+export function withSnapshot<Result>(
   ctx: Ctx,
-  work: (read: Reader, tx: Queryable) => Promise<Result>,
+  scope: Scope,
+  work: (snapshot: Snapshot) => Promise<Result>,
 ): Promise<Result> {
   return ctx.db.transaction(async (tx) => {
     await tx.query(sql`set transaction isolation level repeatable read, read only`);
-    const zone = await readTallyZone(tx);
-    return work((question) => readCells(tx, zone, question), tx);
+    await requireCounted(tx, scope);
+    return work({ tx, scope, zone: await readTallyZone(tx) });
   });
-}
-
-export function over({ from, to }: Period): number[] {
-  return [from, to];
 }
 
 /** The histogram of the time until sent, for each stream's deliveries of the last `ms`, to the quarter hour. */
@@ -116,8 +118,8 @@ export async function recentLatencies(
 ): Promise<(stream: Pick<Headings, "lane" | "channel">) => LatencyBin[]> {
   const now = ctx.clock.now().getTime() + 1;
   const { to } = widened({ from: now, to: now });
-  const cells = await reading(ctx, (read) =>
-    read({ bounds: [to - ms, to], scope: {}, groupBy: ["channel", "lane"], timing: true }),
+  const cells = await withSnapshot(ctx, {}, (snapshot) =>
+    readCells(snapshot, { bounds: [to - ms, to], groupBy: ["channel", "lane"], timing: true }),
   );
   return ({ lane, channel }) =>
     cells

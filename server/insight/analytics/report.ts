@@ -7,20 +7,12 @@ import { orders } from "#server/platform/db/sorting.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { boundsOf, type Period } from "./calendar.ts";
-import { figuresAmong, figuresSchema } from "./figures.ts";
+import { figuresSchema } from "./figures.ts";
 import { choiceFields, chosenPeriods, stepFor } from "./periods.ts";
-import { over, type Question, reading } from "./read.ts";
-import { requireCounted, scopeSchema } from "./scope.ts";
-import { type Group, groupSchema, groupsOf, keyOf } from "./summary.ts";
-import {
-  deliveriesIn,
-  type Dimension,
-  dimensions,
-  steps,
-  type RateName,
-  rateNames,
-  shareOf,
-} from "./vocabulary.ts";
+import { withSnapshot } from "./read.ts";
+import { scopeSchema } from "./scope.ts";
+import { type Group, groupSchema, keyOf, readGroups } from "./summary.ts";
+import { deliveriesIn, dimensions, steps, type RateName, rateNames, shareOf } from "./vocabulary.ts";
 import { pointSchema, readPoints } from "./volume.ts";
 
 const periodSchema = z.object({ from: timestampSchema, to: timestampSchema });
@@ -56,25 +48,14 @@ export const getAnalyticsReport = operation({
       .describe("The shares at which a campaign pauses itself."),
   }),
   run: (ctx, { range, from, to, ...scope }) =>
-    reading(ctx, async (read, tx) => {
-      await requireCounted(tx, scope);
-      const { timeZone, autoPause } = await readSettings(tx);
+    withSnapshot(ctx, scope, async (snapshot) => {
+      const { timeZone, autoPause } = await readSettings(snapshot.tx);
       const { current, previous } = chosenPeriods({ range, from, to }, ctx.clock.now().getTime(), timeZone);
       const step = stepFor(current);
       async function figuresOver(period: Period): Promise<z.output<typeof periodFiguresSchema>> {
-        const question: Question = {
-          bounds: over(period),
-          scope,
-          groupBy: ["channel", "lane"],
-          timing: true,
-        };
-        const cells = await read(question);
-        return {
-          period: present(period),
-          total: figuresAmong(cells)(cells),
-          points: await readPoints(read, boundsOf(period, step, timeZone), scope),
-          streams: await groupsOf(tx, question, cells),
-        };
+        const { groups, total } = await readGroups(snapshot, period, ["channel", "lane"]);
+        const points = await readPoints(snapshot, boundsOf(period, step, timeZone));
+        return { period: present(period), total, points, streams: groups };
       }
       return {
         timeZone,
@@ -129,31 +110,18 @@ export const getSplit = operation({
     ),
   }),
   run: (ctx, { range, from, to, split, sort, ...scope }) =>
-    reading(ctx, async (read, tx) => {
-      await requireCounted(tx, scope);
-      const { timeZone } = await readSettings(tx);
+    withSnapshot(ctx, scope, async (snapshot) => {
+      const { timeZone } = await readSettings(snapshot.tx);
       const { current, previous } = chosenPeriods({ range, from, to }, ctx.clock.now().getTime(), timeZone);
-      const groupBy: Dimension[] = [split];
-      const readGroups = async (period: Period, timing: boolean): Promise<Group[]> => {
-        const question = { bounds: over(period), scope, groupBy, timing };
-        return groupsOf(tx, question, await read(question));
-      };
-      const groups = await readGroups(current, true);
-      const before = new Map(
-        (await readGroups(previous, false)).map((one) => [keyOf(one), deliveriesIn(one)]),
-      );
-      const names = await campaignNames(tx, groups);
-      return {
-        split,
-        period: present(current),
-        groups: splitOrders.sorted(
-          groups.map((group) => ({
-            ...group,
-            campaignName: names.get(group.campaign) ?? null,
-            deliveriesBefore: before.get(keyOf(group)) ?? 0,
-          })),
-          sort,
-        ),
-      };
+      const { groups } = await readGroups(snapshot, current, [split]);
+      const earlier = await readGroups(snapshot, previous, [split], false);
+      const before = new Map(earlier.groups.map((group) => [keyOf(group), deliveriesIn(group)]));
+      const names = await campaignNames(snapshot.tx, groups);
+      const named = groups.map((group) => ({
+        ...group,
+        campaignName: names.get(group.campaign) ?? null,
+        deliveriesBefore: before.get(keyOf(group)) ?? 0,
+      }));
+      return { split, period: present(current), groups: splitOrders.sorted(named, sort) };
     }),
 });

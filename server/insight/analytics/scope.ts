@@ -4,7 +4,7 @@ import { invalidField } from "#server/platform/base/errors.ts";
 import { normalizeLocale, normalizing } from "#server/platform/text/locale.ts";
 import { keySchema } from "#server/platform/text/schemas.ts";
 import { channelSchema, laneSchema } from "#server/channels/schemas.ts";
-import { join, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { allOf, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { readNamedDomains } from "./domains.ts";
 import { type Dimension, dimensions, none, otherDomains } from "./vocabulary.ts";
 
@@ -43,7 +43,7 @@ export const columns: Record<Dimension, Sql> = {
   domain: sql`domain`,
 };
 
-function conditionOn(dimension: Dimension, value: string | number): Sql {
+export function conditionOn(dimension: Dimension, value: string | number): Sql {
   const column = columns[dimension];
   if (value === none) return sql`${column} is null`;
   switch (dimension) {
@@ -60,10 +60,7 @@ function conditionOn(dimension: Dimension, value: string | number): Sql {
 
 /** A condition on the tallies. */
 export function scopeCondition(scope: Scope): Sql {
-  const conditions = dimensions.flatMap((dimension) =>
-    scope[dimension] === undefined ? [] : [conditionOn(dimension, scope[dimension])],
-  );
-  return join([sql`true`, ...conditions], " and ");
+  return allOf(...dimensions.map((name) => scope[name] !== undefined && conditionOn(name, scope[name])));
 }
 
 /** A domain that has no figures of its own must not be answered with zeros. */

@@ -3,14 +3,14 @@ import { groupBy as grouped } from "#server/platform/base/collections.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageOf } from "#server/platform/db/pagination.ts";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
-import { channelSchema, laneSchema } from "#server/channels/schemas.ts";
-import type { Queryable } from "#server/platform/db/sql.ts";
 import { readNamedDomains } from "./domains.ts";
-import { figuresAmong, figuresSchema } from "./figures.ts";
+import { type Figures, figuresAmong, figuresSchema } from "./figures.ts";
 import { periodFields, periodOf } from "./periods.ts";
-import { type Cell, type Headings, over, type Question, reading } from "./read.ts";
-import { requireCounted, scopeSchema } from "./scope.ts";
-import { dimensions } from "./vocabulary.ts";
+import { type Headings, headingsSchema, readCells, type Snapshot, withSnapshot } from "./read.ts";
+import { scopeSchema } from "./scope.ts";
+import { type Dimension, dimensions } from "./vocabulary.ts";
+import type { Period } from "./calendar.ts";
+import { answerOf } from "#server/platform/text/answers.ts";
 
 const summaryInput = scopeSchema.extend({
   ...periodFields,
@@ -28,14 +28,7 @@ const summaryInput = scopeSchema.extend({
 });
 
 /** A heading is null where the answer is not grouped by it, or the deliveries have none. */
-export const groupSchema = z.object({
-  channel: channelSchema.nullable(),
-  lane: laneSchema.nullable(),
-  provider: z.string().nullable(),
-  template: z.string().nullable(),
-  campaign: z.number().nullable(),
-  locale: z.string().nullable(),
-  domain: z.string().nullable(),
+export const groupSchema = headingsSchema.extend({
   domainSince: timestampSchema
     .nullable()
     .describe("Set if the domain's earlier deliveries of this period are counted under `other`."),
@@ -47,15 +40,22 @@ export function keyOf(headings: Headings): string {
   return JSON.stringify(dimensions.map((dimension) => headings[dimension]));
 }
 
-export async function groupsOf(db: Queryable, { bounds, scope }: Question, cells: Cell[]): Promise<Group[]> {
-  const named = await readNamedDomains(db);
+/** A period's figures for each group, and for all of them together. */
+export async function readGroups(
+  snapshot: Snapshot,
+  { from, to }: Period,
+  groupBy: Dimension[],
+  timing = true,
+): Promise<{ groups: Group[]; total: Figures }> {
+  const cells = await readCells(snapshot, { bounds: [from, to], groupBy, timing });
+  const named = await readNamedDomains(snapshot.tx);
   const figuresOf = figuresAmong(cells);
-  return [...grouped(cells, keyOf).values()].map((own) => {
-    const [{ channel, lane, provider, template, campaign, locale, domain }] = own;
-    const since = named.get(domain ?? scope.domain ?? "");
-    const domainSince = since && since.getTime() > (bounds[0] ?? 0) ? since.toISOString() : null;
-    return { channel, lane, provider, template, campaign, locale, domain, domainSince, ...figuresOf(own) };
+  const groups = [...grouped(cells, keyOf).values()].map((own) => {
+    const since = named.get(own[0].domain ?? snapshot.scope.domain ?? "");
+    const domainSince = since && since.getTime() > from ? since.toISOString() : null;
+    return { ...answerOf(headingsSchema, own[0]), domainSince, ...figuresOf(own) };
   });
+  return { groups, total: figuresOf(cells) };
 }
 
 /** Deliveries by when they were created, in their present state. */
@@ -63,10 +63,9 @@ export const getSummary = operation({
   permission: "read",
   input: summaryInput,
   output: pageOf(groupSchema),
-  run: (ctx, { from, to, groupBy, ...scope }) =>
-    reading(ctx, async (read, tx) => {
-      await requireCounted(tx, scope);
-      const question = { bounds: over(periodOf(ctx, { from, to })), scope, groupBy, timing: true };
-      return { data: await groupsOf(tx, question, await read(question)), nextCursor: null };
-    }),
+  async run(ctx, { from, to, groupBy, ...scope }) {
+    const period = periodOf(ctx, { from, to });
+    const { groups } = await withSnapshot(ctx, scope, (snapshot) => readGroups(snapshot, period, groupBy));
+    return { data: groups, nextCursor: null };
+  },
 });

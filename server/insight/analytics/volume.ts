@@ -8,22 +8,19 @@ import { readSettings } from "#server/workspace/settings/settings.ts";
 import { boundsOf } from "./calendar.ts";
 import { countsFields, figuresAmong } from "./figures.ts";
 import { periodFields, periodOf, stepFor } from "./periods.ts";
-import { type Reader, reading } from "./read.ts";
-import { requireCounted, type Scope, scopeSchema } from "./scope.ts";
+import { readCells, type Snapshot, withSnapshot } from "./read.ts";
+import { scopeSchema } from "./scope.ts";
 import { type Step, steps } from "./vocabulary.ts";
 
 const mostPoints = 1000;
 const usualHours: Record<Step, number> = { hour: 1, day: 24, week: 168, month: 730 };
 
 export const pointSchema = z.object({ at: timestampSchema, ...countsFields });
+type Point = z.output<typeof pointSchema>;
 
 /** One point for each period between `bounds`, with no gaps. */
-export async function readPoints(
-  read: Reader,
-  bounds: number[],
-  scope: Scope,
-): Promise<z.output<typeof pointSchema>[]> {
-  const cells = await read({ bounds, scope, groupBy: [], timing: false });
+export async function readPoints(snapshot: Snapshot, bounds: number[]): Promise<Point[]> {
+  const cells = await readCells(snapshot, { bounds, groupBy: [], timing: false });
   const figuresOf = figuresAmong(cells);
   const byPeriod = groupBy(cells, (cell) => cell.period);
   return bounds.slice(0, -1).map((at, period) => {
@@ -40,17 +37,17 @@ export const getVolume = operation({
     step: z.enum(steps).optional().describe("One that suits the period, if left out."),
   }),
   output: z.object({ timeZone: z.string(), step: z.enum(steps), points: z.array(pointSchema) }),
-  run: (ctx, { from, to, step: given, ...scope }) =>
-    reading(ctx, async (read, tx) => {
-      const period = periodOf(ctx, { from, to });
-      const step = given ?? stepFor(period);
-      if (period.to - period.from > mostPoints * usualHours[step] * hourMs)
-        throw invalidField(
-          "step",
-          `That makes over ${mostPoints} points. Use a longer step or a shorter period.`,
-        );
-      await requireCounted(tx, scope);
-      const { timeZone } = await readSettings(tx);
-      return { timeZone, step, points: await readPoints(read, boundsOf(period, step, timeZone), scope) };
-    }),
+  async run(ctx, { from, to, step: given, ...scope }) {
+    const period = periodOf(ctx, { from, to });
+    const step = given ?? stepFor(period);
+    if (period.to - period.from > mostPoints * usualHours[step] * hourMs)
+      throw invalidField(
+        "step",
+        `That makes over ${mostPoints} points. Use a longer step or a shorter period.`,
+      );
+    return withSnapshot(ctx, scope, async (snapshot) => {
+      const { timeZone } = await readSettings(snapshot.tx);
+      return { timeZone, step, points: await readPoints(snapshot, boundsOf(period, step, timeZone)) };
+    });
+  },
 });

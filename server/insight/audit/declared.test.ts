@@ -1,8 +1,7 @@
 import { expect, it } from "vitest";
 import type { Operation } from "#server/workspace/access/operation.ts";
 import { proceduresOf } from "#server/api/endpoints/procedures.ts";
-import { appRouter } from "#server/api/trpc/router.ts";
-import { apiRoutes } from "#server/api/rest/routes.ts";
+import { apiRoutes, appRouter } from "#server/api/routes.ts";
 
 const onlyReads = ({ permission }: Operation): boolean =>
   permission === "read" || permission.endsWith(":read");

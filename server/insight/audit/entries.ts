@@ -5,8 +5,9 @@ import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toCursor } from "#server/platform/db/pagination.ts";
 import { instantSchema, noInput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { directionOf, sortField } from "#server/platform/db/sorting.ts";
-import { containing, join, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { allOf, containing, join, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { findRecipientId, recipientIdSchema } from "#server/audience/people/identity.ts";
+import { answerOf, type RowOf } from "#server/platform/text/answers.ts";
 
 const viaSchema = z.enum(["console", "api", "cli"]);
 const text = z.string().trim().max(300).optional();
@@ -50,28 +51,23 @@ const entries = sql`(
 
 async function matching(db: Queryable, filter: Filter): Promise<Sql> {
   const { id, q, actor, via, action, subject, recipient } = filter;
-  const conditions = [sql`true`];
-  if (id !== undefined) conditions.push(sql`id = ${id}`);
-  if (q) {
-    const words = q.split(/\s+/).map(containing);
-    conditions.push(
+  const words = q && q.split(/\s+/).map(containing);
+  const row = (recipient && (await findRecipientId(db, recipient))) ?? null;
+  return allOf(
+    id !== undefined && sql`id = ${id}`,
+    words &&
       sql`concat_ws(' ', actor, client_address, action, subject, changes, details) ilike all(${words}::text[])`,
-    );
-  }
-  if (actor) conditions.push(sql`lower(actor) = lower(${actor})`);
-  if (via) conditions.push(sql`via = ${via}`);
-  if (action) conditions.push(sql`lower(${action}) in (action, split_part(action, '.', 1))`);
-  if (subject) conditions.push(sql`subject = ${subject}`);
-  if (recipient) {
-    const row = (await findRecipientId(db, recipient)) ?? null;
-    conditions.push(sql`id in (
-      select entry_id from belfry.audit_personal where recipient_id = ${row}
-        or address = any(array(select unnest(array[email, phone]) from belfry.recipients where id = ${row})))`);
-  }
-  return join(conditions, " and ");
+    actor && sql`lower(actor) = lower(${actor})`,
+    via && sql`via = ${via}`,
+    action && sql`lower(${action}) in (action, split_part(action, '.', 1))`,
+    subject && sql`subject = ${subject}`,
+    recipient &&
+      sql`id in (
+        select entry_id from belfry.audit_personal where recipient_id = ${row}
+          or address = any(array(select unnest(array[email, phone]) from belfry.recipients where id = ${row})))`,
+  );
 }
 
-const positionOf = ({ at, id }: Entry): Position => [at, id];
 const usualEffort = { rowsPerStep: 2000, budgetMs: 100 };
 
 /** No index holds an entry's text, so the log is read in steps, and when time is up the page ends early. */
@@ -93,23 +89,22 @@ export async function findEntries(
   const found: Entry[] = [];
   let next = cursor;
   do {
-    const bounds = [
+    const ahead = allOf(
       from && sql`at >= ${from}`,
       to && sql`at < ${to}`,
       next && sql`(at, id) ${after} (${join(next)})`,
-    ];
-    const ahead = join([sql`true`, ...bounds.filter((bound) => bound !== undefined)], " and ");
+    );
     const [end] = isIndexed
       ? []
       : await db.query<{ at: Date; id: number }>(sql`
           select at, id from belfry.audit_log where ${ahead} ${inOrder} offset ${step - 1} limit 1`);
     next = end && [end.at.toISOString(), end.id];
-    const rows = await db.query<Omit<Entry, "at"> & { at: Date }>(sql`
+    const rows = await db.query<RowOf<Entry>>(sql`
       select * from ${entries} where ${ahead} and ${next ? sql`(at, id) ${upTo} (${join(next)})` : sql`true`}
         and ${condition} ${inOrder} limit ${limit + 1 - found.length}`);
-    found.push(...rows.map((row) => Object.assign({} as Entry, row, { at: row.at.toISOString() })));
+    found.push(...rows.map((row) => answerOf(entrySchema, row)));
     const last = found.length > limit && found[limit - 1];
-    if (last) return { found: found.slice(0, limit), next: positionOf(last) };
+    if (last) return { found: found.slice(0, limit), next: [last.at, last.id] };
   } while (next && performance.now() < deadline);
   return { found, next };
 }

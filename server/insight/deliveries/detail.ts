@@ -14,7 +14,7 @@ import { copyAddresses, erasedCopy } from "#server/ledger/deliveries/copies.ts";
 import { explain, readTimeWords } from "./explain.ts";
 import { formatDeliveryId, parseDeliveryId } from "#server/channels/messages/ids.ts";
 import type { Intent } from "#server/ledger/deliveries/intents.ts";
-import { canBeReplayed, type ReplayFacts, replayRefusal } from "./replay-refusal.ts";
+import { canBeReplayed, type ReplayFacts, replayRefusal } from "./resends.ts";
 import { timelineOf, timelineStepSchema } from "./timeline.ts";
 import {
   type DeliveryRow,
@@ -71,27 +71,13 @@ async function contentOf(
   const recipientId = ctx.actor.permissions.includes("recipients:write") ? row.recipientId : 0;
   if (locale === null || claimedAt === null) return null;
   const deliveryId = formatDeliveryId(row);
-  const draft = {
-    ...made,
-    deliveryId,
-    recipientId,
-    channel,
-    locale,
-    variables: variables ?? {},
-    now: claimedAt,
-  };
-  const composed = await withRenderingAside((render) => compose(ctx, draft, { render }));
+  const kept = { deliveryId, recipientId, channel, locale, variables: variables ?? {}, now: claimedAt };
+  const composed = await withRenderingAside((render) => compose(ctx, { ...made, ...kept }, { render }));
   if ("error" in composed) return null;
   if (!composed.envelope) return composed.content as Content[Channel];
   const { from, replyTo, cc, bcc, attachments } = composed.envelope;
-  return {
-    ...(composed.content as Content["email"]),
-    from,
-    replyTo,
-    cc,
-    bcc,
-    attachments: attachments?.map((file) => file.filename),
-  };
+  const names = attachments?.map((file) => file.filename);
+  return { ...(composed.content as Content["email"]), from, replyTo, cc, bcc, attachments: names };
 }
 
 export const getDelivery = operation({

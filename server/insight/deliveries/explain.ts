@@ -7,8 +7,7 @@ import { adapterFor } from "#server/channels/adapters.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import type { Category } from "#server/channels/messages/category.ts";
 import { findObstacle } from "./obstacle.ts";
-import { type ReplayFacts, replayRefusal } from "./replay-refusal.ts";
-import { readResends } from "./resends.ts";
+import { readResends, type ReplayFacts, replayRefusal } from "./resends.ts";
 import { describeDelivery } from "./sentences.ts";
 import type { DeliveryRow } from "#server/ledger/deliveries/views.ts";
 import { type Account, type TimeWords, timeWords } from "#server/ledger/deliveries/words.ts";
@@ -18,7 +17,8 @@ export async function readTimeWords(ctx: Ctx): Promise<TimeWords> {
   return timeWords((await readSettings(ctx.db)).timeZone, ctx.clock.now());
 }
 
-interface Background extends Category, ReplayFacts {
+interface Background extends ReplayFacts {
+  category: Category;
   reportedAt: Date | null;
   openedAt: Date | null;
   platform: string | null;
@@ -28,7 +28,7 @@ interface Background extends Category, ReplayFacts {
 
 async function readBackground(db: Queryable, row: DeliveryRow): Promise<Background> {
   return db.one<Background>(sql`
-    select c.*, (
+    select json_build_object('key', c.key, 'name', c.name, 'kind', c.kind, 'optIn', c.opt_in) as category, (
       select max(at) from belfry.delivery_events
       where notification_id = ${row.notificationId} and delivery_id = ${row.id}
         and type in ('bounced', 'stopped', 'failed')
@@ -59,17 +59,8 @@ const plainNames: Record<string, string> = { smtp: "our mail server", http: "the
 /** What became of a delivery, fit to paste to its recipient, and what to do next. */
 export async function explain(ctx: Ctx, row: DeliveryRow, at: TimeWords): Promise<Account> {
   const { recipientId, channel, state, reason, providerType, sentAt } = row;
-  const {
-    reportedAt,
-    openedAt,
-    platform,
-    diverted,
-    signals,
-    secretsGone,
-    cancelled,
-    expiresAt,
-    ...category
-  } = await readBackground(ctx.db, row);
+  const background = await readBackground(ctx.db, row);
+  const { category, reportedAt, openedAt, platform, diverted, signals, secretsGone } = background;
   const lists = reason === "left_list" && row.campaignId ? await listsOfCampaign(ctx.db, row.campaignId) : [];
   const refusal = state === "suppressed" &&
     reason && { recipientId, channel, category, reason, lists, at: row.claimedAt ?? row.createdAt };
@@ -81,7 +72,7 @@ export async function explain(ctx: Ctx, row: DeliveryRow, at: TimeWords): Promis
     channel,
     diverted,
     secretsGone,
-    replayRefused: replayRefusal({ secretsGone, cancelled, expiresAt }, now) !== undefined,
+    replayRefused: replayRefusal(background, now) !== undefined,
     resentAt: (await readResends(ctx.db, [row]))(row).at(-1)?.at,
     now,
     past: true,

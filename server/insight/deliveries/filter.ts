@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { unrolled } from "../analytics/read.ts";
-import { scopeCondition, scopeSchema } from "../analytics/scope.ts";
+import { conditionOn, scopeCondition, scopeSchema } from "../analytics/scope.ts";
 import { none, otherDomains } from "../analytics/vocabulary.ts";
 import { engagementKinds } from "#server/sending/campaigns/plan/vocabulary.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { instantSchema } from "#server/platform/text/schemas.ts";
 import { deliveryStateSchema } from "#server/ledger/deliveries/schemas.ts";
-import { join, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { allOf, join, type MaybeSql, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { deliveryReasons } from "#server/ledger/deliveries/states.ts";
 import { findRecipientId } from "#server/audience/people/identity.ts";
 import { needlesFor, recipientHolds } from "#server/audience/people/search-index.ts";
@@ -31,7 +31,7 @@ export const deliveryFilterSchema = scopeSchema
     to: instantSchema.describe("Created before this time."),
   })
   .partial();
-export type DeliveryFilter = z.output<typeof deliveryFilterSchema>;
+type DeliveryFilter = z.output<typeof deliveryFilterSchema>;
 
 /** A filter as conditions on `belfry.deliveries d`, sorted by what can answer them. */
 export interface Conditions {
@@ -48,16 +48,8 @@ export interface Conditions {
 /** Each person is a look-up in every day of the ledger. For more partial matches than this, each delivery is tested instead. */
 const maxMatches = 100;
 
-export function allOf(...conditions: Sql[]): Sql {
-  return join([sql`true`, ...conditions], " and ");
-}
-
-function given(...conditions: (Sql | false | 0 | "" | null | undefined)[]): Sql[] {
+function given(...conditions: MaybeSql[]): Sql[] {
   return conditions.flatMap((condition) => condition || []);
-}
-
-async function idsFrom(db: Queryable, statement: Sql): Promise<number[]> {
-  return (await db.query<{ id: number }>(statement)).map((row) => row.id);
 }
 
 /** A send that was merged into a digest stands for the digest. */
@@ -71,21 +63,14 @@ async function intentsBehind(
 }
 
 /** For the deliveries that some matches stand for. */
-export async function conditionsMatching(
-  db: Queryable,
-  {
-    people,
-    notificationIds,
-    copiedIn,
-    deliveries,
-  }: Pick<Matches, "people" | "notificationIds" | "copiedIn" | "deliveries">,
-): Promise<Conditions> {
+export async function conditionsMatching(db: Queryable, matches: Partial<Matches>): Promise<Conditions> {
+  const { people, notificationIds = [], copiedIn = [], deliveries = [] } = matches;
   const [intents, copied] = await Promise.all([
     intentsBehind(db, notificationIds),
     intentsBehind(db, copiedIn),
   ]);
   const ways = given(
-    people.size > 0 && sql`d.recipient_id = any(${[...people.keys()]}::bigint[])`,
+    people?.size && sql`d.recipient_id = any(${[...people.keys()]}::bigint[])`,
     intents.length > 0 && sql`d.notification_id = any(${intents.map(({ id }) => id)}::bigint[])`,
     copied.length > 0 &&
       sql`d.notification_id = any(${copied.map(({ id }) => id)}::bigint[]) and d.channel = 'email'`,
@@ -103,10 +88,9 @@ export async function conditionsMatching(
 
 /** A recurring campaign stands for all its runs. An index keeps its order under a range, but not under a list. */
 async function ofCampaign(db: Queryable, campaign: number): Promise<{ range: Sql; list: Sql }> {
-  const ids = await idsFrom(
-    db,
-    sql`select id from belfry.campaigns where ${campaign} in (id, series_id) order by id`,
-  );
+  const runs = await db.query<{ id: number }>(sql`
+    select id from belfry.campaigns where ${campaign} in (id, series_id) order by id`);
+  const ids = runs.map(({ id }) => id);
   return {
     range: sql`d.campaign_id between ${ids[0] ?? null} and ${ids.at(-1) ?? null}`,
     list: sql`d.campaign_id = any(${ids}::int[])`,
@@ -157,8 +141,7 @@ export async function conditionsOf(ctx: Ctx, filter: DeliveryFilter): Promise<Co
   const commonPart = matches?.commonPart;
   const namings = [
     matches && !commonPart && (await conditionsMatching(db, matches)),
-    notification &&
-      (await conditionsMatching(db, { people: new Map(), notificationIds, copiedIn: [], deliveries: [] })),
+    notification && (await conditionsMatching(db, { notificationIds })),
   ].flatMap((one) => one || []);
   return {
     named: given(
@@ -174,10 +157,7 @@ export async function conditionsOf(ctx: Ctx, filter: DeliveryFilter): Promise<Co
     ),
     counted: given(
       runs?.list,
-      provider === null || provider === none
-        ? sql`d.provider_id is null`
-        : provider &&
-            sql`d.provider_id = any(array(select id from belfry.providers where key = ${provider}))`,
+      provider !== undefined && conditionOn("provider", provider ?? none),
       state && sql`d.state = any(${state}::belfry.delivery_state[])`,
       reason === none ? sql`d.reason is null` : reason && sql`d.reason = ${reason}`,
       engagement && sql`${engagement} = any(d.engaged)`,

@@ -5,6 +5,7 @@ import { laneSchema } from "#server/channels/schemas.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
 import { askedOfSend, digestOfSend } from "#server/ledger/deliveries/option-fields.ts";
+import { answerOf, type RowOf } from "#server/platform/text/answers.ts";
 
 export const notificationSchema = z.object({
   id: z.string(),
@@ -31,20 +32,8 @@ export const notificationSchema = z.object({
 });
 export type Notification = z.output<typeof notificationSchema>;
 
-export interface NotificationRow extends Omit<
-  Notification,
-  "id" | "recipientId" | "resendOf" | "digestId" | "digestClosesAt" | "sendAt" | "expiresAt" | "createdAt"
-> {
-  id: number;
-  recipientId: number | null;
-  externalId: string | null;
-  resendOf: number | null;
-  digestId: number | null;
-  digestClosesAt: Date | null;
-  sendAt: Date | null;
-  expiresAt: Date | null;
-  createdAt: Date;
-}
+type Ids = { id: number } & Record<"recipientId" | "resendOf" | "digestId", number | null>;
+export type NotificationRow = RowOf<Omit<Notification, keyof Ids>> & Ids & { externalId: string | null };
 
 export function selectNotifications(db: Queryable, choice: Sql): Promise<NotificationRow[]> {
   return db.query<NotificationRow>(sql`
@@ -62,16 +51,12 @@ export function selectNotifications(db: Queryable, choice: Sql): Promise<Notific
 }
 
 export function presentNotification({ externalId, ...row }: NotificationRow): Notification {
-  return {
+  return answerOf(notificationSchema, {
     ...row,
     id: formatNotificationId(row.id),
     recipientId:
       row.recipientId === null ? externalId : publicRecipientId({ id: row.recipientId, externalId }),
     resendOf: row.resendOf === null ? null : formatNotificationId(row.resendOf),
     digestId: row.digestId === null ? null : formatNotificationId(row.digestId),
-    digestClosesAt: row.digestClosesAt?.toISOString() ?? null,
-    sendAt: row.sendAt?.toISOString() ?? null,
-    expiresAt: row.expiresAt?.toISOString() ?? null,
-    createdAt: row.createdAt.toISOString(),
-  };
+  });
 }

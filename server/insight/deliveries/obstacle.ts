@@ -94,3 +94,7 @@ export async function findObstacle(
   const found = (await findPause(ctx.db, stream)) ?? (await findProvider(ctx, stream, destination));
   return "because" in found ? found : missingWorker(ctx.db, stream.lane);
 }
+
+export async function isStopped(ctx: Ctx, lane: Lane, channel: Channel): Promise<boolean> {
+  return (await findObstacle(ctx, { lane, channel, campaignId: null }, {})) !== undefined;
+}

@@ -5,8 +5,33 @@ import { type DeliveryKey, idsOf } from "#server/channels/messages/ids.ts";
 import { addEvents } from "#server/ledger/deliveries/events.ts";
 import { transition } from "#server/ledger/deliveries/transitions.ts";
 import type { DeliveryRow } from "#server/ledger/deliveries/views.ts";
+import type { DeliveryState } from "#server/ledger/deliveries/states.ts";
+import type { Intent } from "#server/ledger/deliveries/intents.ts";
 
-// What becomes of a delivery when the team sends its message again as a new notification.
+// When a delivery may be sent again, and what becomes of it when the team does so as a new notification.
+
+export const secretsGoneMessage =
+  "Its secret variables, such as a one-time code, were deleted when it ended. The application must send a new one.";
+
+export const resentMessage =
+  "The team has already sent it again as a new message, so a replay would send it twice.";
+
+export function canBeReplayed({ state }: { state: DeliveryState }): boolean {
+  return state === "failed" || state === "unknown";
+}
+
+export type ReplayFacts = Pick<Intent, "secretsGone" | "cancelled" | "expiresAt">;
+
+/** Why no delivery of a notification can be replayed, if none can. */
+export function replayRefusal(
+  { secretsGone, cancelled, expiresAt }: ReplayFacts,
+  now: Date,
+): string | undefined {
+  if (secretsGone) return secretsGoneMessage;
+  if (cancelled) return "It was cancelled.";
+  if (expiresAt && expiresAt <= now) return "The deadline that the application gave it has passed.";
+  return undefined;
+}
 
 export interface Resend {
   /** The new notification. */
@@ -63,10 +88,8 @@ export async function recordResend(
     order by id for update`);
   const at = ctx.clock.now();
   const detail = { by: ctx.actor.name, notificationId: resendId };
-  await addEvents(
-    tx,
-    keys.map((key) => ({ key, at, type: "resent", detail })),
-  );
+  const events = keys.map((key) => ({ key, at, type: "resent" as const, detail }));
+  await addEvents(tx, events);
   for (const key of stopWaiting ? keys : []) {
     const claimedAt = at.getTime();
     if (key.inDoubt) await transition(tx, "abandon", [{ key, set: { claimedAt, reason: "in_doubt" } }]);
@@ -75,9 +98,11 @@ export async function recordResend(
       await transition(tx, "cancel", [{ key, set }]);
     }
   }
-  await transition(
-    tx,
-    "discard",
-    keys.map((key) => ({ key, set: { failedAt: null } })),
-  );
+  await discard(tx, keys);
+}
+
+/** Takes deliveries off the dead letters, and returns those that were on them. */
+export async function discard(tx: Queryable, keys: DeliveryKey[]): Promise<DeliveryKey[]> {
+  const moves = keys.map((key) => ({ key, set: { failedAt: null } }));
+  return (await transition(tx, "discard", moves)).map(({ key }) => key);
 }

@@ -1,8 +1,8 @@
 // Finds the newest or oldest deliveries that match a filter, though no index holds their state. The projection says
 // which quarter hours hold any; those are read in order, in steps; and when time is up the page ends early.
 import { descending, type Direction } from "#server/platform/db/sorting.ts";
-import { type Database, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import { allOf, type Conditions, onRow, periodOf } from "./filter.ts";
+import { allOf, type Database, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { type Conditions, onRow, periodOf } from "./filter.ts";
 import type { DeliveryKey } from "#server/channels/messages/ids.ts";
 
 /** A place in the order of time. `at` is in microseconds, as Postgres keeps it. */
@@ -16,7 +16,7 @@ export interface Found {
   next: Position | undefined;
 }
 
-export interface Effort {
+interface Effort {
   rowsPerStep: number;
   /** No step starts after so long. */
   budgetMs: number;
@@ -163,13 +163,8 @@ export async function findDeliveries(
   let ahead: Awaited<ReturnType<typeof nextPeriods>> | undefined;
   do {
     ahead ??= await nextPeriods(db, conditions, restOf(whole, after, direction), direction);
-    const step = {
-      periods: ahead.periods,
-      after,
-      direction,
-      rows: rowsPerStep,
-      wanted: limit + 1 - keys.length,
-    };
+    const wanted = limit + 1 - keys.length;
+    const step = { periods: ahead.periods, after, direction, rows: rowsPerStep, wanted };
     const rows = await readStep(db, conditions, step);
     keys.push(...rows.filter((row) => row.matches));
     const [last, furthest] = [rows.at(-1), ahead.periods.at(-1)];

@@ -28,7 +28,7 @@ function findByOtherAddress(
 }
 
 export const matchKinds = ["exact", "former_address", "redirected_address", "partial"] as const;
-export type MatchKind = (typeof matchKinds)[number];
+type MatchKind = (typeof matchKinds)[number];
 
 /** Everything that a piece of typed text may mean. */
 export interface Matches {

@@ -10,7 +10,7 @@ const longestAddress = 80;
 const mostNamesakes = 50;
 
 /** Every text that differs by one character left out, added or changed, or by two that are swapped. */
-export function slipsOf(text: string, characters: string): Set<string> {
+function slipsOf(text: string, characters: string): Set<string> {
   const slips = new Set<string>();
   for (let at = 0; at <= text.length; at++) {
     const [before, after] = [text.slice(0, at), text.slice(at)];

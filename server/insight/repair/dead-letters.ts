@@ -10,13 +10,14 @@ import { type DeliveryKey, idsOf, parseDeliveryId } from "#server/channels/messa
 import { addEvents } from "#server/ledger/deliveries/events.ts";
 import { deliveryCondition, deliveryFilterSchema } from "../deliveries/filter.ts";
 import { replayAll } from "./replay.ts";
-import { transition } from "#server/ledger/deliveries/transitions.ts";
 import {
   deliverySchema,
   presentDelivery,
   reasonSchema,
   selectDeliveries,
 } from "#server/ledger/deliveries/views.ts";
+import { answerOf, type RowOf } from "#server/platform/text/answers.ts";
+import { discard } from "../deliveries/resends.ts";
 
 /** What differs between messages that fail for one cause: addresses, numbers, ids and times. Status codes are shorter. */
 const particulars = String.raw`[^\s<>]+@[^\s<>]+|\d\d:\d\d:\d\d\S*|\d+(\.\d+){3}|\+?(?=[\w-]*\d)[\w-]{8,}[\w.-]*`;
@@ -92,9 +93,7 @@ export const listDeadLetterCauses = operation({
     total: z.number().describe("The dead letters of all causes."),
   }),
   async run(ctx, filter) {
-    const rows = await ctx.db.query<
-      Omit<Cause, "firstAt" | "lastAt"> & { firstAt: Date; lastAt: Date; total: number }
-    >(sql`
+    const rows = await ctx.db.query<RowOf<Cause> & { total: number }>(sql`
       select d.state, d.reason, d.channel, p.key as provider, t.key as template, ${answerKeyOf(sql`d.detail`)} as answer,
         sum(count)::bigint as count, max(d.detail) as example, min(first_at) as first_at, max(last_at) as last_at,
         (sum(sum(count)) over ())::bigint as total
@@ -106,14 +105,7 @@ export const listDeadLetterCauses = operation({
       join belfry.templates t on t.id = d.template_id
       left join belfry.providers p on p.id = d.provider_id
       group by 1, 2, 3, 4, 5, 6 order by 7 desc, 5, 6 limit 200`);
-    return {
-      total: rows[0]?.total ?? 0,
-      data: rows.map(({ total: _total, ...row }) => ({
-        ...row,
-        firstAt: row.firstAt.toISOString(),
-        lastAt: row.lastAt.toISOString(),
-      })),
-    };
+    return { total: rows[0]?.total ?? 0, data: rows.map((row) => answerOf(causeSchema, row)) };
   },
 });
 
@@ -186,16 +178,9 @@ export const discardDeadLetters = operation({
   async run(ctx, selection) {
     const event = { at: ctx.clock.now(), type: "discarded", detail: { by: ctx.actor.name } } as const;
     const discarded = await actOn(ctx, selection, async (tx, keys) => {
-      const moved = await transition(
-        tx,
-        "discard",
-        keys.map((key) => ({ key, set: { failedAt: null } })),
-      );
-      await addEvents(
-        tx,
-        moved.map(({ key }) => ({ key, ...event })),
-      );
-      return moved.length;
+      const events = (await discard(tx, keys)).map((key) => ({ key, ...event }));
+      await addEvents(tx, events);
+      return events.length;
     });
     return { discarded };
   },

@@ -9,8 +9,7 @@ import { deliveryIdInput, requireDelivery } from "../deliveries/detail.ts";
 import { addEvents } from "#server/ledger/deliveries/events.ts";
 import { loadHollowIntents } from "#server/ledger/deliveries/intents.ts";
 import { loadDeliveries } from "#server/ledger/backlog/load.ts";
-import { canBeReplayed, replayRefusal, resentMessage } from "../deliveries/replay-refusal.ts";
-import { readResends } from "../deliveries/resends.ts";
+import { canBeReplayed, readResends, replayRefusal, resentMessage } from "../deliveries/resends.ts";
 import { type Move, transition } from "#server/ledger/deliveries/transitions.ts";
 import { deliverySchema, presentDelivery } from "#server/ledger/deliveries/views.ts";
 
@@ -29,11 +28,7 @@ export async function replayAll(
       select from belfry.deliveries where notification_id = k.notification_id and id = k.id for no key update) d`);
   const resendsOf = await readResends(tx, keys);
   const deliveries = await loadDeliveries(tx, keys);
-  const intents = await loadHollowIntents(
-    ctx,
-    tx,
-    keys.map((key) => key.notificationId),
-  );
+  const intents = await loadHollowIntents(ctx, tx, notificationIds);
   const settings = await readSettings(tx);
   const refusals: string[] = [];
   const moves: (Move & { key: (typeof deliveries)[number] })[] = [];

@@ -3,11 +3,11 @@ import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { descending, directionOf, sortField } from "#server/platform/db/sorting.ts";
-import { containing, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import { allOf } from "../deliveries/filter.ts";
+import { allOf, containing, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { match, type Matches } from "../look-up/match.ts";
 import { namesOfPeople } from "#server/workspace/requests/refusal-log.ts";
 import { pastedTextSchema } from "../look-up/pasted-text.ts";
+import { answerOf, type RowOf } from "#server/platform/text/answers.ts";
 
 export const refusedCallSchema = z.object({
   id: z.number(),
@@ -34,11 +34,11 @@ export async function readRefusedCalls(
   limit: number,
   { order } = descending,
 ): Promise<RefusedCall[]> {
-  const rows = await db.query<Omit<RefusedCall, "at"> & { at: Date }>(sql`
+  const rows = await db.query<RowOf<RefusedCall>>(sql`
     select id, request_id, at, method, route, status, code, message, caller, template, about[1] as recipient, trace_id,
       idempotency_key, item, left_out
     from belfry.refused_calls where ${condition} order by id ${order} limit ${limit}`);
-  return rows.map((row) => ({ ...row, at: row.at.toISOString() }));
+  return rows.map((row) => answerOf(refusedCallSchema, row));
 }
 
 /** Either the call or the search may lack the country code, and that is often why the call was refused. */
@@ -71,12 +71,12 @@ export const listRefusedCalls = operation({
   output: pageOf(refusedCallSchema),
   async run(ctx, { q, kind, sort, cursor, limit }) {
     const direction = directionOf(sort);
-    const conditions = [
+    const condition = allOf(
       q && sql`(${refusalsMatching(await match(ctx, q, maxPeople))} or message ilike ${containing(q)})`,
       kind && sql`kind = ${kind}`,
       cursor && sql`id ${direction.after} ${cursor}`,
-    ].flatMap((condition) => condition || []);
-    const calls = await readRefusedCalls(ctx.db, allOf(...conditions), limit + 1, direction);
+    );
+    const calls = await readRefusedCalls(ctx.db, condition, limit + 1, direction);
     return toPage(
       calls,
       limit,

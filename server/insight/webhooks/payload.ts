@@ -7,6 +7,7 @@ import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { consentEntrySchema } from "#server/audience/consent/history.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
 import { consentEventTypes, deliveryEventTypes, type EventType } from "./vocabulary.ts";
+import { answerOf } from "#server/platform/text/answers.ts";
 
 const envelope = {
   id: z.string().describe("Also in the `webhook-id` header. The same on every attempt."),
@@ -93,30 +94,12 @@ export function parseEventId(text: string): number | undefined {
 }
 
 function dataOf(row: EventRow): DeliveryData | ConsentData {
-  const { facts, externalId, template, provider, sandbox, traceId } = row;
-  const recipientId =
-    row.recipientId === null ? null : publicRecipientId({ id: row.recipientId, externalId });
-  if ("setting" in facts) {
-    const { email, phone, setting, channel, key, value, source } = facts;
-    return { recipientId, email, phone, setting, channel, key, value, source };
-  }
-  const { campaignId, channel, lane, address, state, reason, detail } = facts;
-  return {
-    id: formatDeliveryId(facts),
-    notificationId: formatNotificationId(facts.notificationId),
-    recipientId: recipientId ?? "",
-    template,
-    campaignId,
-    channel,
-    lane,
-    address,
-    provider,
-    sandbox,
-    state,
-    reason,
-    detail,
-    traceId,
-  };
+  const { facts, recipientId: id, externalId, template, provider, sandbox, traceId } = row;
+  const recipientId = id === null ? null : publicRecipientId({ id, externalId });
+  if ("setting" in facts) return answerOf(consentData, { ...facts, recipientId });
+  const ids = { id: formatDeliveryId(facts), notificationId: formatNotificationId(facts.notificationId) };
+  const names = { recipientId: recipientId ?? "", template, provider, sandbox, traceId };
+  return answerOf(deliveryData, { ...facts, ...ids, ...names });
 }
 
 export function payloadOf(row: EventRow): Payload {

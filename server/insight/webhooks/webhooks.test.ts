@@ -10,7 +10,7 @@ import { recordConsent } from "#server/audience/consent/history.ts";
 import { dispatchEnded, downAfter, startDispatch } from "./dispatch.ts";
 import { type Payload, payloadSchema } from "./payload.ts";
 import { type Receiver, startReceiver } from "./testing.ts";
-import { webhookTroubles } from "../alerts/webhook-troubles.ts";
+import { webhookTroubles } from "../alerts/troubles.ts";
 import { deleteExpiredRows } from "../privacy/retention.ts";
 
 /** Verifiers compare a request's time with the real one. */

@@ -2,13 +2,13 @@ import { sql } from "#server/platform/db/sql.ts";
 import type { Background } from "#server/platform/runtime/queue.ts";
 import { wipeExpiredItems } from "./expiry.ts";
 import { pollInboxes } from "./poll.ts";
-import { endOrphanedStreams, keepStreamsAlive } from "./streams.ts";
+import { endOrphanedConnections, sendHeartbeats } from "./live.ts";
 
 export const inboxBackground: Background = {
   chores: {
     pollInboxes: { everyMs: 200, run: pollInboxes, also: "web" },
-    keepStreamsAlive: { everyMs: 1000, run: keepStreamsAlive, also: "web" },
-    endOrphanedStreams: { everyMs: 1000, run: endOrphanedStreams, also: "web" },
+    sendHeartbeats: { everyMs: 1000, run: sendHeartbeats, also: "web" },
+    endOrphanedConnections: { everyMs: 1000, run: endOrphanedConnections, also: "web" },
     wipeExpiredItems: {
       everyMs: 10_000,
       due: (now) =>

@@ -41,7 +41,7 @@ function headOf(ctx: Ctx, recipientId: number): Sql {
       coalesce((select revision from belfry.inboxes where recipient_id = ${recipientId}), 0) as inbox_revision`;
 }
 
-export interface HeadRow {
+interface HeadRow {
   unreadCount: number;
   inboxRevision: number;
 }
@@ -57,7 +57,7 @@ export async function readHead(ctx: Ctx, db: Queryable, recipientId: number): Pr
   return presentHead(await db.one<HeadRow>(headOf(ctx, recipientId)));
 }
 
-/** Newest first. It is one statement, so a stream that resumes from its revision misses and repeats nothing. */
+/** Newest first. It is one statement, so a connection that resumes from its revision misses and repeats nothing. */
 export async function readFeed(
   ctx: Ctx,
   reader: Reader,

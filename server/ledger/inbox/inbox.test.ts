@@ -9,7 +9,7 @@ import { wipeExpiredItems } from "./expiry.ts";
 import { safeLink } from "./items.ts";
 import { createInboxToken, listInboxItems } from "./operations.ts";
 import { deleteOldItems, maxItems } from "#server/channels/in-app/prune.ts";
-import { perHolder } from "#server/api/rest/browser-inbox.ts";
+import { perHolder } from "#server/api/http/browser-inbox.ts";
 import { browserOf, deliver, inboxMessage, sendToInbox } from "./testing.ts";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
 import { listSandboxHeadlines } from "#server/providers/setup/sandbox.ts";

@@ -8,7 +8,7 @@ import { testApi } from "#server/testing.ts";
 import { wipeExpiredItems } from "./expiry.ts";
 import type { Item } from "./items.ts";
 import { maxConnections, maxItemsInChange, pollInboxes } from "./poll.ts";
-import { endAllStreams, keepStreamsAlive, streamsOf } from "./streams.ts";
+import { endLiveConnections, sendHeartbeats, liveConnections } from "./live.ts";
 import { browserOf, deliver, inboxMessage } from "./testing.ts";
 
 const end = (reason: string): object[] => [{ name: "end", data: { reason } }];
@@ -63,23 +63,23 @@ it("tells every tab, on any process, of arrivals, marks and expiries, and only i
   expect(await stranger.heard()).toMatchObject(end("deleted"));
 });
 
-it("sends heartbeats, forgets a closed tab, and ends streams with their token and with the process", async () => {
+it("sends heartbeats, forgets a closed tab, and ends connections with their token and with the process", async () => {
   const ctx = await testContext();
   const brief = await (await browserOf(ctx, "ada", { expiresInSeconds: 60 })).listen(0);
   const bo = await browserOf(ctx, "bo");
   const lasting = await bo.listen(0);
   await (await bo.listen(0)).close();
-  expect(streamsOf(ctx).open.size).toBe(2);
+  expect(liveConnections(ctx).open.size).toBe(2);
   await Promise.all([brief.heard(), lasting.heard()]);
 
   ctx.clock.advance({ seconds: 60 });
-  await keepStreamsAlive(ctx);
+  await sendHeartbeats(ctx);
   expect([await brief.heard(), await lasting.heard()]).toMatchObject([end("token_expired"), [{ name: ":" }]]);
   expect([brief.ended(), lasting.ended()]).toEqual([true, false]);
-  endAllStreams(ctx);
+  endLiveConnections(ctx);
   expect(await lasting.heard()).toMatchObject(end("shutdown"));
   expect((await (await bo.listen(0)).heard()).slice(1)).toMatchObject(end("shutdown"));
-  expect(streamsOf(ctx).open.size).toBe(0);
+  expect(liveConnections(ctx).open.size).toBe(0);
 });
 
 it("misses and doubles nothing, however writers, polls and reconnections race", async () => {

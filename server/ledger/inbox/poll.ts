@@ -4,25 +4,25 @@ import { only, sql } from "#server/platform/db/sql.ts";
 import { type JoinedRow, presentHead, unreadCountOf } from "./feed.ts";
 import { readActivity } from "#server/channels/in-app/inboxes.ts";
 import { type ItemRow, presentItem } from "./items.ts";
-import { send, type Stream, type StreamEvent, streamsOf } from "./streams.ts";
+import { ending, type LiveConnection, liveConnections, type LiveEvent, send } from "./live.ts";
 
 /** Once a person has opened this many more connections, on any process, the older one is ended. */
 export const maxConnections = 20;
 export const maxItemsInChange = 100;
-const streamsPerStatement = 1000;
+const connectionsPerStatement = 1000;
 
-type Row = JoinedRow & { index: number; streamsOpened: number | null };
+type Row = JoinedRow & { index: number; connectionsOpened: number | null };
 
-/** Rows only for the streams that have news, each from the same snapshot as its revision. */
-function readNews(ctx: Ctx, streams: Stream[]): Promise<Row[]> {
+/** Rows only for the connections that have news, each from the same snapshot as its revision. */
+function readNews(ctx: Ctx, connections: LiveConnection[]): Promise<Row[]> {
   return ctx.db.query<Row>(sql`
     select news.*, item.* from (
-      select s.index - 1 as index, s.recipient_id as owner, s.seen, inbox.streams_opened,
+      select s.index - 1 as index, s.recipient_id as owner, s.seen, inbox.streams_opened as connections_opened,
         inbox.revision as inbox_revision, ${unreadCountOf(ctx, sql`s.recipient_id`)} as unread_count
       from unnest(
-        ${streams.map((stream) => stream.grant.recipientId)}::bigint[],
-        ${streams.map((stream) => stream.revision)}::bigint[],
-        ${streams.map((stream) => stream.number)}::bigint[]
+        ${connections.map((one) => one.grant.recipientId)}::bigint[],
+        ${connections.map((one) => one.revision)}::bigint[],
+        ${connections.map((one) => one.number)}::bigint[]
       ) with ordinality s (recipient_id, seen, number, index)
       left join lateral (select * from belfry.inboxes where recipient_id = s.recipient_id offset 0) inbox on true
       where inbox.revision is distinct from s.seen or inbox.streams_opened >= s.number + ${maxConnections}
@@ -34,13 +34,12 @@ function readNews(ctx: Ctx, streams: Stream[]): Promise<Row[]> {
     ) item on true`);
 }
 
-function eventFor(ctx: Ctx, { grant, number, revision }: Stream, rows: Row[]): StreamEvent {
+function eventFor(ctx: Ctx, { grant, number, revision }: LiveConnection, rows: Row[]): LiveEvent {
   const now = ctx.clock.now();
-  const { streamsOpened } = only(rows);
-  if (streamsOpened === null) return { name: "end", data: { reason: "deleted" } };
-  if (grant.expiresAt <= now.getTime()) return { name: "end", data: { reason: "token_expired" } };
-  if (streamsOpened >= number + maxConnections)
-    return { name: "end", data: { reason: "too_many_connections" } };
+  const { connectionsOpened } = only(rows);
+  if (connectionsOpened === null) return ending("deleted");
+  if (grant.expiresAt <= now.getTime()) return ending("token_expired");
+  if (connectionsOpened >= number + maxConnections) return ending("too_many_connections");
 
   const head = presentHead(only(rows));
   // A browser can be ahead of a database that was restored from a backup.
@@ -58,21 +57,21 @@ function eventFor(ctx: Ctx, { grant, number, revision }: Stream, rows: Row[]): S
  * is one look-up for each connection, however many messages were sent.
  */
 export async function pollInboxes(ctx: Ctx): Promise<void> {
-  const streams = streamsOf(ctx);
-  if (streams.open.size === 0) return;
+  const connections = liveConnections(ctx);
+  if (connections.open.size === 0) return;
   const activity = await readActivity(ctx.db);
-  if (activity === streams.polledAt) return;
-  // Set first, so that a stream which opens meanwhile can unset it.
-  streams.polledAt = activity;
+  if (activity === connections.polledAt) return;
+  // Set first, so that a connection which opens meanwhile can unset it.
+  connections.polledAt = activity;
   try {
-    for (const some of chunks([...streams.open], streamsPerStatement)) {
+    for (const some of chunks([...connections.open], connectionsPerStatement)) {
       for (const [index, rows] of groupBy(await readNews(ctx, some), (row) => row.index)) {
-        const stream = some[index] as Stream;
-        send(ctx, stream, eventFor(ctx, stream, rows));
+        const connection = some[index] as LiveConnection;
+        send(ctx, connection, eventFor(ctx, connection, rows));
       }
     }
   } catch (error) {
-    streams.polledAt = undefined;
+    connections.polledAt = undefined;
     throw error;
   }
 }

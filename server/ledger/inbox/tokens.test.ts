@@ -4,12 +4,12 @@ import { openShop } from "#server/audience/consent/testing.ts";
 import { changeRole, removeMember } from "#server/workspace/team/members.ts";
 import { addMember } from "#server/workspace/team/testing.ts";
 import { createInboxToken } from "./operations.ts";
-import { endOrphanedStreams, openStream } from "./streams.ts";
+import { endOrphanedConnections, openLiveConnection } from "./live.ts";
 import { readToken } from "./tokens.ts";
 
 const bearer = (token: string): Record<string, string> => ({ authorization: `Bearer ${token}` });
 
-it("ends a token, and its stream, with the member or the key that made it", async () => {
+it("ends a token, and its connection, with the member or the key that made it", async () => {
   const { ctx, call, history } = await openShop();
   const owner = await addMember(ctx, "owner");
   const byKey = async (end: (id: number) => Promise<unknown>): Promise<[string, () => Promise<unknown>]> => {
@@ -33,12 +33,12 @@ it("ends a token, and its stream, with the member or the key that made it", asyn
   ];
   for (const [token, end] of cases) {
     expect((await call("GET", "/api/inbox/items", undefined, bearer(token))).status).toBe(200);
-    const stream = await openStream(ctx, readToken(ctx, `Bearer ${token}`));
+    const connection = await openLiveConnection(ctx, readToken(ctx, `Bearer ${token}`));
     await end();
     const change = await call("PATCH", "/api/inbox/preferences", { allMarketing: false }, bearer(token));
     expect(change.status).toBe(401);
-    await endOrphanedStreams(ctx);
-    expect(await new Response(stream).text()).toContain("token_expired");
+    await endOrphanedConnections(ctx);
+    expect(await new Response(connection).text()).toContain("token_expired");
   }
   expect(await history("ada")).toEqual([]);
 

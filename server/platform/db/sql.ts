@@ -169,6 +169,13 @@ export function only<Row>(rows: Row[]): Row {
   return rows[0];
 }
 
+/** A condition, or what `given && sql…` leaves when nothing was given. */
+export type MaybeSql = Sql | false | 0 | "" | null | undefined;
+
+export function allOf(...conditions: MaybeSql[]): Sql {
+  return join([sql`true`, ...conditions.filter(Boolean)], " and ");
+}
+
 /** Matches `text` anywhere, with `like` or `ilike`; its own `%` and `_` are plain characters. */
 export function containing(text: string): string {
   return `%${text.replaceAll(/[\\%_]/g, String.raw`\$&`)}%`;

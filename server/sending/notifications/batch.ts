@@ -4,7 +4,7 @@ import { maxIdempotencyKeyLength } from "#server/platform/http/idempotency.ts";
 import { itemsSchema, mapValid, parseItems } from "#server/workspace/access/items.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { errorSchema } from "#server/platform/text/schemas.ts";
-import { refuseItem } from "#server/workspace/requests/refused-item.ts";
+import { refuseItem } from "#server/workspace/requests/refusal-log.ts";
 import { acceptAll, submissionBy } from "./accept.ts";
 import { acceptedSchema, notificationInput } from "./input.ts";
 

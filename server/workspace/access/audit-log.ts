@@ -2,7 +2,7 @@ import { type Change, withoutSecretValues } from "./audit-changes.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { minuteMs } from "#server/platform/time/durations.ts";
 import type { Actor } from "./permissions.ts";
-import { only, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 
 /** Whom an entry is about: a recipient's row, or a normalised address. */
 export type Person = { recipientId: number } | { address: string };
@@ -53,9 +53,9 @@ export async function record(author: Author, db: Queryable, entry: Entry, intent
 }
 
 export async function recordIntent(author: Author, db: Queryable, entry: Entry): Promise<number> {
-  const rows = await db.query<{ id: number }>(sql`
+  const { id } = await db.one<{ id: number }>(sql`
     insert into belfry.audit_intents (${headingColumns}) values (${heading(author, entry)}) returning id`);
-  return only(rows).id;
+  return id;
 }
 
 export async function withdrawIntent(db: Queryable, id: number): Promise<void> {

@@ -1,10 +1,14 @@
 import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
-import type { FieldProblem } from "#server/platform/base/errors.ts";
+import type { BelfryError, FieldProblem } from "#server/platform/base/errors.ts";
 import { isRecord } from "#server/platform/base/merge.ts";
 import { type Sql, sql } from "#server/platform/db/sql.ts";
 import { normalizeEmail, normalizePhone } from "#server/channels/messages/addresses.ts";
 import { readSettings } from "../settings/settings.ts";
 import { withoutValues } from "./refusal-mask.ts";
+import { randomUUID } from "node:crypto";
+import type { z } from "zod";
+import type { ActorCtx } from "../access/operation.ts";
+import type { errorSchema } from "#server/platform/text/schemas.ts";
 
 /** How many of each kind the log holds, and how many one process adds in one write. */
 export const shares = {
@@ -94,6 +98,21 @@ export function noteRefusal(ctx: Ctx, refusal: Refusal): void {
     item,
   };
   entries.push(entry);
+}
+
+/** The result for the item at `index` of a POST to `route`. Support can look it up like any refused call. */
+export function refuseItem(
+  ctx: ActorCtx,
+  route: string,
+  error: BelfryError,
+  items: unknown[],
+  index: number,
+): z.output<typeof errorSchema> {
+  const { actor, traceId, idempotencyKey } = ctx;
+  const requestId = randomUUID();
+  const call = { method: "POST", route: `/api/v1${route}`, caller: actor.name, traceId, idempotencyKey };
+  noteRefusal(ctx, { requestId, error, body: items[index], item: index, ...call });
+  return { error: { code: error.code, message: error.message, requestId, details: error.details } };
 }
 
 export async function writeRefusals(ctx: Ctx): Promise<void> {

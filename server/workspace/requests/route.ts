@@ -51,7 +51,7 @@ export interface Received {
 type Serving =
   | { operation: Operation }
   | { method: "POST"; receive: (c: RestContext, file: AsyncIterable<Uint8Array>) => Promise<Received> }
-  | { method: Exclude<Method, "POST">; handle: Handler }
+  | { method: "GET"; handle: Handler }
   // Sends share a commit, which stores the key of each.
   | { method: "POST"; path: "/notifications"; handle: Handler };
 
@@ -73,22 +73,11 @@ export function route<Input extends z.ZodType, Output extends z.ZodType>(
   return { method, path, summary, operation, permission, input, output, ...notes };
 }
 
-/** An endpoint that streams, or reads its own request. `contract` only describes it: `handle` does the checks. */
-export function customRoute(
-  method: Exclude<Method, "POST">,
-  path: string,
-  handle: Handler,
-  summary: string,
-  contract: Contract & Notes,
-): Route {
-  return { method, path, summary, handle, ...contract };
-}
-
 type Export = Pick<Operation, "permission" | "input"> & ((ctx: ActorCtx, input: never) => Promise<Response>);
 
 /** A download that is exactly one operation. Its input is the path's parameters and the query string. */
 export function csvRoute(path: string, operation: Export, summary: string): Route {
   const { permission, input } = operation;
   const handle: Handler = (c) => operation(c.var.ctx, { ...c.req.query(), ...c.req.param() } as never);
-  return customRoute("GET", path, handle, summary, { permission, input, output: "text/csv" });
+  return { method: "GET", path, summary, handle, permission, input, output: "text/csv" };
 }

@@ -12,6 +12,7 @@ import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { memberBehind, requireAtLeast } from "./powers.ts";
 import { roleSchema, userEmailSchema } from "./schemas.ts";
 import { withoutTwoFactor } from "./two-factor.ts";
+import { answerOf } from "#server/platform/text/answers.ts";
 
 const memberSchema = z.object({
   email: z.string(),
@@ -32,9 +33,7 @@ function findMembers(db: Queryable, condition: Sql): Promise<Row[]> {
     from belfry.users u where ${condition}`);
 }
 
-function present({ id: _id, lastSignInAt, ...member }: Row): Member {
-  return { ...member, lastSignInAt: lastSignInAt?.toISOString() ?? null };
-}
+const present = (row: Row): Member => answerOf(memberSchema, row);
 
 /** Someone whom the actor may manage. */
 export async function requireMember(ctx: ActorCtx, db: Queryable, email: string): Promise<Row> {

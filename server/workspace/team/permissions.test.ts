@@ -3,8 +3,7 @@ import { createApi } from "#server/api/http/app.ts";
 import { type Permission, permissions, rolePermissions, roles } from "../access/permissions.ts";
 import { testContext, type TestCtx } from "#server/platform/runtime/testing.ts";
 import { proceduresOf } from "#server/api/endpoints/procedures.ts";
-import { appRouter } from "#server/api/trpc/router.ts";
-import { apiRoutes } from "#server/api/rest/routes.ts";
+import { apiRoutes, appRouter } from "#server/api/routes.ts";
 import { createHost } from "#server/api/http/host.ts";
 import { addMember } from "./testing.ts";
 

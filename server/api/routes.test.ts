@@ -1,7 +1,6 @@
 import { expect, it } from "vitest";
-import { proceduresOf } from "../endpoints/procedures.ts";
-import { appRouter } from "../trpc/router.ts";
-import { apiRoutes } from "./routes.ts";
+import { proceduresOf } from "./endpoints/procedures.ts";
+import { apiRoutes, appRouter } from "./routes.ts";
 
 /** Their procedures serve signing in and the console's own screens. A new router is held to the rule. */
 const exempt = new Set(["analytics", "audit", "providers", "team"]);

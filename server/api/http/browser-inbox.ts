@@ -12,7 +12,7 @@ import { feedQuerySchema, readFeed } from "#server/ledger/inbox/feed.ts";
 import { markAllRead, markItem, marksSchema, readAllSchema } from "#server/ledger/inbox/marks.ts";
 import { changeChoices, choicesPatchSchema, readChoices } from "#server/ledger/inbox/preferences.ts";
 import { admitRequest, type Limit } from "#server/workspace/access/rate-limits.ts";
-import { openStream } from "#server/ledger/inbox/streams.ts";
+import { openLiveConnection } from "#server/ledger/inbox/live.ts";
 import { type Grant, holderGone, makerGone, makerStands, readToken } from "#server/ledger/inbox/tokens.ts";
 
 const maxBodyBytes = 64 * 1024;
@@ -63,11 +63,11 @@ function forHolder<Input extends z.ZodType>(
 
 const resumeSchema = z.object({ "Last-Event-ID": z.coerce.number().int().min(0).optional() });
 
-async function stream(c: RestContext): Promise<Response> {
+async function listen(c: RestContext): Promise<Response> {
   const { ctx } = c.var;
   const grant = await admit(c);
   const resume = parseInput(resumeSchema, { "Last-Event-ID": c.req.header("last-event-id") });
-  return c.body(await openStream(ctx, grant, resume["Last-Event-ID"]), 200, {
+  return c.body(await openLiveConnection(ctx, grant, resume["Last-Event-ID"]), 200, {
     "Content-Type": "text/event-stream",
     // These two keep proxies from holding events back, to compress or to buffer them.
     "Cache-Control": "no-store, no-transform",
@@ -76,7 +76,7 @@ async function stream(c: RestContext): Promise<Response> {
 }
 
 /** What a browser calls, with an inbox token. */
-export const inboxPublicRoutes = new Hono<RestEnv>()
+export const browserInboxRoutes = new Hono<RestEnv>()
   .basePath("/api/inbox")
   .use(allowListedOrigins)
   .get("/items", forHolder(feedQuerySchema, readFeed))
@@ -84,4 +84,4 @@ export const inboxPublicRoutes = new Hono<RestEnv>()
   .post("/read", forHolder(readAllSchema, markAllRead))
   .get("/preferences", forHolder(z.strictObject({}), readChoices))
   .patch("/preferences", forHolder(choicesPatchSchema, changeChoices))
-  .get("/stream", stream);
+  .get("/stream", listen);
