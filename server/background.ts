@@ -1,27 +1,21 @@
 import type { Background, Chore } from "./platform/runtime/queue.ts";
-import { campaignBackground } from "./sending/campaigns/background.ts";
-import { flowBackground } from "./sending/flows/background.ts";
+import { sendingBackground } from "./sending/background.ts";
 import { audienceBackground } from "./audience/background.ts";
 import { inboxBackground } from "./ledger/inbox/background.ts";
 import { outboxBackground } from "./sending/outbox/background.ts";
 import { privacyBackground } from "./insight/privacy/background.ts";
 import { providerBackground } from "./providers/background.ts";
-import { subscriptionBackground } from "./sending/subscriptions/background.ts";
 import { notificationBackground } from "./sending/notifications/background.ts";
-import { teamBackground } from "./sending/team-mail/background.ts";
 import { insightBackground } from "./insight/background.ts";
 
 /** Every concept's tasks and chores. */
 export const backgrounds: Background[] = [
-  campaignBackground,
-  flowBackground,
+  sendingBackground,
   audienceBackground,
   inboxBackground,
   outboxBackground,
   privacyBackground,
   providerBackground,
-  subscriptionBackground,
-  teamBackground,
   notificationBackground,
   insightBackground,
 ];

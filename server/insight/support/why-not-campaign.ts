@@ -5,7 +5,7 @@ import { findLeavers } from "#server/ledger/rules/leavers.ts";
 import { forecastsOf } from "#server/sending/campaigns/run/progress.ts";
 import { chunkSize } from "#server/sending/campaigns/plan/snapshot.ts";
 import { type Campaign, readCursors } from "#server/sending/campaigns/plan/store.ts";
-import type { Stream } from "#server/sending/campaigns/plan/streams.ts";
+import type { Cohort } from "#server/sending/campaigns/plan/cohorts.ts";
 import { selectDeliveries } from "#server/ledger/deliveries/views.ts";
 import type { TimeWords } from "#server/ledger/deliveries/words.ts";
 import { watchProviders } from "#server/providers/health/health.ts";
@@ -17,8 +17,8 @@ import { whyOutside } from "./outside-audience.ts";
 import { accountOfAll, explainAll, type Finding } from "./verdict.ts";
 
 interface Place {
-  stream: Stream;
-  /** How many of the stream go before them. */
+  cohort: Cohort;
+  /** How many of the cohort go before them. */
   position: number;
 }
 
@@ -27,15 +27,15 @@ async function placeIn(db: Queryable, campaign: Campaign, recipientId: number): 
     select stream as key, number * ${chunkSize} + array_position(recipient_ids, ${recipientId}::bigint) - 1 as position
     from belfry.campaign_chunks
     where campaign_id = ${campaign.id} and not rehearsal and ${recipientId} = any(recipient_ids) limit 1`);
-  const stream = campaign.streams?.find(({ key }) => key === found?.key);
-  return found && stream && { stream, position: found.position };
+  const cohort = campaign.cohorts?.find(({ key }) => key === found?.key);
+  return found && cohort && { cohort, position: found.position };
 }
 
 /** By the forecast that gives the campaign its time left. */
 async function turnOf(
   ctx: Ctx,
   campaign: Campaign,
-  { stream, position }: Place,
+  { cohort, position }: Place,
 ): Promise<number | undefined> {
   const [cursors, providers] = await Promise.all([
     readCursors(ctx.db, [campaign.id]),
@@ -45,7 +45,7 @@ async function turnOf(
   const around = { now: ctx.clock.now().getTime(), cursors, capacities, currentRate: null };
   const times = forecastsOf(campaign, around)
     .flatMap(({ stretches }) => stretches)
-    .filter((one) => one.stream === stream.key && position >= one.first && position < one.first + one.count)
+    .filter((one) => one.stream === cohort.key && position >= one.first && position < one.first + one.count)
     .map(({ from, to, first, count }) => from + ((to - from) * (position - first + 1)) / count);
   return times.length > 0 ? Math.min(...times) : undefined;
 }
@@ -57,7 +57,7 @@ async function whyNotYet(ctx: Ctx, campaign: Campaign, place: Place, at: TimeWor
     const nextStep = `Resume the campaign. ${campaign.pause?.message ?? ""}`.trim();
     return { verdict, explanation: `${start} the campaign was paused before it reached them.`, nextStep };
   }
-  const awaitsWinner = place.stream.opensAt === undefined;
+  const awaitsWinner = place.cohort.opensAt === undefined;
   if (awaitsWinner && campaign.plan.abTest?.winnerBy === "hand") {
     const explanation = `${start} they get it once the team has chosen between its versions.`;
     return { verdict, explanation, nextStep: "Choose the A/B test's winner, on the campaign's page." };
@@ -110,7 +110,7 @@ async function whyInAudience(
   place: Place,
   at: TimeWords,
 ): Promise<Finding> {
-  if (place.stream.part === "held_out") {
+  if (place.cohort.part === "held_out") {
     return {
       verdict: "held_out",
       explanation: `Not sent: they are among the ${campaign.plan.holdOutPercent}% of the audience who were left out at random, to measure the campaign's effect.`,
@@ -118,7 +118,7 @@ async function whyInAudience(
     };
   }
   const cursors = await readCursors(ctx.db, [campaign.id]);
-  const isPassed = cursors.some(({ positions }) => place.position < (positions[place.stream.key] ?? 0));
+  const isPassed = cursors.some(({ positions }) => place.position < (positions[place.cohort.key] ?? 0));
   if (isPassed && !(await awaitsDelivery(ctx.db, campaign.id, recipientId))) {
     return {
       verdict: "no_longer_kept",
@@ -160,7 +160,7 @@ export async function whyNotCampaign(
     };
   }
 
-  const place = campaign.streams ? await placeIn(db, campaign, person.rowId) : undefined;
+  const place = campaign.cohorts ? await placeIn(db, campaign, person.rowId) : undefined;
   if (place) {
     const finding = await whyInAudience(ctx, campaign, person.rowId, place, at);
     if (
@@ -178,7 +178,7 @@ export async function whyNotCampaign(
     return (finding.verdict === "no_longer_kept" && (await readTheirs())) || finding;
   }
   const audience = await testAudience(ctx, person, campaign.plan.audience);
-  if (!campaign.streams) {
+  if (!campaign.cohorts) {
     const hasEnded = campaign.state === "cancelled" || campaign.state === "finished";
     return { ...(hasEnded ? whyCancelled(campaign, at) : whyNotStarted(campaign, at)), audience };
   }

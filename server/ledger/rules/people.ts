@@ -83,15 +83,15 @@ async function leaversAmong(ctx: Ctx, db: Queryable, targets: Target[]): Promise
   return leavers;
 }
 
-/** One entry for each target, in order: undefined if the recipient has been deleted. */
+/** One entry for each target, in order: undefined if the recipient has been deleted. No channel means no address. */
 export async function loadPeople(
   ctx: Ctx,
   db: Queryable,
-  channel: Channel,
+  channel: Channel | null,
   targets: Target[],
 ): Promise<(Person | undefined)[]> {
-  const kind = channelDefinitions[channel].address;
-  const address = raw(addresses[kind]);
+  const kind = channel && channelDefinitions[channel].address;
+  const address = raw(kind ? addresses[kind] : "null::text");
   const toDevices = kind === "device";
   // `offset 0` keeps each look-up an index probe, whatever the planner believes of these tables.
   const reading = db.query<Person & { position: number; anyErased: boolean }>(
@@ -121,7 +121,7 @@ export async function loadPeople(
     }`),
   );
   const [rows, leavers] = await Promise.all([reading, leaversAmong(ctx, db, targets)]);
-  if (rows[0]?.anyErased && contactFieldOf(channel)) await addErasedRefusals(ctx, db, rows);
+  if (rows[0]?.anyErased && channel && contactFieldOf(channel)) await addErasedRefusals(ctx, db, rows);
   const people = Array.from<Person | undefined>({ length: targets.length });
   for (const person of rows) {
     if (kind === "recipient") person.address = publicRecipientId(person);

@@ -10,6 +10,8 @@ import { putList } from "#server/audience/recipients/lists.ts";
 import { putTemplate } from "#server/content/publishing/publish.ts";
 import { createCampaign } from "./manage/drafts.ts";
 import { startCampaign } from "./manage/steering.ts";
+import type { DurationLike } from "luxon";
+import { runUntilIdle } from "#worker/testing.ts";
 
 export interface TestPerson {
   id?: string;
@@ -102,4 +104,11 @@ export async function trackedPaths(
 ): Promise<{ open: string; click: string }> {
   const { html = "" } = await smtp.read(message);
   return { open: /\/t\/o\/[^"]+/.exec(html)?.[0] ?? "", click: /\/t\/c\/[^"]+/.exec(html)?.[0] ?? "" };
+}
+
+/** Moves the clock on by a duration, or to a time, in one step, and runs all that is then due. */
+export async function skip(ctx: TestCtx, to: DurationLike | string): Promise<void> {
+  if (typeof to === "string") ctx.clock.set(to);
+  else ctx.clock.advance(to);
+  await runUntilIdle(ctx);
 }

@@ -18,6 +18,8 @@ type Sends = [Send, ...Send[]];
 
 /** A message is also full once its items' data is this long. */
 const maxDigestSize = 512 * 1024;
+/** For the trial rendering, which does not know where the message will go. */
+const anyAddress = "someone@example.com";
 const anyLinks = { unsubscribe: "https://example.com", preferences: "https://example.com" };
 
 /** Removes one message's worth of items from each window, and the windows that are then empty. */
@@ -40,15 +42,10 @@ function renders(sends: Sends, person: Person, settings: Settings, now: Date): b
   const items = sends.map((send) => send.data);
   const scope = { data: items.at(-1) ?? {}, digest: { count: items.length, items }, links: anyLinks, now };
   return channels.every((channel) => {
-    const personal = personalise(version, channel, person, settings);
+    const personal = personalise(version, channel, { ...person, address: anyAddress }, settings);
     if (!personal) return true;
-    const job = {
-      version,
-      channel,
-      locale: personal.locale,
-      scope: { ...scope, recipient: personal.variables },
-    };
-    const rendering = renderQuickly(job);
+    const { locale, variables: recipient } = personal;
+    const rendering = renderQuickly({ version, channel, locale, scope: { ...scope, recipient } });
     // This is inside a transaction, so a slow one gets the benefit of the doubt.
     return "content" in rendering || rendering.tooSlow;
   });
@@ -87,12 +84,8 @@ async function closeWindows(ctx: Ctx, tx: Queryable, windowIds: number[]): Promi
   const sends = await lockSends(ctx, tx, [...windowOf.keys()]);
   const windows = [...groupBy(sends, (send) => windowOf.get(send.id)).values()];
   const settings = await readSettings(tx);
-  const people = await loadPeople(
-    ctx,
-    tx,
-    "inApp",
-    windows.map(([{ recipientId }]) => ({ recipientId })),
-  );
+  const targets = windows.map(([{ recipientId }]) => ({ recipientId }));
+  const people = await loadPeople(ctx, tx, null, targets);
   const groups = windows
     .map((own, index) => mergeable(own, people[index], settings, now))
     .filter((group) => group.length > 0);

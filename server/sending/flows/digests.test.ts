@@ -93,11 +93,8 @@ it("honours what each send asked for", async () => {
   await shop.send(1, { n: 6 }, { lane: "critical" });
   await shop.send(1, { n: 7 }, { address: { phone: person(9).phone } });
   await shop.send(1, { n: 8 }, { channels: ["email"] });
-  await shop.send(
-    1,
-    { n: 0 },
-    { channels: ["email"], email: { attachments: [{ filename: "a.txt", content: "YQ==" }] } },
-  );
+  const email = { attachments: [{ filename: "a.txt", content: "YQ==" }] };
+  await shop.send(1, { n: 0 }, { channels: ["email"], email });
   await shop.send(2, { n: 9 }, { cancelKey: "first" });
   await runUntilIdle(shop.ctx);
   expect(await texts(shop)).toEqual(["1: 0", "1: 5", "1: 6"]);
@@ -170,6 +167,15 @@ it("loses no send to a full message, an item that cannot be rendered, or a templ
   await shop.api("PUT", "/templates/comments", comments("Only {{ data.n }}", { digest: undefined }));
   await runFor(shop.ctx, { seconds: 60 }, { chores: 1 });
   expect(await texts(shop)).toEqual(["Only 1", "Only 2"]);
+});
+
+it("leaves a bad item out of an email that prints the person's address", async () => {
+  const body =
+    "{{ recipient.email }}{% for item in digest.items %}{% if item.bad %}{{ item.absent }}{% endif %}{% endfor %}";
+  const shop = await digestShop(comments(body));
+  for (const bad of [false, true]) await shop.send(1, { bad }, { channels: ["email"] });
+  await runFor(shop.ctx, { seconds: 60 }, { chores: 1 });
+  expect(await texts(shop)).toEqual([person(1).email]);
 });
 
 it("is checked, previewed, tested and used by a campaign", async () => {

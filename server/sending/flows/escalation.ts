@@ -62,12 +62,7 @@ function overdue(steps: Step[], now: number): Step[] {
 /** A waiting step has a row of the backlog to itself. Whoever removes that decides what becomes of the step. */
 async function takeOutOfBacklog(tx: Queryable, steps: Step[]): Promise<Step[]> {
   if (steps.length === 0) return [];
-  const rows = steps.map(({ id, lane, channel, dueAt, expiresAt }) => ({
-    id,
-    lane,
-    channel,
-    due: new Date(Math.min(dueAt, expiresAt)),
-  }));
+  const rows = steps.map((step) => ({ ...step, due: new Date(Math.min(step.dueAt, step.expiresAt)) }));
   const taken = await tx.query<{ id: number }>(sql`
     delete from belfry.backlog where id = any(array(
       select b.id from json_to_recordset(${JSON.stringify(rows)})
@@ -88,10 +83,8 @@ async function bringForward(ctx: Ctx, tx: Queryable, steps: Step[], now: number)
     return { key, set: { dueAt: now, expiresAt, reason: null } };
   });
   const moved = await transition(tx, "defer", moves);
-  await addEvents(
-    tx,
-    moved.map(({ key }) => ({ key, at: new Date(now), type: "escalated" })),
-  );
+  const events = moved.map(({ key }) => ({ key, at: new Date(now), type: "escalated" as const }));
+  await addEvents(tx, events);
   await enqueueDeliveries(
     ctx,
     tx,
@@ -110,25 +103,15 @@ async function review(ctx: Ctx, tx: Queryable, notificationIds: number[]): Promi
   await removeChecks(tx, notificationIds);
   const now = ctx.clock.now().getTime();
   const [steps, seen] = await Promise.all([loadSteps(tx, notificationIds), seenAmong(tx, notificationIds)]);
-  const changing = await takeOutOfBacklog(
-    tx,
-    [...groupBy(steps, (step) => step.notificationId)].flatMap(([id, own]) =>
-      seen.has(id) ? own.filter((step) => isWaiting(step, now)) : overdue(own, now),
-    ),
+  const due = [...groupBy(steps, (step) => step.notificationId)].flatMap(([id, own]) =>
+    seen.has(id) ? own.filter((step) => isWaiting(step, now)) : overdue(own, now),
   );
-  await transition(
-    tx,
-    "cancel",
-    changing
-      .filter((step) => seen.has(step.notificationId))
-      .map((key) => ({ key, set: { reason: "already_seen", claimedAt: now } })),
-  );
-  await bringForward(
-    ctx,
-    tx,
-    changing.filter((step) => !seen.has(step.notificationId)),
-    now,
-  );
+  const changing = await takeOutOfBacklog(tx, due);
+  const stopped = changing.filter((step) => seen.has(step.notificationId));
+  const hurried = changing.filter((step) => !seen.has(step.notificationId));
+  const moves = stopped.map((key) => ({ key, set: { reason: "already_seen" as const, claimedAt: now } }));
+  await transition(tx, "cancel", moves);
+  await bringForward(ctx, tx, hurried, now);
 }
 
 /** Stops the escalations that were read, and moves on those whose step came to nothing. */

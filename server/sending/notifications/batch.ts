@@ -41,13 +41,12 @@ export const sendNotifications = operation({
           valid.map(({ idempotencyKey, ...input }) => submissionBy(ctx, input, idempotencyKey)),
         ),
       );
-      return {
-        data: receipts.map((receipt, index) =>
-          receipt instanceof BelfryError
-            ? refuseItem(ctx, "/notifications/batch", receipt, notifications, index)
-            : receipt,
-        ),
-      };
+      const data = receipts.map((receipt, index) =>
+        receipt instanceof BelfryError
+          ? refuseItem(ctx, "/notifications/batch", receipt, notifications, index)
+          : receipt,
+      );
+      return { data };
     });
   },
 });

@@ -1,6 +1,6 @@
 import { sql } from "#server/platform/db/sql.ts";
 import type { Background, Chore } from "#server/platform/runtime/queue.ts";
-import { drainOutbox } from "./drain.ts";
+import { drainOutbox } from "./take.ts";
 import { relayOutboxes } from "./relay.ts";
 import type { Size } from "./sizes.ts";
 

@@ -6,7 +6,7 @@ import { startSilentProxy } from "#e2e/silent-proxy.ts";
 import { openShop, person, range, type Shop } from "#worker/scenarios/testing.ts";
 import { runUntilIdle } from "#worker/testing.ts";
 import { administer, testContext, withDatabase } from "#server/platform/runtime/testing.ts";
-import { drainOutbox } from "./drain.ts";
+import { drainOutbox } from "./take.ts";
 import { relayOutboxes, unreadableOutboxes } from "./relay.ts";
 
 const notify = `select belfry.notify(template => 'order', recipient => 'u_1', data => $1, idempotency_key => $2,

@@ -37,11 +37,8 @@ const sourcesOf = perContext((ctx): Source[] =>
   ctx.config.outboxUrls.map((url) => {
     const pool = new Pool(url, { max: Object.keys(sizes).length, allowExitOnIdle: true, log: ctx.log });
     const { servers, database } = readAddress(url);
-    return {
-      name: `${nameOf(servers[0])}/${database}`,
-      db: withTimeLimits(createDatabase(pool)),
-      failures: {},
-    };
+    const name = `${nameOf(servers[0])}/${database}`;
+    return { name, db: withTimeLimits(createDatabase(pool)), failures: {} };
   }),
 );
 
@@ -58,11 +55,8 @@ function relayBatch(ctx: Ctx, source: Database, take: Take): Promise<void> {
         insert into belfry.relayed_rows select unnest(${rows.map((row) => row.id)}::uuid[]), ${ctx.clock.now()}
         on conflict do nothing returning id`);
       const ids = new Set(fresh.map((row) => row.id));
-      await acceptRows(
-        ctx,
-        tx,
-        rows.filter((row) => ids.has(row.id)),
-      );
+      const unmoved = rows.filter((row) => ids.has(row.id));
+      await acceptRows(ctx, tx, unmoved);
     });
   });
 }

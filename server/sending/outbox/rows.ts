@@ -9,7 +9,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
 import { keyedRequest, maxIdempotencyKeyLength } from "#server/platform/http/idempotency.ts";
 import { isRecord } from "#server/platform/base/merge.ts";
-import { type Queryable, sql } from "#server/platform/db/sql.ts";
+import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
 import { mapValid } from "#server/workspace/access/items.ts";
 import { parseOrRefuse } from "#server/platform/base/validation.ts";
 
@@ -26,13 +26,8 @@ export interface OutboxRow {
 }
 
 function submissionOf(ctx: Ctx, row: OutboxRow): Submission | BelfryError {
-  const {
-    template,
-    recipient,
-    data,
-    idempotencyKey,
-    options = {},
-  } = { ...row, options: row.options ?? undefined };
+  const { template, recipient, data, idempotencyKey } = row;
+  const options = row.options ?? {};
   if (row.isTooLarge)
     return new BelfryError("too_large", `It is larger than ${maxRequestBytes / megabyte} MB.`);
   if (!isRecord(options)) return invalidField("options", "Must be a JSON object.");
@@ -98,13 +93,9 @@ export async function acceptRows(ctx: Ctx, tx: Queryable, rows: OutboxRow[]): Pr
   } catch (err) {
     if (!isCausedByValues(err)) throw err;
     await tx.query(sql`rollback to savepoint outbox_rows`);
+    const error = "It holds a value that cannot be stored.";
     if (rows.length > 1) for (const row of rows) await acceptRows(ctx, tx, [row]);
-    else
-      await recordMistakes(
-        ctx,
-        tx,
-        rows.map((row) => ({ row, error: "It holds a value that cannot be stored." })),
-      );
+    else await recordMistakes(ctx, tx, [{ row: only(rows), error }]);
   }
   await tx.query(sql`release savepoint outbox_rows`);
 }

@@ -1,8 +1,8 @@
 import { maxRequestBytes } from "../notifications/input.ts";
 import { megabyte } from "#server/platform/http/body-limit.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import type { OutboxRow } from "./rows.ts";
+import { type Queryable, raw, type Sql, sql } from "#server/platform/db/sql.ts";
+import { acceptRows, type OutboxRow } from "./rows.ts";
 import { type LargerRows, lookAhead, oldestRows, type Outbox, rowBytes, type Size, sizes } from "./sizes.ts";
 
 const batchSize = 300;
@@ -119,4 +119,10 @@ export async function moveAll(
     criticalTemplates ??= await readCriticalTemplates(ctx);
     await moveBatch(isNewAndCritical(outbox, criticalTemplates));
   }
+}
+
+/** Turns the committed rows of one size into notifications. */
+export async function drainOutbox(ctx: Ctx, size: Size = "small", stopping?: AbortSignal): Promise<void> {
+  const move: Move = (take) => ctx.db.transaction(async (tx) => acceptRows(ctx, tx, await take(tx)));
+  await moveAll(ctx, { db: ctx.db, table: raw("belfry.outbox"), age: raw("id") }, size, move, stopping);
 }

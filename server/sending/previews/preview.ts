@@ -16,7 +16,7 @@ import { readSettings } from "#server/workspace/settings/settings.ts";
 import { aside, renderAside } from "#server/content/rendering/aside.ts";
 import { inTurn } from "#server/content/rendering/turns.ts";
 import { brandPatchSchema, patchBrand } from "#server/content/surroundings/brand.ts";
-import { type CompiledContent, compileContent, loadVersion } from "#server/content/rendering/compiled.ts";
+import { compileContent, type CompiledContent, loadVersion } from "#server/content/rendering/compiled.ts";
 import type { RecipientValues, Rendering, WorkspaceDefaults } from "#server/content/definition/version.ts";
 import {
   dataSchema,
@@ -209,11 +209,12 @@ export const previewDefinition = operation({
 
     const results: Result[] = [];
     for (const channel of channelsOf(definition)) {
+      const { person, workspace } = viewer;
       const { locale, content: part } = contentFor(
         definition,
         channel,
-        viewer.person.locale,
-        viewer.workspace.defaultLocale,
+        person.locale,
+        workspace.defaultLocale,
       );
       const shown = { ...definition, content: { [locale]: part } };
       try {
@@ -221,11 +222,8 @@ export const previewDefinition = operation({
         results.push({ channel, locale, ...(await renderFor(ctx, content, channel, locale, viewer)) });
       } catch (error) {
         if (!(error instanceof BelfryError) || error.code === "rate_limited") throw error;
-        results.push({
-          channel,
-          locale,
-          error: error.message.replaceAll(`content.${locale}.${channel}.`, ""),
-        });
+        const message = error.message.replaceAll(`content.${locale}.${channel}.`, "");
+        results.push({ channel, locale, error: message });
       }
     }
     return {

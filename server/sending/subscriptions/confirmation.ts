@@ -97,13 +97,8 @@ export async function signUp(ctx: Ctx, request: Omit<Request, "recipientId">): P
   await ctx.db.transaction(async (tx) => {
     const change = { email: request.email, unconfirmed: true as const, defaults: { locale: request.locale } };
     const [{ person }] = (await saveRecipients(ctx, tx, [change])) as [Saved];
-    await moveMembers(ctx, tx, {
-      list,
-      recipientIds: [person.id],
-      to: "pending",
-      from: [],
-      source: "sign_up_form",
-    });
+    const recipientIds = [person.id];
+    await moveMembers(ctx, tx, { list, recipientIds, to: "pending", from: [], source: "sign_up_form" });
     await askToConfirm(ctx, tx, { ...request, recipientId: person.id });
   });
 }

@@ -20,6 +20,7 @@ import { askToConfirm } from "./confirmation.ts";
 import { admit } from "./invitation.ts";
 import { isRecord } from "#server/platform/base/merge.ts";
 import { Overtaken } from "#server/workspace/access/revision.ts";
+import { answerOf } from "#server/platform/text/answers.ts";
 
 const memberSchema = z.strictObject({ key: keySchema, id: recipientIdSchema });
 type Member = z.output<typeof memberSchema>;
@@ -31,13 +32,9 @@ const changedSchema = membershipSchema.extend({
     .describe("They are pending, and no confirmation was sent, for this reason."),
 });
 
-async function findMembership(
-  db: Queryable,
-  key: string,
-  recipientId: number,
-): Promise<Membership | undefined> {
-  const found = (await readMemberships(db, recipientId)).find((list) => list.key === key);
-  return found && { state: found.state, source: found.source, changedAt: found.changedAt };
+async function findMembership(db: Queryable, key: string, id: number): Promise<Membership | undefined> {
+  const found = (await readMemberships(db, id)).find((list) => list.key === key);
+  return found && answerOf(membershipSchema, found);
 }
 
 /** Without a `state`, they subscribe, or on a double opt-in list are asked to. */

@@ -8,7 +8,7 @@ import { produce } from "../run/produce.ts";
 import { getReport } from "./report.ts";
 import { confidenceInterval, leaderOf } from "./statistics.ts";
 import { pauseCampaign, resumeCampaign } from "./steering.ts";
-import { browser, putEmail, type Shop, testShop, trackedPaths } from "../testing.ts";
+import { browser, putEmail, type Shop, skip, testShop, trackedPaths } from "../testing.ts";
 
 async function withSubject({ smtp }: Shop, subject: string): Promise<Shop["smtp"]["received"]> {
   const subjects = await Promise.all(
@@ -42,8 +42,7 @@ it("tests a random share, waits, and sends the variant with most clicks to all b
   await runUntilIdle(ctx);
   expect(inboxes()).toHaveLength(plain.length + bold.length);
 
-  ctx.clock.advance({ minutes: 1 });
-  await runUntilIdle(ctx);
+  await skip(ctx, { minutes: 1 });
   expect((await getReport(ctx, campaign)).abTest).toMatchObject({
     clear: true,
     winner: { variant: "B", by: null },
@@ -67,8 +66,7 @@ it("chooses no winner while the test's share is held back, and waits in full onc
   await produce(ctx, { campaignId: campaign.id, channel: "email" });
   await pauseCampaign(ctx, campaign);
   await runUntilIdle(ctx);
-  ctx.clock.advance({ hours: 3 });
-  await runUntilIdle(ctx);
+  await skip(ctx, { hours: 3 });
   expect(inboxes()).toEqual([]);
 
   ctx.clock.advance({ hours: 1 });
@@ -78,8 +76,7 @@ it("chooses no winner while the test's share is held back, and waits in full onc
     winner: null,
     decidesAt: "2027-03-01T18:00:00.000Z",
   });
-  ctx.clock.advance({ hours: 2 });
-  await runUntilIdle(ctx);
+  await skip(ctx, { hours: 2 });
   expect(inboxes()).toHaveLength(40);
 });
 
@@ -89,8 +86,7 @@ it("waits for a winner by hand, who is chosen once", async () => {
   await Promise.all([putEmail(ctx, "bold", "Bold"), putEmail(ctx, "calm", "Calm")]);
   const campaign = await shop.start({ abTest: { against: ["bold", "calm"], winnerBy: "hand" } });
   await runUntilIdle(ctx);
-  ctx.clock.advance({ days: 2 });
-  await runUntilIdle(ctx);
+  await skip(ctx, { days: 2 });
   const [tested, calm] = [inboxes().length, await withSubject(shop, "Calm")];
   expect(tested).toBeLessThan(40);
 

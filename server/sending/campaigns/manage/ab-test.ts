@@ -5,7 +5,7 @@ import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
 import { operation, requireLane } from "#server/workspace/access/operation.ts";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
-import { type Queryable, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, sql, type Sql } from "#server/platform/db/sql.ts";
 import { campaignAudit } from "../plan/audit.ts";
 import {
   type Campaign,
@@ -22,9 +22,9 @@ import { byId, type Plan } from "../plan/plan.ts";
 import { campaignSchema, presentCampaign } from "./present.ts";
 import { testEndOf } from "../run/progress.ts";
 import { confidenceInterval, leaderOf, type Proportion, rateOf } from "./statistics.ts";
-import { openPart } from "../plan/streams.ts";
-import { countVariants, readVariantCounts, testedChannel } from "./variant-counts.ts";
+import { openPart } from "../plan/cohorts.ts";
 import { campaignLane, hasComparison, variantNames } from "../plan/vocabulary.ts";
+import { areDropped } from "#server/ledger/deliveries/ledger-days.ts";
 
 const variantSchema = z.enum(variantNames);
 const rateSchema = z.object({ count: z.number(), rate: z.number(), low: z.number(), high: z.number() });
@@ -52,6 +52,44 @@ export const abTestResultSchema = z.object({
     .nullable()
     .describe("What the rest got in place of a winner, because fewer than two variants had reached anyone."),
 });
+
+/** A test that has email compares only that, so that a rate's two sides count the same messages. */
+function testedChannel({ content }: Campaign): "email" | null {
+  return content?.channels.includes("email") ? "email" : null;
+}
+
+/** The projection counts by the quarter hour, so the ledger supplies the one in which `before` falls. */
+function countedRows(id: number, before: string | undefined): Sql {
+  const projection = sql`
+    select template_id, channel, state, engaged, count from belfry.delivery_counts where campaign_id = ${id}`;
+  if (before === undefined) return projection;
+  const quarter = sql`belfry.count_bucket(${before}::timestamptz)`;
+  return sql`
+    ${projection} and bucket < ${quarter}
+    union all select template_id, channel, state, engaged, 1 from belfry.deliveries
+    where campaign_id = ${id} and created_at >= ${quarter} and created_at < ${before}::timestamptz`;
+}
+
+/** Each variant has a template of its own. After the decision, only the deliveries made before it count. */
+function countVariants(db: Queryable, campaign: Campaign): Promise<VariantCounts[]> {
+  const { id, content, decision } = campaign;
+  const total = (condition: Sql): Sql => sql`coalesce(sum(count) filter (where ${condition}), 0)`;
+  return db.query<VariantCounts>(sql`
+    select ${total(sql`'opened' = any(engaged)`)} as opened, ${total(sql`'clicked' = any(engaged)`)} as clicked,
+      ${total(sql`state in ('sent', 'delivered')`)} as sent
+    from unnest(${content?.variants.map((variant) => variant.templateId)}::int[]) with ordinality as v(id, position)
+    left join (${countedRows(id, decision?.at)}) counted
+      on template_id = v.id and channel = coalesce(${testedChannel(campaign)}, channel)
+    group by position order by position`);
+}
+
+/** Once retention has dropped a test's deliveries, it keeps the figures that it was decided on. */
+async function readVariantCounts(ctx: Ctx, campaign: Campaign): Promise<VariantCounts[]> {
+  const { decision, notificationIds } = campaign;
+  return decision && (await areDropped(ctx, notificationIds))
+    ? decision.results
+    : countVariants(ctx.db, campaign);
+}
 
 const nameOf = (index: number): (typeof variantNames)[number] => variantNames[index] ?? "A";
 
@@ -118,18 +156,11 @@ async function decideTest(
   const { id, plan } = campaign;
   const now = ctx.clock.now();
   const results = await countVariants(tx, campaign);
-  const decision: Decision = {
-    winner: leading(plan, results).index,
-    ...choice,
-    at: now.toISOString(),
-    results,
-  };
-  const streams = openPart(plan, campaign.streams ?? [], "main", now.getTime());
-  await changeCampaign(
-    tx,
-    id,
-    sql`decision = ${JSON.stringify(decision)}, streams = ${JSON.stringify(streams)}`,
-  );
+  const winner = leading(plan, results).index;
+  const decision: Decision = { winner, ...choice, at: now.toISOString(), results };
+  const cohorts = openPart(plan, campaign.cohorts ?? [], "main", now.getTime());
+  const changes = sql`decision = ${JSON.stringify(decision)}, streams = ${JSON.stringify(cohorts)}`;
+  await changeCampaign(tx, id, changes);
   await wake(ctx, tx, id);
 }
 
@@ -169,8 +200,8 @@ export const chooseWinner = operation({
     requireLane(ctx.actor, campaignLane);
     await ctx.db.transaction(async (tx) => {
       const campaign = await lockCampaign(tx, id);
-      const { plan, streams, decision, state } = campaign;
-      if (!plan.abTest || !streams || state === "cancelled") {
+      const { plan, cohorts, decision, state } = campaign;
+      if (!plan.abTest || !cohorts || state === "cancelled") {
         throw new BelfryError("conflict", "This campaign has no A/B test under way.");
       }
       if (decision)

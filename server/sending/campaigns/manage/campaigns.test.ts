@@ -8,10 +8,11 @@ import { deleteRecipient } from "#server/insight/privacy/erase.ts";
 import { putTemplate } from "#server/content/publishing/publish.ts";
 import { testApi } from "#server/testing.ts";
 import { getCampaign } from "./campaigns.ts";
-import { updateCampaign } from "./drafts.ts";
+import { createCampaign, followUpCampaign, updateCampaign } from "./drafts.ts";
 import { cancelCampaign, pauseCampaign, resumeCampaign, startCampaign } from "./steering.ts";
-import { addPeople, putEmail, testShop } from "../testing.ts";
+import { addPeople, putEmail, skip, testShop } from "../testing.ts";
 import { emailAndInbox } from "#server/ledger/inbox/testing.ts";
+import { updateSettings } from "#server/workspace/settings/settings.ts";
 
 it("drips 100 people at 20 a second in five seconds, by REST", async () => {
   const { ctx, inboxes } = await testShop(100);
@@ -49,32 +50,21 @@ it("drips 100 people at 20 a second in five seconds, by REST", async () => {
 it("refuses a bad plan, naming the field", async () => {
   const { ctx, draft } = await testShop(1);
   await putEmail(ctx, "offer", "{{ data.discount }} off");
-  const refused = (field: string): object => ({ code: "invalid", details: [{ field }] });
-  await expect(draft({ template: "gone" })).rejects.toMatchObject(refused("template"));
-  await expect(draft({ audience: { list: "gone" } })).rejects.toMatchObject(refused("audience"));
-  await expect(draft({ ratePerSecond: 0 })).rejects.toMatchObject(refused("ratePerSecond"));
-  await expect(draft({ ratePerSecond: 1, spreadHours: 1 })).rejects.toMatchObject(refused("spreadHours"));
-  await expect(draft({ abTest: { against: ["news"] } })).rejects.toMatchObject(refused("abTest.against"));
-  await expect(startCampaign(ctx, await draft({ template: "offer" }))).rejects.toMatchObject(
-    refused("data.discount"),
-  );
-  await expect(startCampaign(ctx, await draft({ channels: ["sms"] }))).rejects.toMatchObject(
-    refused("template"),
-  );
-  await expect(startCampaign(ctx, await draft({ sendAt: "2027-02-28T12:00:00Z" }))).rejects.toMatchObject(
-    refused("schedule.at"),
-  );
+  const refused = (attempt: Promise<unknown>, field: string): Promise<void> =>
+    expect(attempt).rejects.toMatchObject({ code: "invalid", details: [{ field }] });
+  await refused(draft({ template: "gone" }), "template");
+  await refused(draft({ audience: { list: "gone" } }), "audience");
+  await refused(draft({ ratePerSecond: 0 }), "ratePerSecond");
+  await refused(draft({ ratePerSecond: 1, spreadHours: 1 }), "spreadHours");
+  await refused(draft({ abTest: { against: ["news"] } }), "abTest.against");
+  await refused(startCampaign(ctx, await draft({ template: "offer" })), "data.discount");
+  await refused(startCampaign(ctx, await draft({ channels: ["sms"] })), "template");
+  await refused(startCampaign(ctx, await draft({ sendAt: "2027-02-28T12:00:00Z" })), "schedule.at");
 });
 
 it("fixes the audience and the content at the start, and reads consent at each send", async () => {
-  const { ctx, smtp, start, inboxes } = await testShop([
-    {},
-    {},
-    {},
-    {},
-    { email: "all-1@example.com" },
-    { id: "vip" },
-  ]);
+  const people = [{}, {}, {}, {}, { email: "all-1@example.com" }, { id: "vip" }];
+  const { ctx, smtp, start, inboxes } = await testShop(people);
   await addPeople(ctx, "vips", [{ id: "vip" }]);
   const campaign = await start({
     audience: { include: [{ list: "all" }], exclude: [{ list: "vips" }] },
@@ -102,10 +92,8 @@ it("fixes the audience and the content at the start, and reads consent at each s
 });
 
 it("ends with an empty audience, but not while a delivery waits or retries", async () => {
-  const { ctx, smtp, start } = await testShop([
-    {},
-    { preferences: { quietHours: { from: "11:00", to: "13:00" } } },
-  ]);
+  const quietHours = { from: "11:00", to: "13:00" };
+  const { ctx, smtp, start } = await testShop([{}, { preferences: { quietHours } }]);
   await addPeople(ctx, "none", 0);
   smtp.behave({ action: "fail", times: 1 });
   const [empty, waiting] = [await start({ audience: { list: "none" } }), await start()];
@@ -206,4 +194,47 @@ it("needs an owner to confirm a campaign that is not marketing", async () => {
   await startCampaign(ctx, { ...campaign, confirmNotMarketing: true });
   await runUntilIdle(ctx);
   expect(inboxes()).toHaveLength(1);
+});
+
+it("refuses a follow-up once the first campaign's messages are no longer kept", async () => {
+  const { ctx, start } = await testShop(2);
+  await updateSettings(ctx, { retentionDays: 7 });
+  const { id } = await start({ tracking: { opens: true } });
+  await runFor(ctx, { seconds: 5 }, { chores: 3 });
+  const early = await followUpCampaign(ctx, { id });
+  await skip(ctx, { days: 10 });
+
+  const attempts = [
+    () => followUpCampaign(ctx, { id }),
+    () => startCampaign(ctx, { id: early.id }),
+    () => createCampaign(ctx, { name: "Again", template: "news", audience: { list: "all" }, didNotOpen: id }),
+  ];
+  for (const attempt of attempts) await expect(attempt()).rejects.toThrow("would reach nobody");
+});
+
+it("sends to a list as one campaign however often it is retried, and leaves no draft when refused", async () => {
+  const { ctx, inboxes } = await testShop([{}, {}, { preferences: { allMarketing: false } }]);
+  const api = testApi(ctx);
+  const send = (list: string, body: object): ReturnType<typeof api> =>
+    api("POST", `/api/v1/lists/${list}/send`, body, { "idempotency-key": "march" });
+  await putEmail(ctx, "terms", "New terms", "transactional");
+  expect((await send("nobody", { template: "news" })).status).toBe(404);
+  expect((await send("all", { template: "nope" })).body.error.details).toMatchObject([{ field: "template" }]);
+  expect((await send("all", { template: "terms" })).body.error).toMatchObject({
+    code: "confirmation_required",
+    message: expect.stringMatching(/team:write.*POST \/campaigns.*POST \/notifications\/batch/),
+  });
+
+  const answers = await Promise.all([1, 2, 3].map(() => send("all", { template: "news" })));
+  const { campaignId } = answers[0]!.body;
+  expect(answers.map(({ status, body }) => [status, body])).toEqual(answers.map(() => [202, { campaignId }]));
+  expect(answers.filter(({ headers }) => headers.has("idempotent-replayed"))).toHaveLength(2);
+  expect((await send("all", { template: "news", name: "Other" })).status).toBe(422);
+  expect(await ctx.prisma.delivery.count()).toBe(0);
+
+  await runUntilIdle(ctx);
+  expect(inboxes().toSorted()).toEqual(["all-1@example.com", "all-2@example.com"]);
+  expect((await api("GET", "/api/v1/campaigns")).body.data).toMatchObject([
+    { id: campaignId, name: "news to all", counts: { sent: 2, suppressed: 1 } },
+  ]);
 });

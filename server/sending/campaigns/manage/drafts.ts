@@ -5,7 +5,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
 import { type ActorCtx, operation, requireLane } from "#server/workspace/access/operation.ts";
 import { instantSchema } from "#server/platform/text/schemas.ts";
-import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { parseInput } from "#server/platform/base/validation.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { membersOf } from "../plan/audience.ts";
@@ -16,7 +16,7 @@ import { byId, completePlan, type Plan, planSchema, steeringFields } from "../pl
 import { campaignSchema, type CampaignView, presentCampaign } from "./present.ts";
 import { campaignRevision } from "../plan/reviews.ts";
 import { type Campaign, changeCampaign, lockCampaign, readCampaign, readCursors } from "../plan/store.ts";
-import { remaining, spreadRateFor } from "../plan/streams.ts";
+import { remaining, spreadRateFor } from "../plan/cohorts.ts";
 import { campaignLane } from "../plan/vocabulary.ts";
 import { isChoice, nounOf } from "../plan/wording.ts";
 
@@ -47,10 +47,8 @@ export async function planWith(
   const merged = Object.entries({ ...stored, ...Object.fromEntries(named) }).filter(
     ([, value]) => value !== null,
   );
-  const plan = completePlan(
-    parseInput(planSchema, Object.fromEntries(merged)),
-    (await readSettings(db)).timeZone,
-  );
+  const checked = parseInput(planSchema, Object.fromEntries(merged));
+  const plan = completePlan(checked, (await readSettings(db)).timeZone);
   return JSON.parse(JSON.stringify(plan)) as Plan;
 }
 
@@ -66,11 +64,11 @@ export async function insertCampaign(
   plan: Plan,
 ): Promise<number> {
   const now = ctx.clock.now();
-  const rows = await db.query<{ id: number }>(sql`
+  const { id } = await db.one<{ id: number }>(sql`
     insert into belfry.campaigns (name, state, plan, seed, created_by, created_at, updated_at)
     values (${name}, 'draft', ${JSON.stringify(plan)}, ${randomInt(2 ** 30)}, ${ctx.actor.name}, ${now}, ${now})
     returning id`);
-  return only(rows).id;
+  return id;
 }
 
 async function insertDraft(ctx: ActorCtx, name: string, plan: Plan): Promise<CampaignView> {
@@ -108,11 +106,11 @@ function checkOnlySteering(campaign: Campaign, plan: Plan): void {
 }
 
 async function savePlan(ctx: Ctx, tx: Queryable, campaign: Campaign, plan: Plan): Promise<void> {
-  const { id, streams } = campaign;
+  const { id, cohorts } = campaign;
   await changeCampaign(tx, id, sql`plan = ${JSON.stringify(plan)}, updated_at = ${ctx.clock.now()}`);
-  if (!streams) return;
+  if (!cohorts) return;
   if (plan.spreadHours !== campaign.plan.spreadHours) {
-    const left = (await readCursors(tx, [id])).map((cursor) => remaining(streams, cursor.positions));
+    const left = (await readCursors(tx, [id])).map((cursor) => remaining(cohorts, cursor.positions));
     await changeCampaign(tx, id, sql`spread_rate = ${spreadRateFor(plan, Math.max(...left))}`);
   }
   if (campaign.state === "sending") await wake(ctx, tx, id);

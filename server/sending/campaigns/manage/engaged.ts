@@ -19,16 +19,10 @@ export async function intentsOf(ctx: Ctx, id: number, template?: string): Promis
   await readCampaign(db, id);
   const runs = await findCampaigns(db, sql`id = any(${withRuns(id)})`, sql`order by id`);
   const intents = runs.flatMap(({ notificationIds, content }) =>
-    notificationIds.map((intent, index): [number, string] => [
-      intent,
-      content?.variants[index]?.template ?? "",
-    ]),
+    notificationIds.map((intent, index) => [intent, content?.variants[index]?.template ?? ""] as const),
   );
-  await requireKept(
-    ctx,
-    "The list of whom this campaign reached",
-    intents.map(([intent]) => intent),
-  );
+  const ids = intents.map(([intent]) => intent);
+  await requireKept(ctx, "The list of whom this campaign reached", ids);
   return new Map(intents.filter(([, key]) => key === (template ?? key)));
 }
 
@@ -70,10 +64,8 @@ export const listEngaged = operation({
           and (notification_id, link, delivery_id) > (${afterIntent}, ${afterLink}, ${afterId})
         order by notification_id, kind, link, delivery_id limit ${limit + 1}
       ) e`);
-    const people = await listedPeople(
-      db,
-      rows.map((row) => row.recipientId ?? 0),
-    );
+    const recipientIds = rows.map((row) => row.recipientId ?? 0);
+    const people = await listedPeople(db, recipientIds);
     return toPage(
       rows,
       limit,

@@ -8,7 +8,7 @@ import { recordEngagements } from "#server/ledger/deliveries/hits.ts";
 import { chooseWinner } from "./ab-test.ts";
 import { listEngaged } from "./engaged.ts";
 import { getReport } from "./report.ts";
-import { browser, putEmail, type Shop, testShop, trackedPaths } from "../testing.ts";
+import { browser, putEmail, type Shop, skip, testShop, trackedPaths } from "../testing.ts";
 import { emailAndInbox } from "#server/ledger/inbox/testing.ts";
 
 const limit = 1000;
@@ -65,11 +65,8 @@ it("does not count a read in the inbox as an opened email of the test", async ()
   const { data } = await listDeliveries(ctx, { campaign: id });
   const inInbox = data.filter(({ provider }) => provider === "inbox");
   expect(inInbox).not.toEqual([]);
-  await recordEngagements(
-    ctx,
-    ctx.db,
-    inInbox.map((one) => ({ ...parseDeliveryId(one.id)!, type: "opened" })),
-  );
+  const reads = inInbox.map((one) => ({ ...parseDeliveryId(one.id)!, type: "opened" as const }));
+  await recordEngagements(ctx, ctx.db, reads);
 
   expect((await getReport(ctx, { id })).abTest?.variants).toMatchObject([
     { opens: { count: 0 } },
@@ -84,8 +81,7 @@ it("names no winner of a test that reached nobody, and still sends to the rest",
   await putEmail(ctx, "bold", "Bold");
   const campaign = await start({ abTest: { against: ["bold"], testPercent: 1, decideAfterHours: 1 } });
   await runUntilIdle(ctx);
-  ctx.clock.advance({ hours: 1 });
-  await runUntilIdle(ctx);
+  await skip(ctx, { hours: 1 });
   expect((await getReport(ctx, campaign)).abTest).toMatchObject({
     winner: null,
     fallback: { at: "2027-03-01T13:00:00.000Z" },

@@ -62,20 +62,13 @@ export const listCampaigns = operation({
         ${state ? sql`and state = ${state}` : empty}
         ${q ? sql`and name ilike ${containing(q)}` : empty}
       ${isNewest ? sql`order by id desc limit ${wanted.limit + 1}` : empty}`);
-    const totalsOf = await readTotals(
-      ctx.db,
-      byFigures.has(nameOf(wanted.sort)) ? rows.map(({ id }) => id) : [],
-    );
-    const page = campaignOrders.page(
-      rows.map((row) => ({ ...row, ...totalsOf(row.id) })),
-      wanted,
-    );
+    const needingFigures = byFigures.has(nameOf(wanted.sort)) ? rows.map(({ id }) => id) : [];
+    const totalsOf = await readTotals(ctx.db, needingFigures);
+    const outlines = rows.map((row) => ({ ...row, ...totalsOf(row.id) }));
+    const page = campaignOrders.page(outlines, wanted);
     const ids = page.data.map(({ id }) => id);
-    const campaigns = await findCampaigns(
-      ctx.db,
-      sql`id = any(${ids})`,
-      sql`order by array_position(${ids}::int[], id)`,
-    );
+    const inOrder = sql`order by array_position(${ids}::int[], id)`;
+    const campaigns = await findCampaigns(ctx.db, sql`id = any(${ids})`, inOrder);
     return { ...page, data: await presentCampaigns(ctx, campaigns) };
   },
 });

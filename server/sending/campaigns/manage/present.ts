@@ -13,9 +13,10 @@ import { readChangesSinceReview } from "../plan/reviews.ts";
 import { progressOf, progressSchema } from "../run/progress.ts";
 import { rateSince, recentSamples, sampleOf } from "../run/samples.ts";
 import { type Campaign, readCampaign, readCursors } from "../plan/store.ts";
-import { sizeOf } from "../plan/streams.ts";
+import { sizeOf } from "../plan/cohorts.ts";
 import { readTotals } from "../run/totals.ts";
 import { campaignStates, engagementKinds, pauseReasons } from "../plan/vocabulary.ts";
+import { answerOf } from "#server/platform/text/answers.ts";
 
 export const campaignSchema = z.object({
   id: z.number(),
@@ -79,7 +80,7 @@ export async function presentCampaigns(ctx: Ctx, campaigns: Campaign[]): Promise
   ]);
 
   return campaigns.map((campaign) => {
-    const { id, plan, content, streams, startedAt } = campaign;
+    const { id, plan, content, cohorts, startedAt } = campaign;
     const totals = totalsOf(id);
     const currentRate =
       campaign.state === "sending" && startedAt
@@ -88,16 +89,14 @@ export async function presentCampaigns(ctx: Ctx, campaigns: Campaign[]): Promise
     const cursors = allCursors.filter((cursor) => cursor.campaignId === id);
     const capacities = capacitiesFor(providers, content?.category, sms.dailyBudget);
     const waiting = totals.counts.queued + totals.counts.sending;
-    return {
-      id,
-      name: campaign.name,
-      state: campaign.state,
+    return answerOf(campaignSchema, {
+      ...campaign,
       approval: approvals.get(id) ?? null,
       changesSinceReview: changes.get(id) ?? null,
       ...plan,
       sendAt: plan.schedule.type === "at" ? new Date(plan.schedule.at).toISOString() : null,
-      seriesId: campaign.seriesId,
-      audienceSize: streams && sizeOf(streams),
+
+      audienceSize: cohorts && sizeOf(cohorts),
       progress: progressOf(campaign, { now: now.getTime(), cursors, capacities, waiting, currentRate }),
       ...totals,
       content: content && {
@@ -108,14 +107,9 @@ export async function presentCampaigns(ctx: Ctx, campaigns: Campaign[]): Promise
         })),
         tracked: content.tracked,
       },
-      pause: campaign.pause,
-      startsAt: (!startedAt && !campaign.endedAt && campaign.startsAt?.toISOString()) || null,
-      startedAt: startedAt?.toISOString() ?? null,
-      endedAt: campaign.endedAt?.toISOString() ?? null,
-      createdBy: campaign.createdBy,
-      createdAt: campaign.createdAt.toISOString(),
-      updatedAt: campaign.updatedAt.toISOString(),
-    };
+
+      startsAt: startedAt || campaign.endedAt ? null : campaign.startsAt,
+    });
   });
 }
 

@@ -69,11 +69,7 @@ export const getReport = operation({
       readLinks(db, id),
       abTestResult(ctx, campaign),
     ]);
-    return {
-      outcomes,
-      series: samples.map(({ at, counts }) => ({ at: at.toISOString(), ...counts })),
-      links,
-      abTest,
-    };
+    const series = samples.map(({ at, counts }) => ({ at: at.toISOString(), ...counts }));
+    return { outcomes, series, links, abTest };
   },
 });

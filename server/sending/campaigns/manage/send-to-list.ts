@@ -3,7 +3,7 @@ import { BelfryError, type ErrorCode } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { instantSchema, keySchema } from "#server/platform/text/schemas.ts";
 import { requireList } from "#server/audience/recipients/lists.ts";
-import { newCampaignAudit } from "../plan/audit.ts";
+import { campaignRecord } from "../plan/audit.ts";
 import { insertCampaign, nameSchema, planWith } from "./drafts.ts";
 import { planSchema } from "../plan/plan.ts";
 import { confirmationField, startDraft } from "./steering.ts";
@@ -32,22 +32,13 @@ export const sendToList = operation({
     ...confirmationField,
   }),
   output: z.object({ campaignId: z.number() }),
-  audit: {
-    state: newCampaignAudit.state,
-    name: newCampaignAudit.name,
-    action: "campaign.started",
-    subject: (_input, sent) => sent?.campaignId,
-  },
+  audit: { action: "campaign.started", subject: (_input, sent) => sent?.campaignId, ...campaignRecord },
   run: (ctx, input) =>
     ctx.db.transaction(async (tx) => {
       const { key, name = `${input.template} to ${key}`, confirmNotMarketing, ...change } = input;
       await requireList(tx, key);
-      const campaignId = await insertCampaign(
-        ctx,
-        tx,
-        name,
-        await planWith(tx, {}, { ...change, audience: { list: key } }),
-      );
+      const plan = await planWith(tx, {}, { ...change, audience: { list: key } });
+      const campaignId = await insertCampaign(ctx, tx, name, plan);
       await startDraft(ctx, tx, campaignId, confirmNotMarketing).catch(withWayOn);
       return { campaignId };
     }),

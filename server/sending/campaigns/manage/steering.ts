@@ -8,9 +8,8 @@ import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { restartWaitIfHeld } from "./ab-test.ts";
 import { membersOf } from "../plan/audience.ts";
 import { campaignAudit } from "../plan/audit.ts";
-import { troubleOf } from "../run/auto-pause.ts";
+import { pauseFor, troubleOf } from "../run/pause.ts";
 import { allowedContent, launch, wake } from "../run/launch.ts";
-import { pauseFor } from "../run/pause.ts";
 import { byId } from "../plan/plan.ts";
 import { campaignSchema, presentCampaign } from "./present.ts";
 import { requirePublicLinks } from "../plan/public-links.ts";
@@ -21,10 +20,8 @@ import { readTotals } from "../run/totals.ts";
 import { campaignLane, missedItsStart } from "../plan/vocabulary.ts";
 
 function refusal(verb: string, { state }: Campaign): BelfryError {
-  return new BelfryError(
-    "conflict",
-    `This campaign cannot be ${verb}: it is ${state === "draft" ? "a draft" : state}.`,
-  );
+  const standing = state === "draft" ? "a draft" : state;
+  return new BelfryError("conflict", `This campaign cannot be ${verb}: it is ${standing}.`);
 }
 
 /** An operation that changes one campaign, under its lock, and answers with the result. */
@@ -48,11 +45,8 @@ function steering(
 }
 
 function unendedRuns(tx: Queryable, series: Campaign): Promise<Campaign[]> {
-  return findCampaigns(
-    tx,
-    sql`series_id = ${series.id} and ended_at is null`,
-    sql`order by id for no key update`,
-  );
+  const unended = sql`series_id = ${series.id} and ended_at is null`;
+  return findCampaigns(tx, unended, sql`order by id for no key update`);
 }
 
 /** Sends it now, or leaves it to the scheduler. What could stop it later is refused here, while someone is looking. */
@@ -119,11 +113,8 @@ export const unscheduleCampaign = steering("unscheduled", async (ctx, tx, campai
   if (campaign.startedAt || campaign.endedAt) throw refusal("unscheduled", campaign);
   await releaseCampaign(ctx, tx, campaign.id);
   await forgetReviews(tx, campaign.id, "started");
-  await changeCampaign(
-    tx,
-    campaign.id,
-    sql`state = 'draft', starts_at = null, pause = null, confirmed_by = null`,
-  );
+  const asDraft = sql`state = 'draft', starts_at = null, pause = null, confirmed_by = null`;
+  await changeCampaign(tx, campaign.id, asDraft);
 });
 
 export const pauseCampaign = steering("paused", async (ctx, tx, campaign) => {

@@ -13,7 +13,7 @@ import { updateCampaign } from "../manage/drafts.ts";
 import { snapshotAudience } from "../run/launch.ts";
 import { sendToList } from "../manage/send-to-list.ts";
 import { resumeCampaign, startCampaign } from "../manage/steering.ts";
-import { addPeople, putEmail, testShop } from "../testing.ts";
+import { addPeople, putEmail, skip, testShop } from "../testing.ts";
 
 it("needs a second person, in the console, for the campaign exactly as it is", async () => {
   const { ctx, draft, inboxes } = await testShop(4);
@@ -65,14 +65,11 @@ it("needs a second person, in the console, for the campaign exactly as it is", a
 });
 
 it("holds a campaign whose audience outgrows the limit after it was scheduled or started", async () => {
-  const { ctx, draft, inboxes } = await testShop(2);
+  const { ctx, start, inboxes } = await testShop(2);
   const [ada, bo] = [await addMember(ctx, "developer", "ada"), await addMember(ctx, "marketer", "bo")];
   await updateSettings(ctx, { approvalAbove: 3 });
-  const later = await startCampaign(
-    ctx,
-    await draft({ schedule: { type: "at", at: "2027-03-01T12:30:00Z" } }),
-  );
-  const now = await startCampaign(ctx, await draft());
+  const later = await start({ schedule: { type: "at", at: "2027-03-01T12:30:00Z" } });
+  const now = await start();
   // An import commits at the last moment before the audience is copied.
   const transaction: Database["transaction"] = (work) =>
     ctx.db.transaction((tx) =>
@@ -86,8 +83,7 @@ it("holds a campaign whose audience outgrows the limit after it was scheduled or
       }),
     );
   await snapshotAudience({ ...ctx, db: { ...ctx.db, transaction } }, { campaignId: now.id });
-  ctx.clock.advance({ minutes: 30 });
-  await runUntilIdle(ctx);
+  await skip(ctx, { minutes: 30 });
   expect(inboxes()).toEqual([]);
 
   for (const { id } of [later, now]) {
@@ -117,8 +113,7 @@ it("is not got round by sending to a list, by a test's other variant or by a lat
   await approve(series.id);
   await startCampaign(ctx, series);
   for (const day of ["01", "02"]) {
-    ctx.clock.set(`2027-03-${day}T13:00:00Z`);
-    await runUntilIdle(ctx);
+    await skip(ctx, `2027-03-${day}T13:00:00Z`);
     await putEmail(ctx, "news", "Unseen");
   }
   expect(inboxes()).toHaveLength(4);

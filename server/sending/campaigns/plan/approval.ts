@@ -25,6 +25,7 @@ import {
 } from "./reviews.ts";
 import { type Campaign, lockCampaign, readCampaign } from "./store.ts";
 import { partsOf } from "#server/audience/segments/parts.ts";
+import { answerOf } from "#server/platform/text/answers.ts";
 
 /** Lists grow by themselves. Growth beyond this is another audience than the one that was approved. */
 const allowedGrowth = 1.25;
@@ -67,6 +68,15 @@ async function isOtherAudience(
   return matching > audienceSize * allowedDrift || (!isSeries && joined > audienceSize * (allowedGrowth - 1));
 }
 
+const requestSchema = z.object({
+  id: z.number(),
+  audienceSize: z.number(),
+  requestedBy: z.string(),
+  requestedAt: timestampSchema,
+  approvedBy: z.string().nullable(),
+  mayApprove: z.boolean().describe("Whether the caller is a second person."),
+});
+
 const approvalSchema = z.object({
   state: z
     .enum(["not_needed", "needed", "requested", "approved", "outdated"])
@@ -75,16 +85,7 @@ const approvalSchema = z.object({
   changes: z
     .array(z.string())
     .describe("What has changed since it was last approved or, if it never was, since the outdated request."),
-  request: z
-    .object({
-      id: z.number(),
-      audienceSize: z.number(),
-      requestedBy: z.string(),
-      requestedAt: timestampSchema,
-      approvedBy: z.string().nullable(),
-      mayApprove: z.boolean().describe("Whether the caller is a second person."),
-    })
-    .nullable(),
+  request: requestSchema.nullable(),
 });
 type Approval = z.output<typeof approvalSchema>;
 type Standing = Pick<Approval, "state" | "above"> & { request?: CampaignApproval };
@@ -98,7 +99,7 @@ async function standingOf(
   people?: Sql,
 ): Promise<Standing> {
   const { approvalAbove: above = null } = await readSettings(db);
-  if (above === null || campaign.streams || campaign.endedAt) return { state: "not_needed", above };
+  if (above === null || campaign.cohorts || campaign.endedAt) return { state: "not_needed", above };
   const fingerprint = fingerprintOf(await proposalOf(ctx, db, campaign));
   const audienceSize = size ?? (await countMembers(ctx, db, campaign));
   if (audienceSize <= above) return { state: "not_needed", above };
@@ -120,7 +121,7 @@ export type OpenRequest = "requested" | "approved";
 
 /** The campaigns whose request for approval still stands. It counts no audience, so a list can afford it. */
 export async function readOpenRequests(ctx: Ctx, campaigns: Campaign[]): Promise<Map<number, OpenRequest>> {
-  const unstarted = campaigns.filter(({ streams, endedAt }) => !streams && !endedAt);
+  const unstarted = campaigns.filter(({ cohorts, endedAt }) => !cohorts && !endedAt);
   const requests = await ctx.db.query<CampaignApproval>(sql`
     select campaign_id, audience_size from belfry.campaign_approvals where campaign_id = any(${unstarted.map(({ id }) => id)}::int[])`);
   const open = new Map<number, OpenRequest>();
@@ -160,11 +161,8 @@ export async function requireApproval(
 
 /** Someone can make as many keys as they like, so only a person in the console counts. */
 function isSecondPerson({ actor }: ActorCtx, { requesterId }: CampaignApproval): boolean {
-  return (
-    actor.userId !== undefined &&
-    actor.userId !== requesterId &&
-    actor.permissions.includes("campaigns:write")
-  );
+  const { userId, permissions } = actor;
+  return userId !== undefined && userId !== requesterId && permissions.includes("campaigns:write");
 }
 
 /** What whoever approves it again needs to know. */
@@ -186,12 +184,8 @@ async function present(ctx: ActorCtx, id: number): Promise<Approval> {
   const { request, state, above } = await standingOf(ctx, ctx.db, campaign);
   const standing = { state, above, changes: await changesOf(ctx, campaign, { state, above, request }) };
   if (!request) return { ...standing, request: null };
-  const { audienceSize, requestedBy, approvedBy } = request;
-  const [requestedAt, mayApprove] = [request.requestedAt.toISOString(), isSecondPerson(ctx, request)];
-  return {
-    ...standing,
-    request: { id: request.id, audienceSize, requestedBy, requestedAt, approvedBy, mayApprove },
-  };
+  const mayApprove = isSecondPerson(ctx, request);
+  return { ...standing, request: answerOf(requestSchema, { ...request, mayApprove }) };
 }
 
 export const getApproval = operation({

@@ -1,6 +1,6 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
-import { only, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { areDropped } from "#server/ledger/deliveries/ledger-days.ts";
 import { audienceCondition } from "#server/audience/segments/audience.ts";
 import { type Campaign, findCampaigns } from "./store.ts";
@@ -52,8 +52,6 @@ export async function membersOf(ctx: Ctx, db: Queryable, campaign: Audience): Pr
 
 export async function countMembers(ctx: Ctx, db: Queryable, campaign: Audience): Promise<number> {
   const members = await membersOf(ctx, db, campaign);
-  const rows = await db.query<{ count: number }>(
-    sql`select count(*) from belfry.recipients r where ${members}`,
-  );
-  return only(rows).count;
+  const counting = sql`select count(*) from belfry.recipients r where ${members}`;
+  return (await db.one<{ count: number }>(counting)).count;
 }

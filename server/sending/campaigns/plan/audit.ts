@@ -11,15 +11,8 @@ async function readState(ctx: Ctx, id: string): Promise<object | undefined> {
   if (!campaign) return undefined;
   const { name, state, startsAt, confirmedBy, plan, decision } = campaign;
   const data = Object.entries(plan.data).map(([key, value]) => [key, new Secret(value)] as const);
-  return {
-    name,
-    state,
-    startsAt,
-    confirmedBy,
-    winner: decision ? variantNames[decision.winner] : undefined,
-    ...plan,
-    data: Object.fromEntries(data),
-  };
+  const winner = decision ? variantNames[decision.winner] : undefined;
+  return { name, state, startsAt, confirmedBy, winner, ...plan, data: Object.fromEntries(data) };
 }
 
 /** An id means little to whoever reads the log. */
@@ -27,18 +20,14 @@ export async function readCampaignName(ctx: Ctx, id: string): Promise<string | u
   return (await findCampaigns(ctx.db, sql`id = ${Number(id)}`))[0]?.name;
 }
 
+export const campaignRecord = { state: readState, name: readCampaignName };
+
 export function campaignAudit(happened: string): Audit<{ id: number }> {
-  return {
-    action: `campaign.${happened}`,
-    subject: ({ id }) => id,
-    state: readState,
-    name: readCampaignName,
-  };
+  return { action: `campaign.${happened}`, subject: ({ id }) => id, ...campaignRecord };
 }
 
 export const newCampaignAudit: Audit<unknown, { id: number }> = {
   action: "campaign.created",
   subject: (_input, created) => created?.id,
-  state: readState,
-  name: readCampaignName,
+  ...campaignRecord,
 };

@@ -46,15 +46,9 @@ export function capacitiesFor(
   smsBudget = Infinity,
 ): Partial<Record<Channel, Capacity>> {
   const eligible = providers.filter((provider) => takes(provider, campaignLane, { category }));
-  const first = eligible.filter(
-    (one) =>
-      !eligible.some(
-        (other) =>
-          other.channel === one.channel &&
-          platformOf(other) === platformOf(one) &&
-          other.priority < one.priority,
-      ),
-  );
+  const outranks = (other: WatchedProvider, one: WatchedProvider): boolean =>
+    other.channel === one.channel && platformOf(other) === platformOf(one) && other.priority < one.priority;
+  const first = eligible.filter((one) => !eligible.some((other) => outranks(other, one)));
   const byChannel = groupBy(first, (provider) => provider.channel);
   return Object.fromEntries(
     [...byChannel].map(([channel, peers]) => [channel, capacityOf(peers, smsBudget)]),

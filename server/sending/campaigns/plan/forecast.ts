@@ -1,11 +1,12 @@
 import { dayMs, hourMs } from "#server/platform/time/durations.ts";
 import { type Drip, paceOf } from "./drip.ts";
 import type { Plan } from "./plan.ts";
-import { leftIn, openPart, type Positions, remaining, type Stream, timetable } from "./streams.ts";
+import { type Cohort, leftIn, openPart, type Positions, remaining, timetable } from "./cohorts.ts";
 import { sum } from "#server/platform/base/collections.ts";
 
-/** A run of one stream's people, sent evenly over a period. */
+/** A run of one cohort's people, sent evenly over a period. */
 export interface Stretch {
+  /** The cohort's key, under the name that stored rehearsals have for it. */
   stream: string;
   first: number;
   count: number;
@@ -16,7 +17,7 @@ export interface Stretch {
 export interface Situation {
   plan: Plan;
   drip: Drip;
-  streams: Stream[];
+  cohorts: Cohort[];
   positions: Positions;
   now: number;
   /** What is in the bucket now. */
@@ -32,14 +33,14 @@ const maxStretches = 5000;
 /** A warm-up's rate is taken as constant while it grows by this much. */
 const warmUpStep = 0.02;
 
-/** Plays one channel's producer forward through its streams, windows, drip and quota. */
+/** Works out how one channel's producer will go through its cohorts, windows, drip and quota. */
 export function forecast(situation: Situation): { stretches: Stretch[]; endsAt: number } {
   const { plan, drip, capacity } = situation;
   const positions = { ...situation.positions };
   const spanOf = timetable(plan);
   const stretches: Stretch[] = [];
-  const total = remaining(situation.streams, positions);
-  let { streams, now } = situation;
+  const total = remaining(situation.cohorts, positions);
+  let { cohorts, now } = situation;
   let produced = sum(Object.values(positions));
   let left = total;
   // Only a burst that the author asked for is large enough to matter.
@@ -47,10 +48,10 @@ export function forecast(situation: Situation): { stretches: Stretch[]; endsAt: 
   let quota = { day: -1, used: 0 };
 
   while (left > 0 && stretches.length < maxStretches) {
-    const awaitsWinner = streams.some((stream) => stream.part === "main" && stream.opensAt === undefined);
-    if (awaitsWinner && remaining(streams, positions, "test") === 0) {
+    const awaitsWinner = cohorts.some((cohort) => cohort.part === "main" && cohort.opensAt === undefined);
+    if (awaitsWinner && remaining(cohorts, positions, "test") === 0) {
       const wait = plan.abTest?.winnerBy === "hand" ? 0 : (plan.abTest?.decideAfterHours ?? 0) * hourMs;
-      streams = openPart(plan, streams, "main", Math.max(now, (situation.testEndedAt ?? now) + wait));
+      cohorts = openPart(plan, cohorts, "main", Math.max(now, (situation.testEndedAt ?? now) + wait));
     }
     if (quota.day !== Math.floor(now / dayMs)) quota = { day: Math.floor(now / dayMs), used: 0 };
     if (quota.used >= capacity.perDay) {
@@ -59,9 +60,9 @@ export function forecast(situation: Situation): { stretches: Stretch[]; endsAt: 
     }
 
     const at = now;
-    const next = streams
-      .filter((stream) => leftIn(stream, positions) > 0)
-      .map((stream) => ({ stream, ...spanOf(stream, at) }))
+    const next = cohorts
+      .filter((cohort) => leftIn(cohort, positions) > 0)
+      .map((cohort) => ({ cohort, ...spanOf(cohort, at) }))
       .reduce((first, other) => (other.opens < first.opens ? other : first));
     const pace = paceOf(drip, produced);
     if (next.opens > now) {
@@ -75,12 +76,12 @@ export function forecast(situation: Situation): { stretches: Stretch[]; endsAt: 
     const steadySeconds = drip.warmUp ? drip.warmUp.doublingHours * 3600 * warmUpStep : Infinity;
     const seconds = Math.min((next.closes - now) / 1000, steadySeconds);
     const fitting = Math.ceil(Math.min(seconds * rate, capacity.perDay - quota.used));
-    const count = Math.min(leftIn(next.stream, positions), fitting, burst || Infinity);
+    const count = Math.min(leftIn(next.cohort, positions), fitting, burst || Infinity);
     tokens -= Math.min(burst, count);
-    const first = positions[next.stream.key] ?? 0;
+    const first = positions[next.cohort.key] ?? 0;
     const to = Math.min(now + (count / rate) * 1000, next.closes);
-    stretches.push({ stream: next.stream.key, first, count, from: now, to });
-    positions[next.stream.key] = first + count;
+    stretches.push({ stream: next.cohort.key, first, count, from: now, to });
+    positions[next.cohort.key] = first + count;
     produced += count;
     quota.used += count;
     left -= count;

@@ -6,7 +6,7 @@ import type { Definition } from "#server/content/definition/definition.ts";
 import { publishedVersions } from "./content.ts";
 import { type Plan, steeringFields } from "./plan.ts";
 import type { Campaign } from "./store.ts";
-import { choiceNames, describeChoice, nounOf, withSpeed } from "./wording.ts";
+import { type Choice, choiceNames, describeChoice, nounOf, withSpeed } from "./wording.ts";
 import { type Part, partsOf } from "#server/audience/segments/parts.ts";
 
 /** What a campaign would send, and the rules that choose who gets it. */
@@ -88,15 +88,10 @@ async function audienceChanges(db: Queryable, before: Proposal, after: Proposal)
 
 function planChanges(before: Partial<Plan>, after: Partial<Plan>, nameOf: (key: string) => string): string[] {
   const [was, is] = [withSpeed(before), withSpeed(after)];
+  const words = (choice: Choice, plan: typeof was): unknown => describeChoice(choice, plan[choice], nameOf);
   const chosen = choiceNames
     .filter((choice) => !isSameValue(was[choice], is[choice]))
-    .map((choice) =>
-      changeOf(
-        `The ${nounOf(choice)}`,
-        describeChoice(choice, was[choice], nameOf),
-        describeChoice(choice, is[choice], nameOf),
-      ),
-    );
+    .map((choice) => changeOf(`The ${nounOf(choice)}`, words(choice, was), words(choice, is)));
   const given = changesBetween(before.data ?? {}, after.data ?? {}).map((change) =>
     changeOf(`The variable "${change.field}"`, change.before, change.after),
   );

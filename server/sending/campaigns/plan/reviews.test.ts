@@ -11,7 +11,7 @@ import { getCampaign } from "../manage/campaigns.ts";
 import { updateCampaign } from "../manage/drafts.ts";
 import { getRehearsal, rehearseCampaign } from "../rehearsal/rehearsal.ts";
 import { resumeCampaign, startCampaign } from "../manage/steering.ts";
-import { addPeople, putEmail, testShop } from "../testing.ts";
+import { addPeople, putEmail, skip, testShop } from "../testing.ts";
 
 async function review(ctx: TestCtx, id: number): Promise<{ id: number; reviewId: number }> {
   await rehearseCampaign(ctx, { id });
@@ -69,8 +69,7 @@ it("holds a campaign that changes between its start and its first message", asyn
   expect((await getCampaign(ctx, { id: later.id })).changesSinceReview).toEqual([
     expect.stringContaining('and is "Unseen"'),
   ]);
-  ctx.clock.advance({ minutes: 30 });
-  await runUntilIdle(ctx);
+  await skip(ctx, { minutes: 30 });
 
   expect(inboxes()).toEqual([]);
   expect((await getCampaign(ctx, { id: now.id })).pause?.message).toContain("gained 1 person");
@@ -92,8 +91,7 @@ it("says how many a changed segment reaches, and does not pass the old rehearsal
   await startCampaign(ctx, await review(ctx, id));
   expect((await getRehearsal(ctx, { id })).stale).toBe(false);
   await choose("all-");
-  ctx.clock.advance({ minutes: 30 });
-  await runUntilIdle(ctx);
+  await skip(ctx, { minutes: 30 });
 
   expect((await getCampaign(ctx, { id })).pause?.message).toContain(
     'The conditions of the segment "Few" changed. The audience gained 2 people, and is 3 people.',
@@ -136,8 +134,7 @@ it("starts a scheduled campaign on time after its list grew and the brand change
   await startCampaign(ctx, await review(ctx, id));
   await addPeople(ctx, "all", [{ id: "late" }]);
   await updateBrand(ctx, { from: "Shop <shop@example.com>" });
-  ctx.clock.advance({ minutes: 30 });
-  await runUntilIdle(ctx);
+  await skip(ctx, { minutes: 30 });
   expect(inboxes()).toHaveLength(3);
 });
 

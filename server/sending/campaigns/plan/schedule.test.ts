@@ -108,7 +108,7 @@ it("forecasts the end from the drip, the window, the provider's rate and its dai
     const { endsAt } = forecast({
       plan: plan as Plan,
       drip: plan,
-      streams: [{ key: "main UTC", part: "main", zone: "UTC", size: 36_000, opensAt: now }],
+      cohorts: [{ key: "main UTC", part: "main", zone: "UTC", size: 36_000, opensAt: now }],
       positions: {},
       now,
       tokens: Infinity,

@@ -5,18 +5,13 @@ import { readSettings } from "#server/workspace/settings/settings.ts";
 import { membersOf, rememberingSeries } from "./audience.ts";
 import { templatesOf } from "./plan.ts";
 import type { Campaign } from "./store.ts";
-import { openPart, type Stream } from "./streams.ts";
+import { type Cohort, openPart } from "./cohorts.ts";
 
 export const chunkSize = 1000;
 
-export interface SnapshotKey {
-  campaignId: number;
-  rehearsal: boolean;
-}
-
 export interface Chunk {
   campaignId: number;
-  stream: string;
+  cohort: string;
   number: number;
   recipientIds: number[];
   variants: number[] | null;
@@ -61,13 +56,13 @@ function repeats(address: Sql, wanted: boolean): Sql {
     and row_number() over (partition by hashtext(${address}), ${address} collate "C" order by id) > 1`;
 }
 
-/** Fixes the audience in one statement, so no id passes through this process, and returns its streams. */
+/** Fixes the audience in one statement, so no id passes through this process, and returns its cohorts. */
 export async function takeSnapshot(
   ctx: Ctx,
   tx: Queryable,
   campaign: Campaign,
   { channels, rehearsal, startsAt }: { channels: Channel[]; rehearsal: boolean; startsAt: number },
-): Promise<Stream[]> {
+): Promise<Cohort[]> {
   const { plan, seed } = campaign;
   const { timeZone } = await readSettings(tx);
   const members = await membersOf(ctx, tx, campaign);
@@ -96,23 +91,23 @@ export async function takeSnapshot(
     )
     select stream as key, sum(size) as size from stored group by 1 order by 1`);
 
-  const streams = rows.map(({ key, size }): Stream => {
-    const [part, zone] = key.split(" ") as [Stream["part"], string];
+  const cohorts = rows.map(({ key, size }): Cohort => {
+    const [part, zone] = key.split(" ") as [Cohort["part"], string];
     return { key, part, zone, size };
   });
-  return openPart(plan, streams, plan.abTest ? "test" : "main", startsAt);
+  return openPart(plan, cohorts, plan.abTest ? "test" : "main", startsAt);
 }
 
 export function readChunks(
   db: Queryable,
-  { campaignId, rehearsal }: SnapshotKey,
-  wanted: { stream: string; number: number }[],
+  { campaignId, rehearsal }: { campaignId: number; rehearsal: boolean },
+  wanted: { cohort: string; number: number }[],
 ): Promise<Chunk[]> {
   return db.query<Chunk>(sql`
-    select campaign_id, stream, number, recipient_ids, variants, email_duplicates, sms_duplicates
-    from json_to_recordset(${JSON.stringify(wanted)}) as wanted(stream text, number int)
-    join belfry.campaign_chunks using (stream, number)
-    where campaign_id = ${campaignId} and rehearsal = ${rehearsal} order by stream, number`);
+    select campaign_id, cohort, c.number, recipient_ids, variants, email_duplicates, sms_duplicates
+    from json_to_recordset(${JSON.stringify(wanted)}) as wanted(cohort text, number int)
+    join belfry.campaign_chunks c on c.stream = wanted.cohort and c.number = wanted.number
+    where campaign_id = ${campaignId} and rehearsal = ${rehearsal} order by c.stream, c.number`);
 }
 
 export function duplicatesIn(chunk: Chunk, channel: Channel): Set<number> {

@@ -2,8 +2,9 @@ import { notFound } from "#server/platform/base/errors.ts";
 import { empty, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import type { Channel } from "#server/channels/registry.ts";
 import type { Plan } from "./plan.ts";
-import type { Positions, Stream } from "./streams.ts";
+import type { Cohort, Positions } from "./cohorts.ts";
 import type { CampaignState, PauseReason } from "./vocabulary.ts";
+import type { Campaign as CampaignRow, CampaignCursor } from "#server/platform/generated/client.ts";
 
 export interface Variant {
   template: string;
@@ -43,45 +44,37 @@ export interface Trouble {
   failures: number;
 }
 
-export interface Campaign {
-  id: number;
-  name: string;
-  state: CampaignState;
+/** The columns that Prisma's model leaves loosely typed. */
+interface Documents {
   plan: Plan;
-  seriesId: number | null;
-  seed: number;
-  confirmedBy: string | null;
-  startsAt: Date | null;
-  startedAt: Date | null;
   content: CampaignContent | null;
   notificationIds: number[];
-  streams: Stream[] | null;
-  spreadRate: number | null;
+  /** The column `streams`. Null until its audience is fixed. */
+  cohorts: Cohort[] | null;
   decision: Decision | null;
   pause: { reason: PauseReason; message: string; at: string } | null;
   forgiven: Trouble | null;
-  sampleAt: Date | null;
-  endedAt: Date | null;
-  createdBy: string;
-  createdAt: Date;
-  updatedAt: Date;
 }
 
-export interface Cursor {
-  campaignId: number;
+export interface Campaign extends Documents, Omit<CampaignRow, keyof Documents | "streams"> {
+  state: CampaignState;
+}
+
+export interface Cursor extends Omit<CampaignCursor, "positions"> {
   channel: Channel;
   positions: Positions;
-  erased: number;
   /** People behind its positions whose deliveries the sender has yet to write. */
   unwritten: number;
-  tokens: number;
-  refilledAt: Date;
-  testProducedAt: Date | null;
-  producedAt: Date | null;
 }
 
+export const campaignColumns = sql`id, name, state, plan, series_id, seed, confirmed_by, starts_at, started_at,
+  content, notification_ids, streams as cohorts, spread_rate, decision, pause, forgiven, sample_at, ended_at,
+  created_by, created_at, updated_at`;
+
 export function findCampaigns(db: Queryable, condition: Sql, tail: Sql = empty): Promise<Campaign[]> {
-  return db.query<Campaign>(sql`select * from belfry.campaigns c where ${condition} ${tail}`);
+  return db.query<Campaign>(
+    sql`select ${campaignColumns} from belfry.campaigns c where ${condition} ${tail}`,
+  );
 }
 
 export async function readCampaign(db: Queryable, id: number, lock: Sql = empty): Promise<Campaign> {

@@ -58,12 +58,8 @@ export function describeRate(perSecond: number): string {
   return `${formatNumber(count < 100 ? Number(count.toFixed(1)) : Math.round(count))} ${unit}`;
 }
 
-export function describePace({
-  ratePerSecond,
-  burst,
-  spreadHours,
-  warmUp,
-}: Speed & Pick<Plan, "warmUp">): string {
+export function describePace(pace: Speed & Pick<Plan, "warmUp">): string {
+  const { ratePerSecond, burst, spreadHours, warmUp } = pace;
   const parts = [
     ratePerSecond &&
       `At most ${describeRate(ratePerSecond)}${burst ? `, in bursts of up to ${formatNumber(burst)}` : ""}`,
@@ -74,11 +70,8 @@ export function describePace({
   return parts.filter(Boolean).join(". ") || "As fast as the providers allow";
 }
 
-export function describeTest({
-  testPercent,
-  winnerBy,
-  decideAfterHours,
-}: NonNullable<Plan["abTest"]>): string {
+export function describeTest(test: NonNullable<Plan["abTest"]>): string {
+  const { testPercent, winnerBy, decideAfterHours } = test;
   const choice =
     winnerBy === "hand"
       ? "chosen by hand"
@@ -97,12 +90,10 @@ function describeTracking({ opens, clicks, utm }: NonNullable<Plan["tracking"]>)
 type Speed = Pick<Plan, "ratePerSecond" | "burst" | "spreadHours">;
 
 /** A rate and a spread rule each other out, so people see them as one choice. */
-export function withSpeed<Fields extends Speed>({
-  ratePerSecond,
-  burst,
-  spreadHours,
-  ...others
-}: Fields): Omit<Fields, keyof Speed> & { speed: Speed } {
+export function withSpeed<Fields extends Speed>(
+  fields: Fields,
+): Omit<Fields, keyof Speed> & { speed: Speed } {
+  const { ratePerSecond, burst, spreadHours, ...others } = fields;
   return { ...others, speed: { ratePerSecond, burst, spreadHours } };
 }
 

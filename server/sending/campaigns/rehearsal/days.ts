@@ -3,7 +3,7 @@ import { z } from "zod";
 import { groupBy, sum } from "#server/platform/base/collections.ts";
 import type { Stretch } from "../plan/forecast.ts";
 import type { Schedule } from "../plan/plan.ts";
-import type { Stage } from "./stage.ts";
+import type { Baseline } from "./baseline.ts";
 
 export const laterDaysSchema = z.object({
   people: z.number(),
@@ -21,23 +21,21 @@ const dayOf = (at: number, zone: string): string => DateTime.fromMillis(at, { zo
 /** Those whose turn comes after the campaign's day. A local-time campaign counts days in each person's zone. */
 export function laterDaysOf(
   schedule: Schedule,
-  { streams, startsAt }: Stage,
+  { cohorts, startsAt }: Baseline,
   stretches: Stretch[],
   workspaceZone: string,
 ): z.output<typeof laterDaysSchema> | null {
   const ownZone = "timeZone" in schedule ? schedule.timeZone : workspaceZone;
   const plannedDay = schedule.type === "local" ? schedule.at.slice(0, 10) : dayOf(startsAt, ownZone);
-  const byStream = groupBy(stretches, (stretch) => stretch.stream);
-  const late = streams.flatMap((stream) => {
-    const zone = schedule.type === "local" ? stream.zone : ownZone;
+  const byCohort = groupBy(stretches, (stretch) => stretch.stream);
+  const late = cohorts.flatMap((cohort) => {
+    const zone = schedule.type === "local" ? cohort.zone : ownZone;
     const midnight = DateTime.fromISO(plannedDay, { zone }).endOf("day").toMillis() + 1;
-    const own = byStream.get(stream.key) ?? [];
+    const own = byCohort.get(cohort.key) ?? [];
     const people = sum(own.map((stretch) => countFrom(midnight, stretch)));
     return people > 0 ? { people, lastDay: dayOf(own.at(-1)?.to ?? midnight, zone) } : [];
   });
-  const lastDay = late
-    .map((each) => each.lastDay)
-    .toSorted()
-    .at(-1);
+  const lastDays = late.map((each) => each.lastDay);
+  const lastDay = lastDays.toSorted().at(-1);
   return lastDay ? { people: sum(late.map((each) => each.people)), plannedDay, lastDay } : null;
 }

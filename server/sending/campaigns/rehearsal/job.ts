@@ -3,7 +3,7 @@ import { likelyDeliveryId } from "#server/ledger/deliveries/likely-id.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { addJob } from "#server/platform/runtime/queue.ts";
-import { type Queryable, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, sql, type Sql } from "#server/platform/db/sql.ts";
 import { loadVersion } from "#server/content/rendering/compiled.ts";
 import type { Category } from "#server/channels/messages/category.ts";
 import { conditionsFor } from "#server/providers/routing/conditions.ts";
@@ -12,38 +12,49 @@ import { membersOf } from "../plan/audience.ts";
 import type { Plan } from "../plan/plan.ts";
 import { chunkSize, readChunks } from "../plan/snapshot.ts";
 import { findCampaigns, readCampaign } from "../plan/store.ts";
-import { sizeOf, type Stream } from "../plan/streams.ts";
+import { type Cohort, sizeOf } from "../plan/cohorts.ts";
 import { campaignLane } from "../plan/vocabulary.ts";
-import { type Cast, loadCast, type Outcome, playChunk, type Script, type Tally } from "./play.ts";
-import { setStage, type Stage, unlessRefused } from "./stage.ts";
-import { createStandIns } from "./stand-ins.ts";
+import {
+  loadChunk,
+  type LoadedChunk,
+  type Outcome,
+  simulateChunk,
+  type Simulation,
+  type Tally,
+} from "./simulate.ts";
+import { type Baseline, fixBaseline, type NearbyCampaign, unlessRefused } from "./baseline.ts";
+import { createSampledRendering } from "./sampled-rendering.ts";
+import type { Rehearsal as RehearsalRow } from "#server/platform/generated/client.ts";
 
-export interface Rehearsal {
-  id: number;
-  campaignId: number;
+export interface Rehearsal extends Omit<RehearsalRow, "plan" | "stage" | "tally"> {
   plan: Plan;
-  stage: Stage | null;
-  chunksDone: number;
+  baseline: Baseline | null;
   tally: Tally | null;
-  error: string | null;
-  startedAt: Date;
-  finishedAt: Date | null;
+}
+
+/** The column `stage` holds the baseline, with other names for two of its fields. */
+type StoredBaseline = Omit<Baseline, "cohorts" | "nearby"> & { streams: Cohort[]; rivals: NearbyCampaign[] };
+
+export async function findRehearsalRow(db: Queryable, condition: Sql): Promise<Rehearsal | undefined> {
+  const [row] = await db.query<Rehearsal & { stage: StoredBaseline | null }>(
+    sql`select * from belfry.rehearsals where ${condition}`,
+  );
+  if (!row) return undefined;
+  const { stage, ...rehearsal } = row;
+  return { ...rehearsal, baseline: stage && { ...stage, cohorts: stage.streams, nearby: stage.rivals } };
 }
 
 /** A job is a second or so of work, so that rehearsals take turns and a restart loses little. */
 const chunksPerJob = 25;
 
 export function requestRehearsal(ctx: Ctx, tx: Queryable, rehearsalId: number): Promise<void> {
-  return addJob(ctx, tx, {
-    task: "campaign_rehearse",
-    payload: { rehearsalId },
-    key: `rehearse:${rehearsalId}`,
-  });
+  const key = `rehearse:${rehearsalId}`;
+  return addJob(ctx, tx, { task: "campaign_rehearse", payload: { rehearsalId }, key });
 }
 
-export function chunksOf(streams: Stream[]): { stream: string; number: number }[] {
-  return streams.flatMap(({ key, size }) =>
-    Array.from({ length: Math.ceil(size / chunkSize) }, (_, number) => ({ stream: key, number })),
+export function chunksOf(cohorts: Cohort[]): { cohort: string; number: number }[] {
+  return cohorts.flatMap(({ key, size }) =>
+    Array.from({ length: Math.ceil(size / chunkSize) }, (_, number) => ({ cohort: key, number })),
   );
 }
 
@@ -55,69 +66,75 @@ function begin(ctx: Ctx, { id, campaignId, plan }: Rehearsal): Promise<void> {
   return ctx.db.transaction(async (tx) => {
     // Not the rehearsal's row: asking for a new rehearsal must not wait for this one's snapshot.
     await tx.query(sql`select pg_advisory_xact_lock(hashtext('belfry.rehearsal'), ${campaignId})`);
-    const [waiting] = await tx.query(
-      sql`select id from belfry.rehearsals where id = ${id} and stage is null`,
-    );
-    if (!waiting) return;
+    if (!(await findRehearsalRow(tx, sql`id = ${id} and stage is null`))) return;
     await dropSnapshot(tx, campaignId);
-    const stage = await setStage(ctx, tx, { ...(await readCampaign(tx, campaignId)), plan });
-    const overlaps = stage.rivals.map(() => ({ shared: 0, cappedHere: 0, cappedThere: 0 }));
+    const campaign = { ...(await readCampaign(tx, campaignId)), plan };
+    const { cohorts, nearby, ...rest } = await fixBaseline(ctx, tx, campaign);
+    const stored: StoredBaseline = { ...rest, streams: cohorts, rivals: nearby };
+    const overlaps = nearby.map(() => ({ shared: 0, cappedHere: 0, cappedThere: 0 }));
     const tally: Tally = { smsSegments: 0, lastWaitEndsAt: 0, errors: [], overlaps };
     await tx.query(sql`
-      update belfry.rehearsals set stage = ${JSON.stringify(stage)}, tally = ${JSON.stringify(tally)} where id = ${id}`);
+      update belfry.rehearsals set stage = ${JSON.stringify(stored)}, tally = ${JSON.stringify(tally)} where id = ${id}`);
     await requestRehearsal(ctx, tx, id);
   });
 }
 
-async function readScript(ctx: Ctx, plan: Plan, stage: Stage): Promise<Omit<Script, "render">> {
+async function prepareSimulation(
+  ctx: Ctx,
+  plan: Plan,
+  baseline: Baseline,
+): Promise<Omit<Simulation, "render">> {
   const setup = await readSetup(ctx);
-  const rules: Script["rules"] = new Map();
-  for (const step of stage.content.channels)
+  const rules: Simulation["rules"] = new Map();
+  for (const step of baseline.content.channels)
     rules.set(step, await conditionsFor(ctx, setup, { lane: campaignLane, step }));
   const categoryOf = (key: string): Category =>
     setup.categories.find((category) => category.key === key) as Category;
-  const others = await findCampaigns(ctx.db, sql`id = any(${stage.rivals.map((rival) => rival.id)})`);
-  const rivals = stage.rivals.map(async (rival) => {
-    const other = others.find(({ id }) => id === rival.id);
+  const others = await findCampaigns(ctx.db, sql`id = any(${baseline.nearby.map(({ id }) => id)})`);
+  const nearby = baseline.nearby.map(async (start) => {
+    const other = others.find(({ id }) => id === start.id);
     const members = other && (await membersOf(ctx, ctx.db, other).catch(unlessRefused));
-    return { members: members ?? sql`false`, category: categoryOf(rival.category) };
+    return { ...start, members: members ?? sql`false`, category: categoryOf(start.category) };
   });
   return {
-    stage,
+    baseline,
     rules,
     intent: { id: 0, data: plan.data, options: null, hasSecrets: false, window: plan.window },
-    deliveryId: await likelyDeliveryId(ctx, ctx.db, sizeOf(stage.streams)),
-    category: categoryOf(stage.content.category),
+    deliveryId: await likelyDeliveryId(ctx, ctx.db, sizeOf(baseline.cohorts)),
+    category: categoryOf(baseline.content.category),
     versions: await Promise.all(
-      stage.content.variants.map(({ versionId }) => loadVersion(ctx, ctx.db, versionId)),
+      baseline.content.variants.map(({ versionId }) => loadVersion(ctx, ctx.db, versionId)),
     ),
-    rivals: await Promise.all(rivals),
+    nearby: await Promise.all(nearby),
   };
 }
 
-async function carryOn(ctx: Ctx, rehearsal: Rehearsal, stage: Stage, tally: Tally): Promise<void> {
+async function carryOn(ctx: Ctx, rehearsal: Rehearsal, baseline: Baseline, tally: Tally): Promise<void> {
   const { id, campaignId, chunksDone } = rehearsal;
-  const all = chunksOf(stage.streams);
+  const all = chunksOf(baseline.cohorts);
   const wanted = all.slice(chunksDone, chunksDone + chunksPerJob);
   const chunks = await readChunks(ctx.db, { campaignId, rehearsal: true }, wanted);
-  const standIns = createStandIns();
-  const script = { render: standIns.render, ...(await readScript(ctx, rehearsal.plan, stage)) };
+  const sampled = createSampledRendering();
+  const simulation = { render: sampled.render, ...(await prepareSimulation(ctx, rehearsal.plan, baseline)) };
 
   const outcomes: (Outcome & { chunk: number })[] = [];
-  const play = async (cast: Cast | undefined, chunk: number): Promise<void> => {
+  const simulate = async (loaded: LoadedChunk | undefined, chunk: number): Promise<void> => {
     // Lets the next chunk's statement leave first, so that Postgres reads while this one is rendered.
     await setImmediate();
-    if (!cast) return;
+    if (!loaded) return;
     const before = structuredClone(tally);
-    const played = playChunk(ctx, script, cast, tally);
-    if (await standIns.fill()) {
+    const simulated = simulateChunk(ctx, simulation, loaded, tally);
+    if (await sampled.fill()) {
       Object.assign(tally, before);
-      await play(cast, chunk);
-    } else outcomes.push(...played.map((outcome) => ({ ...outcome, chunk })));
+      await simulate(loaded, chunk);
+    } else outcomes.push(...simulated.map((outcome) => ({ ...outcome, chunk })));
   };
-  let cast: Cast | undefined;
+  let loaded: LoadedChunk | undefined;
   for (const [index, next] of [...chunks, undefined].entries()) {
-    [cast] = await Promise.all([next && loadCast(ctx, script, next), play(cast, chunksDone + index - 1)]);
+    [loaded] = await Promise.all([
+      next && loadChunk(ctx, simulation, next),
+      simulate(loaded, chunksDone + index - 1),
+    ]);
   }
 
   const done = chunksDone + wanted.length;
@@ -137,13 +154,11 @@ async function carryOn(ctx: Ctx, rehearsal: Rehearsal, stage: Stage, tally: Tall
 }
 
 export async function rehearse(ctx: Ctx, { rehearsalId }: { rehearsalId: number }): Promise<void> {
-  const [rehearsal] = await ctx.db.query<Rehearsal>(
-    sql`select * from belfry.rehearsals where id = ${rehearsalId} and finished_at is null`,
-  );
+  const rehearsal = await findRehearsalRow(ctx.db, sql`id = ${rehearsalId} and finished_at is null`);
   if (!rehearsal) return;
-  const { stage, tally } = rehearsal;
+  const { baseline, tally } = rehearsal;
   try {
-    await (stage && tally ? carryOn(ctx, rehearsal, stage, tally) : begin(ctx, rehearsal));
+    await (baseline && tally ? carryOn(ctx, rehearsal, baseline, tally) : begin(ctx, rehearsal));
   } catch (error) {
     if (!(error instanceof BelfryError)) throw error;
     await ctx.db.query(sql`

@@ -14,7 +14,7 @@ import { testApi } from "#server/testing.ts";
 import { getCampaign } from "../manage/campaigns.ts";
 import { updateCampaign } from "../manage/drafts.ts";
 import { startCampaign } from "../manage/steering.ts";
-import { addPeople, putEmail, type TestPerson, testShop } from "../testing.ts";
+import { addPeople, putEmail, skip, type TestPerson, testShop } from "../testing.ts";
 import { listRehearsed } from "./lists.ts";
 import { getRehearsal, rehearseCampaign } from "./rehearsal.ts";
 
@@ -69,29 +69,21 @@ it("rehearses exactly what then happens", async () => {
   await fc.assert(
     fc.asyncProperty(people, optional(25), async (given, holdOutPercent) => {
       const list = `round${++round}`;
-      ctx.clock.set(`2027-03-${10 + round}T12:00:00Z`);
-      await runUntilIdle(ctx);
+      await skip(ctx, `2027-03-${10 + round}T12:00:00Z`);
       const audience = { list };
-      await addPeople(
-        ctx,
-        list,
-        given.map(({ mailbox, phone, ...person }) => ({
-          ...person,
-          email: mailbox === null ? null : `${list}.${mailbox}@example.com`,
-          phone: phone === null ? undefined : `+44770090${round}${100 + phone}`,
-        })),
-      );
+      const members = given.map(({ mailbox, phone, ...person }) => ({
+        ...person,
+        email: mailbox === null ? null : `${list}.${mailbox}@example.com`,
+        phone: phone === null ? undefined : `+44770090${round}${100 + phone}`,
+      }));
+      await addPeople(ctx, list, members);
       for (const [index, { devices }] of given.entries()) {
         const id = `${list}-${index + 1}`;
         for (let device = 0; device < devices; device++)
           await addDevice(ctx, { id, platform: "fcm", token: `${id}-${device}` });
       }
-      await suppress(
-        ctx,
-        ctx.db,
-        [{ channel: "email", address: `${list}.1@example.com`, reason: "hard_bounce" }],
-        "api",
-      );
+      const bounce = { channel: "email", address: `${list}.1@example.com`, reason: "hard_bounce" } as const;
+      await suppress(ctx, ctx.db, [bounce], "api");
       await start({ audience });
       await runUntilIdle(ctx);
 
@@ -101,25 +93,18 @@ it("rehearses exactly what then happens", async () => {
       await startCampaign(ctx, campaign);
       await runUntilIdle(ctx);
       const waiting = (await getCampaign(ctx, campaign)).counts.queued;
-      ctx.clock.advance({ hours: 2 });
-      await runUntilIdle(ctx);
+      await skip(ctx, { hours: 2 });
 
       const real = await ctx.db.query<{ channel: string; state: string; detail: string; count: number }>(sql`
         select channel, case state when 'delivered' then 'sent' else state::text end as state,
           coalesce(reason, locale) as detail, count(*)
         from belfry.deliveries where campaign_id = ${campaign.id} group by 1, 2, 3`);
-      const expected = rehearsal.channels.flatMap(({ channel, locales, suppressed, renderErrors }) => [
-        ...Object.entries(locales).map(([detail, count]) => ({ channel, state: "sent", detail, count })),
-        ...Object.entries(suppressed).map(([detail, count]) => ({
-          channel,
-          state: "suppressed",
-          detail,
-          count,
-        })),
-        ...(renderErrors > 0
-          ? [{ channel, state: "failed", detail: "render_error", count: renderErrors }]
-          : []),
-      ]);
+      const expected = rehearsal.channels.flatMap(({ channel, locales, suppressed, renderErrors }) => {
+        const failed = renderErrors > 0 ? { render_error: renderErrors } : {};
+        return Object.entries({ sent: locales, suppressed, failed }).flatMap(([state, counts]) =>
+          Object.entries(counts).map(([detail, count]) => ({ channel, state, detail, count })),
+        );
+      });
       expect(new Set(real)).toEqual(new Set(expected));
       expect(waiting).toBeGreaterThanOrEqual(rehearsal.deferred);
       expect(await getCampaign(ctx, campaign)).toMatchObject({
@@ -170,13 +155,9 @@ it("reports waits, errors, segments and the end, opens each count, and sends not
     estimatedSeconds: 40,
     endsAt: "2027-03-01T14:00:00.000Z",
   });
-  const first = await listRehearsed(ctx, { id, outcome: "suppressed", detail: "no_address", limit: 2 });
-  const second = await listRehearsed(ctx, {
-    id,
-    outcome: "suppressed",
-    detail: "no_address",
-    cursor: first.nextCursor,
-  });
+  const wanted = { id, outcome: "suppressed", detail: "no_address" } as const;
+  const first = await listRehearsed(ctx, { ...wanted, limit: 2 });
+  const second = await listRehearsed(ctx, { ...wanted, cursor: first.nextCursor });
   expect([...first.data, ...second.data].map((person) => person.id)).toEqual(["all-1", "all-2", "all-4"]);
   expect(inboxes()).toEqual([]);
   expect(
@@ -237,8 +218,7 @@ it("shows whom other scheduled campaigns would push over the cap, and the revers
 
   await startCampaign(ctx, campaign);
   for (let hour = 0; hour < 3; hour++) {
-    ctx.clock.advance({ hours: 1 });
-    await runUntilIdle(ctx);
+    await skip(ctx, { hours: 1 });
   }
   expect((await getCampaign(ctx, campaign)).counts).toMatchObject({ sent: 3, suppressed: 2 });
 });

@@ -7,7 +7,7 @@ import { BelfryError } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
-import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { isSameValue } from "#server/platform/base/three-way.ts";
 import { type Channel, channelDefinitions } from "#server/channels/registry.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
@@ -21,11 +21,11 @@ import { byId } from "../plan/plan.ts";
 import { segmentsOf } from "../plan/proposal.ts";
 import { firstStart } from "../run/scheduler.ts";
 import { lockCampaign, readCampaign } from "../plan/store.ts";
-import { remaining, sizeOf } from "../plan/streams.ts";
+import { remaining, sizeOf } from "../plan/cohorts.ts";
 import { campaignLane, type RehearsalOutcome } from "../plan/vocabulary.ts";
 import { laterDaysOf, laterDaysSchema } from "./days.ts";
-import { chunksOf, type Rehearsal, requestRehearsal } from "./job.ts";
-import { forecastChannel, type Stage, unlessRefused } from "./stage.ts";
+import { chunksOf, findRehearsalRow, type Rehearsal, requestRehearsal } from "./job.ts";
+import { type Baseline, forecastChannel, unlessRefused } from "./baseline.ts";
 
 const countsByName = z.record(z.string(), z.number());
 
@@ -114,26 +114,24 @@ function countsOf(lines: Line[]): z.output<typeof countsSchema> {
 }
 
 export async function readRehearsal(db: Queryable, campaignId: number): Promise<Rehearsal> {
-  const [rehearsal] = await db.query<Rehearsal>(
-    sql`select * from belfry.rehearsals where campaign_id = ${campaignId}`,
-  );
+  const rehearsal = await findRehearsalRow(db, sql`campaign_id = ${campaignId}`);
   if (!rehearsal) throw new BelfryError("not_found", "This campaign has not been rehearsed.");
   return rehearsal;
 }
 
-async function isStale(ctx: Ctx, { campaignId, plan, stage }: Rehearsal): Promise<boolean> {
+async function isStale(ctx: Ctx, { campaignId, plan, baseline }: Rehearsal): Promise<boolean> {
   const campaign = await readCampaign(ctx.db, campaignId);
   if (!isDeepStrictEqual(plan, campaign.plan)) return true;
-  if (!stage) return false;
-  if (stage.segments && !isSameValue(stage.segments, await segmentsOf(ctx.db, plan))) return true;
+  if (!baseline) return false;
+  if (baseline.segments && !isSameValue(baseline.segments, await segmentsOf(ctx.db, plan))) return true;
   const content = campaign.content ?? (await resolveContent(ctx, ctx.db, plan).catch(unlessRefused));
-  return JSON.stringify(content) !== JSON.stringify(stage.content);
+  return JSON.stringify(content) !== JSON.stringify(baseline.content);
 }
 
-async function presentStaged(
+async function presentBegun(
   ctx: Ctx,
   rehearsal: Rehearsal,
-  stage: Stage,
+  baseline: Baseline,
   lines: Line[],
 ): Promise<Partial<View>> {
   const { smsSegments = 0, lastWaitEndsAt = 0, overlaps = [] } = rehearsal.tally ?? {};
@@ -142,8 +140,8 @@ async function presentStaged(
   const { schedule } = rehearsal.plan;
   const { usedToday } = await readSmsUsage(ctx, dailyBudget);
   const perDay = smsLimitFor(campaignLane, dailyBudget);
-  const capacities = capacitiesFor(await watchProviders(ctx.db), stage.content.category, dailyBudget);
-  const channels = stage.content.channels.map((channel) => ({
+  const capacities = capacitiesFor(await watchProviders(ctx.db), baseline.content.category, dailyBudget);
+  const channels = baseline.content.channels.map((channel) => ({
     channel,
     provider: capacities[channel]?.provider ?? null,
     sandbox: capacities[channel]?.type === "sandbox",
@@ -151,22 +149,22 @@ async function presentStaged(
   }));
   const forecasts = channels.map(({ channel, willSend }) => {
     const units = channelDefinitions[channel].billedBySegment ? smsSegments : willSend;
-    const unitsEach = rehearsal.finishedAt ? units / Math.max(1, remaining(stage.streams, {})) : 1;
-    return forecastChannel(rehearsal.plan, stage, capacities[channel], unitsEach);
+    const unitsEach = rehearsal.finishedAt ? units / Math.max(1, remaining(baseline.cohorts, {})) : 1;
+    return forecastChannel(rehearsal.plan, baseline, capacities[channel], unitsEach);
   });
   const slowest = forecasts.reduce((one, other) => (other.endsAt > one.endsAt ? other : one));
-  const zones = new Set(stage.streams.flatMap(({ part, zone }) => (part === "held_out" ? [] : zone)));
+  const zones = new Set(baseline.cohorts.flatMap(({ part, zone }) => (part === "held_out" ? [] : zone)));
   const failing = lines.filter((line) => line.outcome === "render_error");
-  const examples = await listedPeople(
-    ctx.db,
-    failing.map((line) => line.exampleId ?? 0),
-  );
+  const exampleIds = failing.map((line) => line.exampleId ?? 0);
+  const examples = await listedPeople(ctx.db, exampleIds);
   return {
-    progress: rehearsal.finishedAt ? 1 : rehearsal.chunksDone / Math.max(1, chunksOf(stage.streams).length),
-    reviewId: stage.reviewId ?? null,
-    audienceSize: sizeOf(stage.streams),
-    heldOut: sizeOf(stage.streams, "held_out"),
-    marketing: stage.content.marketing,
+    progress: rehearsal.finishedAt
+      ? 1
+      : rehearsal.chunksDone / Math.max(1, chunksOf(baseline.cohorts).length),
+    reviewId: baseline.reviewId ?? null,
+    audienceSize: sizeOf(baseline.cohorts),
+    heldOut: sizeOf(baseline.cohorts, "held_out"),
+    marketing: baseline.content.marketing,
     channels,
     errors: failing.map(({ channel, detail, count, exampleId }) => ({
       channel,
@@ -179,23 +177,23 @@ async function presentStaged(
       smsSegments > 0 && capacities.sms?.type !== "sandbox"
         ? { perDay, leftToday: Math.max(0, perDay - usedToday) }
         : null,
-    overlaps: stage.rivals.flatMap(({ id, name, at }, index) => {
+    overlaps: baseline.nearby.flatMap(({ id, name, at }, index) => {
       const overlap = overlaps[index];
       return overlap?.shared
         ? { campaignId: id, name, startsAt: new Date(at).toISOString(), ...overlap }
         : [];
     }),
-    startsAt: new Date(stage.startsAt).toISOString(),
-    estimatedSeconds: Math.ceil((slowest.endsAt - stage.startsAt) / 1000),
+    startsAt: new Date(baseline.startsAt).toISOString(),
+    estimatedSeconds: Math.ceil((slowest.endsAt - baseline.startsAt) / 1000),
     endsAt: new Date(Math.max(slowest.endsAt, lastWaitEndsAt)).toISOString(),
     timeZones: schedule.type === "local" ? zones.size : 0,
-    laterDays: laterDaysOf(schedule, stage, slowest.stretches, timeZone),
+    laterDays: laterDaysOf(schedule, baseline, slowest.stretches, timeZone),
   };
 }
 
 async function presentRehearsal(ctx: Ctx, campaignId: number): Promise<View> {
   const rehearsal = await readRehearsal(ctx.db, campaignId);
-  const { stage, error, finishedAt } = rehearsal;
+  const { baseline, error, finishedAt } = rehearsal;
   const lines = await ctx.db.query<Line>(sql`
     select channel, outcome, detail, sum(count) as count,
       min(recipient_ids[1]) filter (where outcome = 'render_error') as example_id
@@ -221,7 +219,7 @@ async function presentRehearsal(ctx: Ctx, campaignId: number): Promise<View> {
     timeZones: 0,
     laterDays: null,
     rehearsedAt: rehearsal.startedAt.toISOString(),
-    ...(stage && (await presentStaged(ctx, rehearsal, stage, lines))),
+    ...(baseline && (await presentBegun(ctx, rehearsal, baseline, lines))),
   };
 }
 
@@ -244,10 +242,10 @@ export const rehearseCampaign = operation({
       await resolveContent(ctx, tx, campaign.plan);
       await membersOf(ctx, tx, campaign);
       await tx.query(sql`delete from belfry.rehearsals where campaign_id = ${id}`);
-      const rows = await tx.query<{ id: number }>(sql`
+      const added = await tx.one<{ id: number }>(sql`
         insert into belfry.rehearsals (campaign_id, plan, started_at)
         values (${id}, ${JSON.stringify(campaign.plan)}, ${ctx.clock.now()}) returning id`);
-      await requestRehearsal(ctx, tx, only(rows).id);
+      await requestRehearsal(ctx, tx, added.id);
     });
     return presentRehearsal(ctx, id);
   },

@@ -25,7 +25,7 @@ import {
   lockCampaign,
   readCursors,
 } from "../plan/store.ts";
-import { dripOf, remaining, spreadRateFor } from "../plan/streams.ts";
+import { dripOf, remaining, sizeOf, spreadRateFor } from "../plan/cohorts.ts";
 import { campaignLane } from "../plan/vocabulary.ts";
 
 /** The campaign's content, if it may be sent as things stand. */
@@ -48,18 +48,15 @@ export async function wake(ctx: Ctx, tx: Queryable, campaignId: number): Promise
   const cursors = await readCursors(tx, [campaignId]);
   for (const cursor of cursors) await requestProduction(ctx, tx, cursor);
   if (cursors.length > 0) return;
-  await addJob(ctx, tx, {
-    task: "campaign_snapshot",
-    payload: { campaignId },
-    key: `snapshot:${campaignId}`,
-  });
+  const key = `snapshot:${campaignId}`;
+  await addJob(ctx, tx, { task: "campaign_snapshot", payload: { campaignId }, key });
 }
 
 /** Starts sending, with the template versions in `content`. The audience is fixed by a job, a moment later. */
 export async function launch(
   ctx: Ctx,
   tx: Queryable,
-  { id, plan }: Campaign,
+  { id, plan }: Pick<Campaign, "id" | "plan">,
   content: CampaignContent,
 ): Promise<void> {
   const intents = content.variants.map(({ templateId, versionId }): NewIntent => ({
@@ -75,12 +72,9 @@ export async function launch(
   }));
   const notificationIds = await writeIntents(ctx, tx, intents);
   const now = ctx.clock.now();
-  await changeCampaign(
-    tx,
-    id,
-    sql`state = 'sending', pause = null, started_at = ${now}, sample_at = ${now},
-      content = ${JSON.stringify(content)}, notification_ids = ${notificationIds}`,
-  );
+  const started = sql`state = 'sending', pause = null, started_at = ${now}, sample_at = ${now},
+      content = ${JSON.stringify(content)}, notification_ids = ${notificationIds}`;
+  await changeCampaign(tx, id, started);
   await wake(ctx, tx, id);
 }
 
@@ -109,31 +103,21 @@ export function snapshotAudience(ctx: Ctx, { campaignId }: { campaignId: number 
   return ctx.db.transaction(async (tx) => {
     // Its own lock, not the campaign's: a pause must not wait for a million ids to be copied.
     await tx.query(sql`select pg_advisory_xact_lock(hashtext('belfry.snapshot'), ${campaignId})`);
-    const [campaign] = await findCampaigns(
-      tx,
-      sql`id = ${campaignId} and state = 'sending' and streams is null`,
-    );
+    const isWaiting = sql`id = ${campaignId} and state = 'sending' and streams is null`;
+    const [campaign] = await findCampaigns(tx, isWaiting);
     if (!campaign?.content) return;
     const { channels } = campaign.content;
 
     await orPause(ctx, tx, campaign, async () => {
       const startsAt = ctx.clock.now().getTime();
-      const streams = await takeSnapshot(ctx, tx, campaign, { channels, rehearsal: false, startsAt });
+      const cohorts = await takeSnapshot(ctx, tx, campaign, { channels, rehearsal: false, startsAt });
       await requireAsReviewed(ctx, tx, campaign, peopleFixed(campaignId));
-      await requireApproval(
-        ctx,
-        tx,
-        campaign,
-        streams.reduce((sum, { size }) => sum + size, 0),
-      );
+      await requireApproval(ctx, tx, campaign, sizeOf(cohorts));
       const { plan } = await lockCampaign(tx, campaignId);
       await forgetReviews(tx, campaignId);
-      const spreadRate = spreadRateFor(plan, remaining(streams, {}));
-      await changeCampaign(
-        tx,
-        campaignId,
-        sql`streams = ${JSON.stringify(streams)}, spread_rate = ${spreadRate}`,
-      );
+      const spreadRate = spreadRateFor(plan, remaining(cohorts, {}));
+      const fixed = sql`streams = ${JSON.stringify(cohorts)}, spread_rate = ${spreadRate}`;
+      await changeCampaign(tx, campaignId, fixed);
       await tx.query(sql`
         insert into belfry.campaign_cursors (campaign_id, channel, tokens, refilled_at)
         select ${campaignId}, unnest(${channels}::belfry.channel[]),

@@ -124,7 +124,7 @@ it("lets no producer overtake a pause that waits for another", async () => {
   expect((await getCampaign(ctx, { id: campaignId })).state).toBe("paused");
 });
 
-it("crosses the edges of chunks and streams without a repeat or a gap", async () => {
+it("crosses the edges of chunks and cohorts without a repeat or a gap", async () => {
   const { ctx, start } = await testShop(0);
   const size = 2 * chunkSize + 100;
   const people = Array.from({ length: size }, (_, index) => ({

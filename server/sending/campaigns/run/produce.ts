@@ -8,28 +8,29 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Channel } from "#server/channels/registry.ts";
 import { capacitiesFor } from "../plan/capacity.ts";
 import { type Pace, paceOf, refilledBy, spend, tokensAt, wholeTokens } from "../plan/drip.ts";
-import { type CursorKey, requestDecision, requestProduction, longestLead } from "./jobs.ts";
+import { type CursorKey, longestLead, requestDecision, requestProduction } from "./jobs.ts";
 import { graceMs } from "#server/platform/time/schedule.ts";
 import { chunkSize, duplicatesIn, readChunks } from "../plan/snapshot.ts";
 import {
   type Campaign,
+  campaignColumns,
   type CampaignContent,
   changeCampaign,
   type Cursor,
   readCursors,
 } from "../plan/store.ts";
 import {
+  type Cohort,
   dripOf,
   leftIn,
-  openStreams,
+  openCohorts,
   type Positions,
   remaining,
-  type Stream,
   timetable,
-} from "../plan/streams.ts";
+} from "../plan/cohorts.ts";
 import { campaignLane } from "../plan/vocabulary.ts";
 
-type Running = Campaign & Cursor & { content: CampaignContent; streams: Stream[] };
+type Running = Campaign & Cursor & { content: CampaignContent; cohorts: Cohort[] };
 
 const shortestLead = 20;
 /** The sender asks for more as it takes them. This only covers deliveries that leave some other way. */
@@ -44,19 +45,19 @@ function leadFor(pace: Pace, providerRate: number): number {
   return Math.ceil(Math.max(shortestLead, Math.min(longestLead, drip, providerRate * 5)));
 }
 
-/** Moves the positions on by up to `allowed` people, through the streams that are open now. */
+/** Moves the positions on by up to `allowed` people, through the cohorts that are open now. */
 function advance(run: Running, allowed: number, now: number): { positions: Positions; opensAt: number } {
   const spanOf = timetable(run.plan);
   const positions = { ...run.positions };
   let wanted = allowed;
   let opensAt = Infinity;
-  for (const stream of run.streams) {
-    if (leftIn(stream, positions) === 0) continue;
-    const { opens } = spanOf(stream, now);
-    const count = opens > now ? 0 : Math.min(wanted, leftIn(stream, positions));
-    if (count > 0) positions[stream.key] = (positions[stream.key] ?? 0) + count;
+  for (const cohort of run.cohorts) {
+    if (leftIn(cohort, positions) === 0) continue;
+    const { opens } = spanOf(cohort, now);
+    const count = opens > now ? 0 : Math.min(wanted, leftIn(cohort, positions));
+    if (count > 0) positions[cohort.key] = (positions[cohort.key] ?? 0) + count;
     wanted -= count;
-    if (leftIn(stream, positions) > 0) opensAt = Math.min(opensAt, opens);
+    if (leftIn(cohort, positions) > 0) opensAt = Math.min(opensAt, opens);
     if (opensAt <= now) break;
   }
   return { positions, opensAt };
@@ -69,18 +70,18 @@ interface Person {
 }
 
 async function peopleBetween(tx: Queryable, run: Running, to: Positions): Promise<Person[]> {
-  const wanted = Object.entries(to).flatMap(([stream, end]) => {
-    const start = run.positions[stream] ?? 0;
+  const wanted = Object.entries(to).flatMap(([cohort, end]) => {
+    const start = run.positions[cohort] ?? 0;
     const first = Math.floor(start / chunkSize);
     const length = end > start ? Math.ceil(end / chunkSize) - first : 0;
-    return Array.from({ length }, (_, index) => ({ stream, number: first + index }));
+    return Array.from({ length }, (_, index) => ({ cohort, number: first + index }));
   });
   const stored = await readChunks(tx, { campaignId: run.id, rehearsal: false }, wanted);
   return stored.flatMap((chunk) => {
     const offset = chunk.number * chunkSize;
-    const start = Math.max(0, (run.positions[chunk.stream] ?? 0) - offset);
+    const start = Math.max(0, (run.positions[chunk.cohort] ?? 0) - offset);
     const duplicates = duplicatesIn(chunk, run.channel);
-    return chunk.recipientIds.slice(start, (to[chunk.stream] ?? 0) - offset).map((id, index) => ({
+    return chunk.recipientIds.slice(start, (to[chunk.cohort] ?? 0) - offset).map((id, index) => ({
       id,
       variant: chunk.variants?.[start + index] ?? run.decision?.winner ?? 0,
       duplicate: duplicates.has(id),
@@ -117,11 +118,11 @@ async function handOver(ctx: Ctx, tx: Queryable, run: Running, people: Person[])
  * A zone whose local time came and went during a pause or downtime gets it at that time the next day, not in the
  * night. A campaign that is not stopped takes a step every half minute at least.
  */
-async function withMissedZonesPutOff(tx: Queryable, run: Running, now: number): Promise<Stream[]> {
-  const { id, plan, streams } = run;
-  if (plan.schedule.type !== "local" || now - run.refilledAt.getTime() <= graceMs) return streams;
+async function withMissedZonesPutOff(tx: Queryable, run: Running, now: number): Promise<Cohort[]> {
+  const { id, plan, cohorts } = run;
+  if (plan.schedule.type !== "local" || now - run.refilledAt.getTime() <= graceMs) return cohorts;
   const lastStep = Math.max(...(await readCursors(tx, [id])).map((cursor) => cursor.refilledAt.getTime()));
-  const putOff = openStreams(plan, streams, ({ opensAt = 0 }) => opensAt > lastStep, now);
+  const putOff = openCohorts(plan, cohorts, ({ opensAt = 0 }) => opensAt > lastStep, now);
   await changeCampaign(tx, id, sql`streams = ${JSON.stringify(putOff)}`);
   return putOff;
 }
@@ -129,7 +130,7 @@ async function withMissedZonesPutOff(tx: Queryable, run: Running, now: number): 
 /** Not a shared lock: steps that overlap would pass it from one to the next, and keep a pause waiting for ever. */
 async function lockRunning(tx: Queryable, id: number, channel: Channel): Promise<Running | undefined> {
   const [run] = await tx.query<Running>(sql`
-    select c.*, k.* from belfry.campaigns c join belfry.campaign_cursors k on k.campaign_id = c.id
+    select ${campaignColumns}, k.* from belfry.campaigns c join belfry.campaign_cursors k on k.campaign_id = c.id
     where c.id = ${id} and k.channel = ${channel} and c.state = 'sending' and k.produced_at is null
     for no key update of c, k`);
   return run;
@@ -157,14 +158,14 @@ export function produce(ctx: Ctx, key: CursorKey): Promise<void> {
       return;
     }
 
-    run.streams = await withMissedZonesPutOff(tx, run, now.getTime());
+    run.cohorts = await withMissedZonesPutOff(tx, run, now.getTime());
     const allowed = Math.min(lead - waiting, wholeTokens(tokensAt(run, pace, now)));
     const { positions, opensAt } = advance(run, allowed, now.getTime());
     const people = await peopleBetween(tx, run, positions);
     const erased = await handOver(ctx, tx, run, people);
     const bucket = spend(run, pace, now, people.length);
-    const left = remaining(run.streams, positions);
-    const testEnded = run.plan.abTest && remaining(run.streams, positions, "test") === 0;
+    const left = remaining(run.cohorts, positions);
+    const testEnded = run.plan.abTest && remaining(run.cohorts, positions, "test") === 0;
     await tx.query(sql`
       update belfry.campaign_cursors set
         positions = ${JSON.stringify(positions)}, erased = erased + ${erased},

@@ -5,7 +5,7 @@ import { assumedTopRate, type Capacity } from "../plan/capacity.ts";
 import { paceOf, tokensAt } from "../plan/drip.ts";
 import { forecast } from "../plan/forecast.ts";
 import type { Campaign, Cursor } from "../plan/store.ts";
-import { dripOf, remaining, sizeOf } from "../plan/streams.ts";
+import { dripOf, remaining, sizeOf } from "../plan/cohorts.ts";
 import { sum } from "#server/platform/base/collections.ts";
 
 /** The four counts always add up to `audienceSize`. With several channels, they follow the slowest. */
@@ -41,41 +41,33 @@ export function testEndOf(cursors: Cursor[]): number | undefined {
   return ends.length === 0 || ends.includes(Infinity) ? undefined : Math.max(...ends);
 }
 
-/** The rest of a campaign that is sending, played forward on each channel. */
+/** The forecast for the rest of a campaign that is sending, on each channel. */
 export function forecastsOf(
   campaign: Campaign,
   around: Omit<Surroundings, "waiting">,
 ): ReturnType<typeof forecast>[] {
   const { plan } = campaign;
-  const streams = campaign.streams ?? [];
+  const cohorts = campaign.cohorts ?? [];
   const { now, cursors, currentRate } = around;
   const drip = dripOf(campaign);
   const isFlatOut = !drip.ratePerSecond && !drip.warmUp && !plan.window && plan.schedule.type !== "local";
   // Only a campaign that nothing holds back shows what the installation can do.
   const topRate = (isFlatOut && !plan.abTest && currentRate) || assumedTopRate;
 
+  const testEndedAt = testEndOf(cursors);
   return cursors.map((cursor) => {
     const { channel, positions } = cursor;
     const tokens = tokensAt(cursor, paceOf(drip, sum(Object.values(positions))), new Date(now));
     const { perSecond = Infinity, perDay = Infinity } = around.capacities[channel] ?? {};
     const capacity = { perSecond: Math.min(perSecond, topRate), perDay };
-    return forecast({
-      plan,
-      drip,
-      streams,
-      positions,
-      now,
-      tokens,
-      capacity,
-      testEndedAt: testEndOf(cursors),
-    });
+    return forecast({ plan, drip, cohorts, positions, now, tokens, capacity, testEndedAt });
   });
 }
 
 function outlook(campaign: Campaign, around: Surroundings): Pick<Progress, "secondsLeft" | "continuesAt"> {
-  const { plan, streams } = campaign;
+  const { plan, cohorts } = campaign;
   const { now, currentRate } = around;
-  if (campaign.state !== "sending" || !streams) return { secondsLeft: null, continuesAt: null };
+  if (campaign.state !== "sending" || !cohorts) return { secondsLeft: null, continuesAt: null };
   const forecasts = forecastsOf(campaign, around);
   const producing = Math.max(now, ...forecasts.map(({ endsAt }) => endsAt)) - now;
   const draining = currentRate ? around.waiting / currentRate : 0;
@@ -89,8 +81,8 @@ function outlook(campaign: Campaign, around: Surroundings): Pick<Progress, "seco
 }
 
 export function progressOf(campaign: Campaign, around: Surroundings): Progress | null {
-  const { streams } = campaign;
-  if (!streams) return null;
+  const { cohorts } = campaign;
+  if (!cohorts) return null;
   const [slowest] = around.cursors
     .map((cursor) => ({ ...cursor, taken: sum(Object.values(cursor.positions)) - cursor.unwritten }))
     .toSorted((a, b) => a.taken - b.taken);
@@ -98,11 +90,11 @@ export function progressOf(campaign: Campaign, around: Surroundings): Progress |
   const { rate } = paceOf(dripOf(campaign), taken);
   return {
     reached: taken - erased,
-    notYetReached: remaining(streams, positions) + unwritten,
-    heldOut: sizeOf(streams, "held_out"),
+    notYetReached: remaining(cohorts, positions) + unwritten,
+    heldOut: sizeOf(cohorts, "held_out"),
     erased,
     deliveriesToCome: sum(
-      around.cursors.map((cursor) => remaining(streams, cursor.positions) + cursor.unwritten),
+      around.cursors.map((cursor) => remaining(cohorts, cursor.positions) + cursor.unwritten),
     ),
     currentRate: around.currentRate,
     dripRate: Number.isFinite(rate) ? rate : null,

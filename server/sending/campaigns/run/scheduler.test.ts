@@ -9,7 +9,7 @@ import { listCampaigns } from "../manage/list.ts";
 import { runTimer } from "#server/platform/runtime/timer.ts";
 import { scheduleTimer } from "./scheduler.ts";
 import { pauseCampaign, resumeCampaign, unscheduleCampaign } from "../manage/steering.ts";
-import { addPeople, putEmail, testShop } from "../testing.ts";
+import { addPeople, putEmail, skip, testShop } from "../testing.ts";
 
 it("starts at sendAt, once, however many schedulers race", async () => {
   const { ctx, start, inboxes } = await testShop(3);
@@ -32,8 +32,7 @@ it("waits for a person when it is found over an hour late, or can no longer be s
   const late = await start({ sendAt: "2027-03-01T13:00:00Z" });
   const broken = await start({ template: "offer", sendAt: "2027-03-01T14:00:00Z" });
   await putEmail(ctx, "offer", "{{ data.discount }} off");
-  ctx.clock.set("2027-03-01T14:00:01Z");
-  await runUntilIdle(ctx);
+  await skip(ctx, "2027-03-01T14:00:01Z");
   expect(await getCampaign(ctx, late)).toMatchObject({ state: "paused", pause: { reason: "overdue" } });
   expect((await getCampaign(ctx, broken)).pause).toMatchObject({
     reason: "cannot_start",
@@ -52,8 +51,7 @@ it("keeps a template from being archived until the campaigns that wait for it ha
   await start({ name: "Sale", template: "a", abTest: { against: ["b"] }, sendAt: "2027-03-01T13:00:00Z" });
   await start({ template: "daily", schedule: { type: "recurring", every: "day" } });
   for (const key of ["a", "b"]) await expect(archiveTemplate(ctx, { key })).rejects.toThrow('"Sale" is due');
-  ctx.clock.set("2027-03-01T13:00:00Z");
-  await runUntilIdle(ctx);
+  await skip(ctx, "2027-03-01T13:00:00Z");
   await archiveTemplate(ctx, { key: "b" });
   await expect(archiveTemplate(ctx, { key: "daily" })).rejects.toThrow("is due");
 });
@@ -101,8 +99,7 @@ it("sends at a local time in each person's zone, and the next day where that has
     ctx.clock.set(new Date(Date.parse(`2027-03-${time}Z`) - 1));
     await runUntilIdle(ctx);
     expect(inboxes()).toHaveLength(index);
-    ctx.clock.advance(1);
-    await runUntilIdle(ctx);
+    await skip(ctx, 1);
     expect(inboxes().slice(index)).toEqual([`${id}@example.com`]);
   }
   expect((await getCampaign(ctx, campaign)).state).toBe("finished");
@@ -134,8 +131,7 @@ it("pauses a series when one of its runs pauses itself, and resumes both", async
   const { ctx, smtp, start } = await testShop(people, "2027-03-01T08:59:59Z");
   smtp.behave({ action: "deadAddress", to: /^dead/ });
   const series = await start({ schedule: { type: "recurring", every: "day" }, ratePerSecond: 1, burst: 100 });
-  ctx.clock.advance({ seconds: 1 });
-  await runUntilIdle(ctx);
+  await skip(ctx, { seconds: 1 });
   expect((await getCampaign(ctx, series)).pause).toMatchObject({
     reason: "bounces",
     message: expect.stringContaining('In "News, 1 Mar 2027 09:00", 20 of 100 messages bounced'),

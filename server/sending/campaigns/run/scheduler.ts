@@ -58,12 +58,12 @@ async function startRun(ctx: Ctx, tx: Queryable, series: Campaign, recurrence: R
     const now = ctx.clock.now();
     const when = DateTime.fromJSDate(now, { zone: recurrence.timeZone }).setLocale("en");
     const name = `${series.name}, ${when.toFormat("d LLL yyyy HH:mm")}`;
-    const runs = await tx.query<Campaign>(sql`
+    const run = await tx.one<Pick<Campaign, "id" | "plan">>(sql`
       insert into belfry.campaigns
         (name, state, plan, series_id, seed, confirmed_by, starts_at, created_by, created_at, updated_at)
       select ${name}, 'sending', plan, id, seed, confirmed_by, starts_at, created_by, ${now}, ${now}
-      from belfry.campaigns where id = ${series.id} returning *`);
-    await launch(ctx, tx, only(runs), content);
+      from belfry.campaigns where id = ${series.id} returning id, plan`);
+    await launch(ctx, tx, run, content);
   }
   await scheduleNext(ctx, tx, series.id, recurrence);
 }

@@ -3,10 +3,9 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Chore } from "#server/platform/runtime/queue.ts";
 import { type Sql, sql } from "#server/platform/db/sql.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
-import { causeToPause, troubleOf } from "./auto-pause.ts";
+import { causeToPause, pauseFor, troubleOf } from "./pause.ts";
 import { requestDecision } from "./jobs.ts";
 import { wake } from "./launch.ts";
-import { pauseFor } from "./pause.ts";
 import { takeSample } from "./samples.ts";
 import { type Campaign, findCampaigns, lockCampaign } from "../plan/store.ts";
 import { readTotals, type Totals } from "./totals.ts";
@@ -85,10 +84,8 @@ async function watchCampaigns(ctx: Ctx): Promise<void> {
   const now = ctx.clock.now();
   const campaigns = await findCampaigns(ctx.db, watched(now));
   if (campaigns.length === 0) return;
-  const totalsOf = await readTotals(
-    ctx.db,
-    campaigns.map((campaign) => campaign.id),
-  );
+  const ids = campaigns.map(({ id }) => id);
+  const totalsOf = await readTotals(ctx.db, ids);
   await pauseIfTroubled(ctx, campaigns, totalsOf);
   for (const campaign of campaigns) {
     if (campaign.sampleAt && campaign.sampleAt <= now)

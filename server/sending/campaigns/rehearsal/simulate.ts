@@ -16,8 +16,8 @@ import type { Category } from "#server/channels/messages/category.ts";
 import { billedSegments } from "#server/providers/sms-budget/budget.ts";
 import { type Chunk, chunkSize, duplicatesIn } from "../plan/snapshot.ts";
 import { campaignLane, type RehearsalOutcome } from "../plan/vocabulary.ts";
-import { isCapped, playTurns, type Turn, type Ending } from "./judge.ts";
-import type { Stage } from "./stage.ts";
+import { decideInOrder, type FinalDecision, isCapped, type PlannedSend } from "./decide-in-order.ts";
+import type { Baseline, NearbyCampaign } from "./baseline.ts";
 
 /** What has been learnt so far, apart from each person's outcome. */
 export interface Tally {
@@ -26,7 +26,7 @@ export interface Tally {
   lastWaitEndsAt: number;
   /** The different render errors that are told apart. */
   errors: string[];
-  /** In step with the stage's rivals. */
+  /** In step with the baseline's nearby campaigns. */
   overlaps: { shared: number; cappedHere: number; cappedThere: number }[];
 }
 
@@ -37,53 +37,60 @@ export interface Outcome {
   recipientIds: number[];
 }
 
-export interface Script {
+export interface Simulation {
   rules: Map<Channel, Rules>;
   category: Category;
   intent: Facts["intent"];
-  /** Stands in for a real one in the person's links. Its length matters to a count of segments. */
+  /** Takes the place of a real one in the person's links. Its length matters to a count of segments. */
   deliveryId: string;
-  /** Stands in for the version's own rendering. */
+  /** Takes the place of the version's own rendering. */
   render: (job: RenderJob) => Rendering;
-  stage: Stage;
+  baseline: Baseline;
   versions: CompiledVersion[];
-  /** In step with the stage's rivals. */
-  rivals: { members: Sql; category: Category }[];
+  nearby: (Omit<NearbyCampaign, "category"> & { members: Sql; category: Category })[];
 }
 
-/** One chunk's people as they are now, on each channel, and which of them each rival has too. */
-export interface Cast {
+/** One chunk's people as they are now, on each channel, and which of them each nearby campaign has too. */
+export interface LoadedChunk {
   chunk: Chunk;
   people: Map<Channel, Person[]>;
-  rivalMembers: Set<number>[];
+  nearbyMembers: Set<number>[];
 }
 
 /** An error that quotes a person's own value would otherwise make a line for each of them. */
 const mostErrors = 50;
 
-const isHeldOut = (chunk: Chunk): boolean => chunk.stream.startsWith("held_out ");
+const isHeldOut = (chunk: Chunk): boolean => chunk.cohort.startsWith("held_out ");
 
-export async function loadCast(ctx: Ctx, { stage, rivals }: Script, chunk: Chunk): Promise<Cast> {
-  const cast: Cast = { chunk, people: new Map(), rivalMembers: [] };
-  if (isHeldOut(chunk)) return cast;
-  for (const channel of stage.content.channels) {
+export async function loadChunk(
+  ctx: Ctx,
+  { baseline, nearby }: Simulation,
+  chunk: Chunk,
+): Promise<LoadedChunk> {
+  const loaded: LoadedChunk = { chunk, people: new Map(), nearbyMembers: [] };
+  if (isHeldOut(chunk)) return loaded;
+  for (const channel of baseline.content.channels) {
     const people = await loadAudience(ctx, channel, chunk.recipientIds, chunk.campaignId);
-    cast.people.set(channel, people);
+    loaded.people.set(channel, people);
   }
-  for (const { members } of rivals) {
+  for (const { members } of nearby) {
     const [row] = await ctx.db.query<{ ids: number[] | null }>(sql`
       select array_agg(r.id) as ids from belfry.recipients r where r.id = any(${chunk.recipientIds}) and ${members}`);
-    cast.rivalMembers.push(new Set(row?.ids));
+    loaded.nearbyMembers.push(new Set(row?.ids));
   }
-  return cast;
+  return loaded;
 }
 
 /** Gives the time at which the person at each index of the chunk would have their turn. */
-function clockOf({ stretches, startsAt }: Stage, channel: Channel, chunk: Chunk): (index: number) => number {
+function clockOf(
+  { stretches, startsAt }: Baseline,
+  channel: Channel,
+  chunk: Chunk,
+): (index: number) => number {
   const offset = chunk.number * chunkSize;
   const near = (stretches[channel] ?? []).filter(
     ({ stream, first, count }) =>
-      stream === chunk.stream && first < offset + chunkSize && first + count > offset,
+      stream === chunk.cohort && first < offset + chunkSize && first + count > offset,
   );
   return (index) => {
     const stretch = near.find(({ first, count }) => offset + index < first + count);
@@ -95,48 +102,43 @@ function clockOf({ stretches, startsAt }: Stage, channel: Channel, chunk: Chunk)
 }
 
 /** Decides for one person amid the other campaigns that they are due to get, and counts who crowds out whom. */
-function judge(
-  script: Script,
+function decideAmidOthers(
+  { nearby }: Simulation,
   { settings }: Rules,
-  cast: Cast,
+  loaded: LoadedChunk,
   tally: Tally,
-  ours: Turn,
+  ours: PlannedSend,
   person: Person,
-): Ending {
-  const theirs = new Map<Turn, Tally["overlaps"][number]>();
-  for (const [index, { at, channels, notificationIds }] of script.stage.rivals.entries()) {
-    const [overlap, category] = [tally.overlaps[index], script.rivals[index]?.category];
-    if (
-      !overlap ||
-      !category ||
-      !channels.includes(ours.channel) ||
-      !cast.rivalMembers[index]?.has(person.id)
-    )
+): FinalDecision {
+  const theirs = new Map<PlannedSend, Tally["overlaps"][number]>();
+  for (const [index, { at, category, channels, notificationIds }] of nearby.entries()) {
+    const overlap = tally.overlaps[index];
+    if (!overlap || !channels.includes(ours.channel) || !loaded.nearbyMembers[index]?.has(person.id))
       continue;
     const alreadySent = person.slots?.some(([notificationId]) => notificationIds.includes(notificationId));
     if (!alreadySent) theirs.set({ now: at, channel: ours.channel, category }, overlap);
   }
 
-  const together = playTurns([...theirs.keys(), ours], person, settings);
-  const ending = together.get(ours) as Ending;
-  if (theirs.size === 0 || ![...together.values()].some((each) => isCapped(each))) return ending;
-  const withoutOurs = playTurns([...theirs.keys()], person, settings);
-  const crowdedOut = isCapped(ending) && !isCapped(playTurns([ours], person, settings).get(ours));
-  for (const [turn, overlap] of theirs) {
-    if (crowdedOut && turn.now <= ours.now && together.get(turn)?.decision.kind === "send")
+  const together = decideInOrder([...theirs.keys(), ours], person, settings);
+  const final = together.get(ours) as FinalDecision;
+  if (theirs.size === 0 || ![...together.values()].some((each) => isCapped(each))) return final;
+  const withoutOurs = decideInOrder([...theirs.keys()], person, settings);
+  const crowdedOut = isCapped(final) && !isCapped(decideInOrder([ours], person, settings).get(ours));
+  for (const [planned, overlap] of theirs) {
+    if (crowdedOut && planned.now <= ours.now && together.get(planned)?.decision.kind === "send")
       overlap.cappedHere++;
-    if (isCapped(together.get(turn)) && !isCapped(withoutOurs.get(turn))) overlap.cappedThere++;
+    if (isCapped(together.get(planned)) && !isCapped(withoutOurs.get(planned))) overlap.cappedThere++;
   }
-  return ending;
+  return final;
 }
 
 /** Someone who waits for an A/B test's winner may get any variant, so all are tried. The first one is counted. */
 function tryVariants(
   ctx: Ctx,
-  { versions, category, intent, deliveryId, render }: Script,
+  { versions, category, intent, deliveryId, render }: Simulation,
   rules: Rules,
   { channel, variant }: { channel: Channel; variant: number | undefined },
-  { person, at }: Ending,
+  { person, at }: FinalDecision,
 ): Rendered | Exclude<Verdict, Sendable> {
   const delivery = { lane: campaignLane, channel } as const;
   const results = (variant === undefined ? versions : versions.slice(variant, variant + 1)).map((version) => {
@@ -155,26 +157,32 @@ function errorLine(tally: Tally, error: string): string {
 }
 
 /** Runs the sender's own decision and rendering over one chunk. Adds to `tally`, and writes nothing. */
-export function playChunk(ctx: Ctx, script: Script, cast: Cast, tally: Tally): Outcome[] {
-  const { chunk } = cast;
+export function simulateChunk(
+  ctx: Ctx,
+  simulation: Simulation,
+  loaded: LoadedChunk,
+  tally: Tally,
+): Outcome[] {
+  const { chunk } = loaded;
+  const { baseline, category, intent } = simulation;
   if (isHeldOut(chunk)) {
-    const [channel = "email"] = script.stage.content.channels;
+    const [channel = "email"] = baseline.content.channels;
     return [{ channel, outcome: "held_out", detail: "", recipientIds: chunk.recipientIds }];
   }
   for (const [index, overlap] of tally.overlaps.entries())
-    overlap.shared += cast.rivalMembers[index]?.size ?? 0;
+    overlap.shared += loaded.nearbyMembers[index]?.size ?? 0;
 
   const outcomes = new Map<string, Outcome>();
   const indexOf = new Map(chunk.recipientIds.map((id, index) => [id, index]));
-  for (const [channel, people] of cast.people) {
+  for (const [channel, people] of loaded.people) {
     const note = (outcome: RehearsalOutcome, detail: string, { id }: Person): void => {
       const key = `${channel} ${outcome} ${detail}`;
       if (!outcomes.has(key)) outcomes.set(key, { channel, outcome, detail, recipientIds: [] });
       outcomes.get(key)?.recipientIds.push(id);
     };
-    const rules = script.rules.get(channel) as Rules;
+    const rules = simulation.rules.get(channel) as Rules;
     const duplicates = duplicatesIn(chunk, channel);
-    const timeOf = clockOf(script.stage, channel, chunk);
+    const timeOf = clockOf(baseline, channel, chunk);
 
     for (const person of people) {
       if (duplicates.has(person.id)) {
@@ -182,10 +190,11 @@ export function playChunk(ctx: Ctx, script: Script, cast: Cast, tally: Tally): O
         continue;
       }
       const index = indexOf.get(person.id) ?? 0;
-      const turn = { now: timeOf(index), channel, category: script.category, window: script.intent.window };
-      const ending = judge(script, rules, cast, tally, turn, person);
-      const { waitedFor, at } = ending;
-      const result = tryVariants(ctx, script, rules, { channel, variant: chunk.variants?.[index] }, ending);
+      const planned = { now: timeOf(index), channel, category, window: intent.window };
+      const final = decideAmidOthers(simulation, rules, loaded, tally, planned, person);
+      const { waitedFor, at } = final;
+      const variant = chunk.variants?.[index];
+      const result = tryVariants(ctx, simulation, rules, { channel, variant }, final);
       if ("error" in result) {
         note("render_error", errorLine(tally, result.error), person);
         continue;

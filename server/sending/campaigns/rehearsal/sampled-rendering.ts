@@ -4,9 +4,9 @@ import { renderApart } from "#server/content/rendering/slow-rendering.ts";
 
 /**
  * Rendering a slow message for everyone would take as long as the campaign does, in a process that has receipts to
- * send. So one slow message of each version, channel and locale stands in for the others.
+ * send. So one slow message of each version, channel and locale is the sample for the others.
  */
-export interface StandIns {
+export interface SampledRendering {
   render: (job: RenderJob) => Rendering;
   /** Renders those that were missing, and says whether there were any: the last results must then be made again. */
   fill(): Promise<boolean>;
@@ -15,7 +15,7 @@ export interface StandIns {
 /** After this many slow messages in a row, the next are not even tried. */
 const mostInARow = 20;
 
-export function createStandIns(): StandIns {
+export function createSampledRendering(): SampledRendering {
   const kinds = new Map<string, { job: RenderJob; inARow: number; rendering?: Rendering }>();
   const keyOf = ({ version, channel, locale }: RenderJob): string => `${version.id} ${channel} ${locale}`;
   return {

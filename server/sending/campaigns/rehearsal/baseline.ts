@@ -15,46 +15,43 @@ import { peopleFixed, recordReview } from "../plan/reviews.ts";
 import { firstStart } from "../run/scheduler.ts";
 import { takeSnapshot } from "../plan/snapshot.ts";
 import { type Campaign, type CampaignContent, findCampaigns } from "../plan/store.ts";
-import { dripOf, remaining, spreadRateFor, type Stream } from "../plan/streams.ts";
+import { type Cohort, dripOf, remaining, spreadRateFor } from "../plan/cohorts.ts";
 
 /** A start of another campaign, near enough to share a frequency cap with this one. */
-export interface Rival {
-  id: number;
-  name: string;
+export interface NearbyCampaign extends Pick<Campaign, "id" | "name" | "notificationIds"> {
   at: number;
   category: string;
   channels: Channel[];
-  notificationIds: number[];
 }
 
 /** What is fixed when a rehearsal begins. Times are milliseconds since 1970. */
-export interface Stage {
+export interface Baseline {
   content: CampaignContent;
-  streams: Stream[];
+  cohorts: Cohort[];
   startsAt: number;
   /** When each person's turn would come. */
   stretches: Partial<Record<Channel, Stretch[]>>;
-  rivals: Rival[];
+  nearby: NearbyCampaign[];
   /** What a start names, to send only what this rehearsal shows. */
   reviewId?: number;
   /** The conditions that chose its audience. */
   segments?: Proposal["segments"];
 }
 
-const mostRivals = 12;
+const mostNearby = 12;
 
 /** `unitsEach` is what one person costs the provider, on average: nothing if suppressed, and more for a long SMS. */
 export function forecastChannel(
   plan: Plan,
-  { streams, startsAt }: Pick<Stage, "streams" | "startsAt">,
+  { cohorts, startsAt }: Pick<Baseline, "cohorts" | "startsAt">,
   provider: Capacity | undefined,
   unitsEach = 1,
 ): ReturnType<typeof forecast> {
   const { perSecond = Infinity, perDay = Infinity } = provider ?? {};
   return forecast({
     plan,
-    drip: dripOf({ plan, spreadRate: spreadRateFor(plan, remaining(streams, {})) }),
-    streams,
+    drip: dripOf({ plan, spreadRate: spreadRateFor(plan, remaining(cohorts, {})) }),
+    cohorts,
     positions: {},
     now: startsAt,
     tokens: plan.burst ?? 0,
@@ -68,7 +65,13 @@ export function unlessRefused(error: unknown): undefined {
   throw error;
 }
 
-async function findRivals(ctx: Ctx, db: Queryable, id: number, from: number, to: number): Promise<Rival[]> {
+async function findNearby(
+  ctx: Ctx,
+  db: Queryable,
+  id: number,
+  from: number,
+  to: number,
+): Promise<NearbyCampaign[]> {
   const { caps } = await readSettings(db);
   const windows = caps.map((cap) => (cap.lane === "promotional" ? cap.windowSeconds * 1000 : 0));
   const reach = Math.max(dayMs, ...windows);
@@ -90,26 +93,20 @@ async function findRivals(ctx: Ctx, db: Queryable, id: number, from: number, to:
   const nearest = starts
     .filter(({ at }) => at >= earliest.getTime())
     .toSorted((a, b) => Math.abs(a.at - from) - Math.abs(b.at - from))
-    .slice(0, mostRivals);
+    .slice(0, mostNearby);
 
-  const rivals: Rival[] = [];
+  const nearby: NearbyCampaign[] = [];
   for (const { other, at } of nearest.toSorted((a, b) => a.at - b.at)) {
     const content = other.content ?? (await resolveContent(ctx, db, other.plan).catch(unlessRefused));
     if (!content) continue;
     const { category, channels } = content;
-    rivals.push({
-      id: other.id,
-      name: other.name,
-      at,
-      category,
-      channels,
-      notificationIds: other.notificationIds,
-    });
+    const { name, notificationIds } = other;
+    nearby.push({ id: other.id, name, at, category, channels, notificationIds });
   }
-  return rivals;
+  return nearby;
 }
 
-export async function setStage(ctx: Ctx, tx: Queryable, campaign: Campaign): Promise<Stage> {
+export async function fixBaseline(ctx: Ctx, tx: Queryable, campaign: Campaign): Promise<Baseline> {
   const { id, plan } = campaign;
   const now = ctx.clock.now();
   const start = campaign.startsAt ?? firstStart(plan.schedule, now);
@@ -117,26 +114,23 @@ export async function setStage(ctx: Ctx, tx: Queryable, campaign: Campaign): Pro
   const content = await resolveContent(ctx, tx, plan);
   const { channels } = content;
   const proposal = await proposalOf(ctx, tx, { plan, content });
-  const streams = await takeSnapshot(ctx, tx, campaign, { channels, rehearsal: true, startsAt: from });
-  const review = await recordReview(ctx, tx, id, {
-    purpose: "rehearsed",
-    proposal,
-    people: peopleFixed(id, true),
-  });
+  const cohorts = await takeSnapshot(ctx, tx, campaign, { channels, rehearsal: true, startsAt: from });
+  const people = peopleFixed(id, true);
+  const review = await recordReview(ctx, tx, id, { purpose: "rehearsed", proposal, people });
 
   const { sms } = await readSettings(tx);
   const capacities = capacitiesFor(await watchProviders(tx), content.category, sms.dailyBudget);
   const stretches = channels.map(
-    (channel) => forecastChannel(plan, { streams, startsAt: from }, capacities[channel]).stretches,
+    (channel) => forecastChannel(plan, { cohorts, startsAt: from }, capacities[channel]).stretches,
   );
   const startsAt = stretches[0]?.[0]?.from ?? from;
   const endsAt = Math.max(startsAt, ...stretches.map((each) => each.at(-1)?.to ?? 0));
   return {
     content,
-    streams,
+    cohorts,
     startsAt,
     stretches: Object.fromEntries(channels.map((channel, index) => [channel, stretches[index]])),
-    rivals: await findRivals(ctx, tx, id, startsAt, endsAt),
+    nearby: await findNearby(ctx, tx, id, startsAt, endsAt),
     reviewId: review.id,
     segments: proposal.segments,
   };

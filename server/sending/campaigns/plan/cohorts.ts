@@ -5,7 +5,7 @@ import { recipientZone } from "#server/channels/messages/timing.ts";
 import { sum } from "#server/platform/base/collections.ts";
 
 /** The people of one time zone in one part of the audience. In an A/B test, `main` gets the winner. */
-export interface Stream {
+export interface Cohort {
   key: string;
   part: "test" | "main" | "held_out";
   zone: string;
@@ -14,49 +14,49 @@ export interface Stream {
   opensAt?: number;
 }
 
-/** How many of each stream a channel has taken. */
+/** How many of each cohort a channel has taken. */
 export type Positions = Record<string, number>;
 
-export function sizeOf(streams: Stream[], part?: Stream["part"]): number {
-  return sum(streams.filter((stream) => !part || stream.part === part).map((stream) => stream.size));
+export function sizeOf(cohorts: Cohort[], part?: Cohort["part"]): number {
+  return sum(cohorts.filter((cohort) => !part || cohort.part === part).map((cohort) => cohort.size));
 }
 
-export function leftIn(stream: Stream, positions: Positions): number {
-  return stream.part === "held_out" ? 0 : stream.size - (positions[stream.key] ?? 0);
+export function leftIn(cohort: Cohort, positions: Positions): number {
+  return cohort.part === "held_out" ? 0 : cohort.size - (positions[cohort.key] ?? 0);
 }
 
-export function remaining(streams: Stream[], positions: Positions, part?: Stream["part"]): number {
-  return sum(streams.map((stream) => (!part || stream.part === part ? leftIn(stream, positions) : 0)));
+export function remaining(cohorts: Cohort[], positions: Positions, part?: Cohort["part"]): number {
+  return sum(cohorts.map((cohort) => (!part || cohort.part === part ? leftIn(cohort, positions) : 0)));
 }
 
-/** Lets some streams go from `now`, or from each zone's local time. All are kept in order of opening. */
-export function openStreams(
+/** Lets some cohorts go from `now`, or from each zone's local time. All are kept in order of opening. */
+export function openCohorts(
   plan: Plan,
-  streams: Stream[],
-  which: (stream: Stream) => boolean,
+  cohorts: Cohort[],
+  which: (cohort: Cohort) => boolean,
   now: number,
-): Stream[] {
+): Cohort[] {
   const { schedule } = plan;
   const opening = (zone: string): number =>
     schedule.type === "local" ? localOpening(schedule.at, zone, now) : now;
-  const order = (stream: Stream): number => stream.opensAt ?? Number.MAX_SAFE_INTEGER;
-  return streams
-    .map((stream) => (which(stream) ? { ...stream, opensAt: opening(stream.zone) } : stream))
+  const order = (cohort: Cohort): number => cohort.opensAt ?? Number.MAX_SAFE_INTEGER;
+  return cohorts
+    .map((cohort) => (which(cohort) ? { ...cohort, opensAt: opening(cohort.zone) } : cohort))
     .toSorted((a, b) => order(a) - order(b));
 }
 
-export function openPart(plan: Plan, streams: Stream[], part: Stream["part"], now: number): Stream[] {
-  return openStreams(plan, streams, (stream) => stream.part === part, now);
+export function openPart(plan: Plan, cohorts: Cohort[], part: Cohort["part"], now: number): Cohort[] {
+  return openCohorts(plan, cohorts, (cohort) => cohort.part === part, now);
 }
 
-/** Gives the period in which a stream may next be sent. `now` must never go back from one call to the next. */
-export function timetable(plan: Plan): (stream: Stream, now: number) => Span {
+/** Gives the period in which a cohort may next be sent. `now` must never go back from one call to the next. */
+export function timetable(plan: Plan): (cohort: Cohort, now: number) => Span {
   const { window } = plan;
   const spans = new Map<string, Span>();
-  return (stream, now) => {
-    const from = Math.max(stream.opensAt ?? Infinity, now);
+  return (cohort, now) => {
+    const from = Math.max(cohort.opensAt ?? Infinity, now);
     if (!window || from === Infinity) return { opens: from, closes: Infinity };
-    const zone = window.timeZone === recipientZone ? stream.zone : window.timeZone;
+    const zone = window.timeZone === recipientZone ? cohort.zone : window.timeZone;
     const key = from === now ? zone : `${zone} ${from}`;
     let span = spans.get(key);
     if (!span || span.closes <= from) {
