@@ -1,4 +1,5 @@
 import { type Channel, channelDefinitions } from "#server/channels/registry.ts";
+import { setSpliced, Spliced, textIn } from "#server/channels/messages/spliced.ts";
 import { secretMask } from "#server/platform/text/mask.ts";
 import { isUnsafeLink } from "../links/places.ts";
 import type { Run } from "../liquid/context.ts";
@@ -41,11 +42,11 @@ function compileField(name: string, { format, optional }: Field, source: string)
   const isLine = format === "line" || format === "url";
   const mayBeEmpty = optional || format === "textPart" || source.trim() === "";
   return (run) => {
-    const text = isLine ? oneLine(render(run)) : render(run);
-    if (format === "url" && isUnsafeLink(text))
+    const output = isLine ? new Spliced(oneLine(render(run).text)) : render(run);
+    if (format === "url" && isUnsafeLink(output.text))
       throw new Error(`The ${name} is not a safe address for a link.`);
-    if (mayBeEmpty || /\S/.test(text)) return text;
-    if (run.scope.forgiving) return secretMask;
+    if (mayBeEmpty || output.stretches.some((stretch) => /\S/.test(textIn(stretch)))) return output;
+    if (run.scope.forgiving) return new Spliced(secretMask);
     throw new Error(`The ${name} is empty.`);
   };
 }
@@ -55,14 +56,16 @@ export function compileMessage(channel: Channel, sources: AnyContent): CompiledM
   const renderers = fields.map(({ name, field, source }) => ({
     name,
     optional: field.optional,
+    isBody: field.format === "html" || field.format === "textPart",
     render: compileField(name, field, source),
   }));
   return {
     pickPerson: personPicker(fields.flatMap(({ source }) => tagsIn(source)).join("\n")),
     render(run) {
       const content = { ...sources };
-      for (const { name, optional, render } of renderers) {
-        content[name] = render(run);
+      for (const { name, optional, isBody, render } of renderers) {
+        if (isBody) setSpliced(content, name, render(run));
+        else content[name] = render(run).text;
         if (optional && content[name] === "") delete content[name];
       }
       return content;

@@ -15,6 +15,8 @@ export interface Piece {
   escaped?: boolean;
   /** What a filter that encodes only some characters made of it. A query starts again from `text`. */
   shown?: string;
+  /** It lasts as long as its template, and is in every message that prints it. */
+  isConstant?: true;
   /** How this text was last read. The template's own text is nearly always read the same way again. */
   scan?: Scan;
 }

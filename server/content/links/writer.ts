@@ -1,4 +1,5 @@
 import { decodeHTMLAttribute } from "entities";
+import { Spliced } from "#server/channels/messages/spliced.ts";
 import { secretMask } from "#server/platform/text/mask.ts";
 import type { Budget } from "./budget.ts";
 import { inHtmlText, inPlainText, inUrlField, type Position, scan } from "./markup.ts";
@@ -78,7 +79,7 @@ function extendsLink(outline: string, place: Place, before: string): boolean {
  * in it, so it makes no difference which tags wrote the link.
  */
 export class Writer {
-  output = "";
+  readonly output = new Spliced();
   private position: Position;
   /** The end of what has been written in this position, as a reader or a browser will see it. */
   private recent = "";
@@ -123,7 +124,7 @@ export class Writer {
     const { to, tail, continues } = piece.scan;
     this.position = to;
     this.recent = continues ? this.recent + tail : tail;
-    this.output += piece.text;
+    this.output.add(piece.isConstant ? piece : piece.text);
     this.afterBase = false;
   }
 
@@ -174,7 +175,7 @@ export class Writer {
 
   private append({ escaped }: Piece, text: string, isInLink: boolean): void {
     const asked = escaped && (this.isVariable || (this.format === "text" && !isInLink && !holdsLink(text)));
-    this.output += asked || (this.format === "html" && !this.isVariable) ? escapeHtml(text) : text;
+    this.output.add(asked || (this.format === "html" && !this.isVariable) ? escapeHtml(text) : text);
     this.recent += text;
     this.afterBase = false;
   }
@@ -264,5 +265,5 @@ export function textOf(part: Part, format: Format, budget: Budget): string {
     first && "text" in first && /^\/[^\s<]*$/.test(first.text) && holdsQuery.test(outlineOf(piecesOf(part)));
   const writer = new Writer(isRelativeLink ? "url" : format === "html" ? "html" : "text", budget, true);
   writer.write(part, { next: "" });
-  return writer.output;
+  return writer.output.text;
 }

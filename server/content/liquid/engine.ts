@@ -9,6 +9,7 @@ import {
   TypeGuards,
 } from "liquidjs";
 import type { Scope } from "../definition/version.ts";
+import { Spliced } from "#server/channels/messages/spliced.ts";
 import { secretMask } from "#server/platform/text/mask.ts";
 import type { Format } from "../links/writer.ts";
 import { Budget } from "../links/budget.ts";
@@ -54,7 +55,7 @@ export function reasonOf(error: unknown): string {
   return (error as Error).message.replace(/, line:\d+, col:\d+$/, "");
 }
 
-export type Renderer = (run: Run) => string;
+export type Renderer = (run: Run) => Spliced;
 
 function runTag(tag: Template, printer: Printer): void {
   try {
@@ -69,7 +70,7 @@ function runTag(tag: Template, printer: Printer): void {
 export function compileLiquid(source: string, format: Format): Renderer {
   const parts = parseLiquid(source);
   if (parts.every((part) => part instanceof Passage)) {
-    const constant = parts.map(({ piece }) => piece.text).join("");
+    const constant = new Spliced({ text: parts.map(({ piece }) => piece.text).join("") });
     return () => constant;
   }
   return (run) => {

@@ -27,9 +27,9 @@ function merged(part: Part, text: string, { format, budget }: MessageContext): P
   // Writing them also refuses a value that would lead a link astray.
   const writer = new Writer(isHtml ? "html" : format === "textPart" ? format : "text", budget);
   writer.write(part, { next: "" });
-  if (isHtml) return { text: writer.output, kind: "markup" };
+  if (isHtml) return { text: writer.output.text, kind: "markup" };
   // What was escaped stays so, since a later `raw` relies on it.
-  return { text: format === "html" ? text : writer.output, kind: "value" };
+  return { text: format === "html" ? text : writer.output.text, kind: "value" };
 }
 
 export function trace(part: Part, context: MessageContext): Traced {

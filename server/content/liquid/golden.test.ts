@@ -38,8 +38,8 @@ const stock = new Liquid({ strictFilters: true, templates: {}, timezoneOffset: 0
 
 function classify(sample: Case): string {
   const scope = { recipient: {}, data: {}, now: new Date(), ...sample.data } as Scope;
-  const outcome = attempt(() =>
-    compileLiquid(sample.template, "text")({ scope, locale: "en", budget: new Budget() }),
+  const outcome = attempt(
+    () => compileLiquid(sample.template, "text")({ scope, locale: "en", budget: new Budget() }).text,
   );
   if (passes(sample, outcome)) return "same";
   if (sample.templates) return "readsFiles";

@@ -59,7 +59,7 @@ export class FieldPrinter extends Printer {
   add(part: Part, length: number, spot: Spot): void {
     requireRoom(length);
     this.writer.write(part, spot);
-    requireRoom(this.writer.output.length);
+    requireRoom(this.writer.output.text.length);
   }
 }
 

@@ -64,7 +64,7 @@ export class Passage implements Template {
 
   constructor(token: Token, text: string) {
     this.token = token;
-    this.piece = { text, kind: "markup" };
+    this.piece = { text, kind: "markup", isConstant: true };
   }
 
   render(_context: Context, emitter: Emitter): void {

@@ -1,13 +1,18 @@
+import { randomUUID } from "node:crypto";
 import { decodeHTML, decodeHTMLAttribute, escapeUTF8 } from "entities";
 import { LRUCache } from "lru-cache";
 import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
 import type { Links } from "#server/audience/consent/links.ts";
+import { narrowing, oncePerConstant, Spliced, type Stretch } from "#server/channels/messages/spliced.ts";
 import type { Content } from "#server/channels/registry.ts";
 import type { TrackingOptions } from "./options.ts";
 import { deliveryToken, destinationToken } from "./tokens.ts";
 
 /** A link, an area of an image map, or one of the VML shapes that Outlook is given as buttons. */
-const anchor = /<(?:a|area|v:[a-z]+)\s[^<>"']*(?:(?:"[^"]*"|'[^']*')[^<>"']*){0,50}>/gi;
+const anchorStart = /<(?:a|area|v:[a-z]+)\s[^<>"']*(?:(?:"[^"]*"|'[^']*')[^<>"']*){0,50}/.source;
+const anchor = new RegExp(`${anchorStart}>`, "gi");
+/** A link's tag that goes on after this text, or a VML shape, which depends on the email's other links. */
+const dependsOnTheRest = new RegExp(`${anchorStart}(?:"[^"]*|'[^']*)?$|<v:`, "i");
 const attribute = /([^\s=<>"'/]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?/g;
 
 const utmTags = ["source", "medium", "campaign", "content", "term"] as const;
@@ -66,9 +71,13 @@ const knownLinks = perContext(
     }),
 );
 
+function lastButOneEndTag(html: string): number {
+  return html.lastIndexOf("</", html.lastIndexOf("</") - 1);
+}
+
 /** Before `</body>`, if the email ends with it. */
 function pixelPosition(html: string): number {
-  const bodyEnd = html.lastIndexOf("</", html.lastIndexOf("</") - 1);
+  const bodyEnd = lastButOneEndTag(html);
   return html.slice(bodyEnd, bodyEnd + 6).toLowerCase() === "</body" ? bodyEnd : html.length;
 }
 
@@ -164,10 +173,9 @@ export function linkAddresses(ctx: Ctx, html: string, tracking: Tracking): strin
   });
 }
 
-/** Adds the open pixel, counted links and UTM tags to one email. The same input always gives the same output. */
-export function addTracking(ctx: Ctx, html: string, { deliveryId, links, options, only }: Tracking): string {
-  if (!options.opens && !options.clicks && !options.utm) return html;
-  const delivery = deliveryToken(ctx, deliveryId);
+/** Counts and tags the links in some HTML, and gives it up to the end of the last link, and then the rest. */
+function withLinks(ctx: Ctx, html: string, tracking: Tracking, delivery: string): [string, string] {
+  const { links, options, only } = tracking;
   let exempt: Set<string> | undefined;
 
   function rewrite(tag: string): string {
@@ -179,7 +187,6 @@ export function addTracking(ctx: Ctx, html: string, { deliveryId, links, options
     return link.before + href + link.after;
   }
 
-  // Joined with `+`, the pieces are copied only once, when the email is sent.
   let tracked = "";
   let done = 0;
   if (options.clicks || options.utm) {
@@ -187,9 +194,61 @@ export function addTracking(ctx: Ctx, html: string, { deliveryId, links, options
     for (let found; (found = anchor.exec(html)); done = anchor.lastIndex)
       tracked += html.slice(done, found.index) + rewrite(found[0]);
   }
-  const rest = html.slice(done);
-  if (!options.opens) return tracked + rest;
+  return [tracked, html.slice(done)];
+}
+
+/** Cuts after tags. The last two end tags of a constant are left out of it, since the pixel may go between them. */
+const betweenTags = narrowing((text) => [
+  text.indexOf(">") + 1,
+  text.lastIndexOf(">", lastButOneEndTag(text) - 1) + 1,
+]);
+const standsAlone = oncePerConstant((html) => !dependsOnTheRest.test(html));
+
+const constantTrackers = perContext(
+  () => new LRUCache<string, (constant: Stretch) => Stretch[]>({ max: 20 }),
+);
+
+/** Tracks a constant for everyone, and gives what stands around the delivery's token. */
+function constantTracker(ctx: Ctx, tracking: Tracking): (constant: Stretch) => Stretch[] {
+  const { clicks, utm } = tracking.options;
+  const variety = utm ? JSON.stringify([clicks, utm]) : String(clicks);
+  let tracker = constantTrackers(ctx).get(variety);
+  if (!tracker) {
+    const token = randomUUID();
+    tracker = oncePerConstant((html) =>
+      withLinks(ctx, html, tracking, token)
+        .join("")
+        .split(token)
+        .map((text) => ({ text })),
+    );
+    constantTrackers(ctx).set(variety, tracker);
+  }
+  return tracker;
+}
+
+/** Adds the open pixel, counted links and UTM tags to one email. The same input always gives the same output. */
+export function addTracking(ctx: Ctx, html: Spliced, tracking: Tracking): Spliced {
+  const { deliveryId, options, only } = tracking;
+  if (!options.opens && !options.clicks && !options.utm) return html;
+  const delivery = deliveryToken(ctx, deliveryId);
+  const cut = betweenTags(html);
+  const stretches = !only && cut.length > 1 && cut.every(standsAlone) ? cut : [html.text];
+  const tracked = new Spliced();
+  let rest = "";
+  for (const stretch of stretches) {
+    tracked.add(rest);
+    let linked = (rest = "");
+    if (typeof stretch === "string") [linked, rest] = withLinks(ctx, stretch, tracking, delivery);
+    else {
+      for (const [index, around] of constantTracker(ctx, tracking)(stretch).entries()) {
+        if (index > 0) tracked.add(delivery);
+        tracked.add(around);
+      }
+    }
+    tracked.add(linked);
+  }
   const at = pixelPosition(rest);
   const pixel = `<img src="${ctx.config.url}/t/o/${delivery}" width="1" height="1" alt="" style="display:block;border:0">`;
-  return tracked + rest.slice(0, at) + pixel + rest.slice(at);
+  tracked.add(options.opens ? rest.slice(0, at) + pixel + rest.slice(at) : rest);
+  return tracked;
 }

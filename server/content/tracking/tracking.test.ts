@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { expect, it } from "vitest";
 import { runUntilIdle } from "#worker/testing.ts";
 import { getCampaign } from "#server/sending/campaigns/manage/campaigns.ts";
@@ -9,6 +10,8 @@ import { browser, putEmail, testShop, trackedPaths } from "#server/sending/campa
 import { sendNotification } from "#server/sending/notifications/accept.ts";
 import { testContext } from "#server/platform/runtime/testing.ts";
 import { testApi } from "#server/testing.ts";
+import { Spliced } from "#server/channels/messages/spliced.ts";
+import { anySpliced } from "#server/channels/messages/testing.ts";
 import type { TrackingOptions } from "./options.ts";
 import { addTracking, linkAddresses } from "./rewrite.ts";
 
@@ -33,15 +36,36 @@ it("makes a link of an address in the text, where a click must be noticed", asyn
     expect(link(untouched)).toBe(untouched);
 });
 
+it("tracks a spliced email as it would the whole text", async () => {
+  const ctx = await testContext();
+  const url = "https://shop.example/a?b=1";
+  const tags = [`<a href="${url}">`, `<a data-no-track href='${url}'>`, `<v:rect href="${url}">`, "</a>"];
+  const scraps = ["<a ", `href="${url}"`, "<", ">", '"', "'", links.unsubscribe, "</body>", "</html>"];
+  const words = [...tags, ...scraps, `<p><a href="${url}">Some words to read</a></p><p>And more</p>`];
+  const utm = fc.constantFrom(undefined, { source: "a" }, { source: "b" });
+  const options = fc.record({ opens: fc.boolean(), clicks: fc.boolean(), utm });
+  fc.assert(
+    fc.property(anySpliced(words), fc.array(options, { minLength: 3, maxLength: 3 }), (html, choices) => {
+      for (const [index, chosen] of choices.entries()) {
+        const tracking = { deliveryId: `dlv_1_${index}`, links, options: chosen };
+        expect(addTracking(ctx, html, tracking).text).toBe(
+          addTracking(ctx, new Spliced(html.text), tracking).text,
+        );
+      }
+    }),
+    { seed: 19, numRuns: 3000 },
+  );
+});
+
 it("lands each link exactly where its author pointed it, and nowhere else", async () => {
   const ctx = await testContext();
   const api = testApi(ctx);
   const track = (html: string, options: Partial<TrackingOptions> = {}): string =>
-    addTracking(ctx, html, {
+    addTracking(ctx, new Spliced(html), {
       deliveryId: "dlv_1_1",
       links,
       options: { opens: false, clicks: true, ...options },
-    });
+    }).text;
   const pathIn = (html: string): string => /\/t\/c\/[^"]+/.exec(html)?.[0] ?? "";
   const landing = async (html: string): Promise<string | null> =>
     (await api("GET", pathIn(html))).headers.get("location");

@@ -3,6 +3,7 @@ import { unexpired } from "./expiry.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { linksFor } from "#server/audience/consent/links.ts";
 import type { Envelope, Message } from "#server/channels/adapter/adapter.ts";
+import { setSpliced, splicedOf } from "#server/channels/messages/spliced.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
 import type { Settings } from "#server/workspace/settings/schema.ts";
 import type { CompiledVersion, RecipientValues, Rendering } from "#server/content/definition/version.ts";
@@ -96,6 +97,6 @@ export function compose(ctx: Ctx, draft: Draft, { tracking, render }: ComposeOpt
     email.text = trackText(ctx, email, plan);
     email.html = linkAddresses(ctx, email.html, plan);
   }
-  email.html = addTracking(ctx, email.html, plan);
+  setSpliced(email, "html", addTracking(ctx, splicedOf(email, "html"), plan));
   return { content: email, envelope };
 }

@@ -13,7 +13,7 @@ it.each(formats)(
         expect(printingOf(liquidFor(printing))).toEqual(printing);
         const scope = { data: {}, recipient: {} } as Scope;
         expect(
-          compileLiquid(liquidFor(printing), "text")({ scope, locale: "en", budget: new Budget() }),
+          compileLiquid(liquidFor(printing), "text")({ scope, locale: "en", budget: new Budget() }).text,
         ).toBe(fallback);
       }
       const required = { ...plainPrinting(path), format: value };

@@ -1,3 +1,5 @@
+import { oncePerConstant, type Spliced, type Stretch } from "../../../messages/spliced.ts";
+
 // Bodies are broken into lines inside one reused buffer. Joining the lines as strings left so much for the
 // garbage collector that it cost more than the rest of a send.
 
@@ -29,32 +31,79 @@ export function base64Body(encoded: string): string {
   return `Content-Transfer-Encoding: base64\r\n${room.toString("latin1", 0, stop) || "\r\n"}`;
 }
 
-/** `text` is ASCII, and its bytes are in `room` from `start`. Undefined if a line is too long. */
-function sevenBitBody(text: string, room: Buffer, start: number): string | undefined {
+const withLineFeeds = (text: string): string =>
+  text.includes("\r") ? text.replaceAll(/\r\n?/g, "\n") : text;
+
+/** A stretch as it travels in seven bits. It may start and end in the middle of a line. */
+interface Lines {
+  wire: string;
+  firstLength: number;
+  /** Undefined if it has no line break. */
+  lastLength: number | undefined;
+}
+
+/** False for what is not ASCII, or has a line that is too long. */
+const linesOf = oncePerConstant((given): Lines | false => {
+  if (given.includes(boundaryMark)) return false;
+  if (!/[^ -~]/.test(given)) return { wire: given, firstLength: given.length, lastLength: undefined };
+  const text = withLineFeeds(given);
+  // The lines grow into the space before the text, by at most one byte for each of its own.
+  const start = text.length + 3;
+  const room = roomFor(start + 3 * text.length);
+  if (room.write(text, start) !== text.length || text.includes("\0")) return false;
   let end = 0;
   for (let at = 0; at <= text.length;) {
     const found = text.indexOf("\n", at);
     const stop = found < 0 ? text.length : found;
-    if (stop - at > maxLine) return undefined;
-    room[end++] = carriageReturn;
-    room[end++] = lineFeed;
-    // SMTP ends a message at a lone dot, so a leading one is doubled.
-    if (text.charCodeAt(at) === dot) room[end++] = dot;
+    if (stop - at > maxLine) return false;
+    if (at > 0) {
+      room[end++] = carriageReturn;
+      room[end++] = lineFeed;
+      // SMTP ends a message at a lone dot, so a leading one is doubled.
+      if (text.charCodeAt(at) === dot) room[end++] = dot;
+    }
     room.copyWithin(end, start + at, start + stop);
     end += stop - at;
     at = stop + 1;
   }
-  return `Content-Transfer-Encoding: 7bit\r\n${room.toString("latin1", 0, end)}`;
+  const wire = room.toString("latin1", 0, end);
+  const first = text.indexOf("\n");
+  return first < 0
+    ? { wire, firstLength: text.length, lastLength: undefined }
+    : { wire, firstLength: first, lastLength: text.length - 1 - text.lastIndexOf("\n") };
+});
+
+function sevenBitBody(stretches: Stretch[]): string | undefined {
+  let body = "Content-Transfer-Encoding: 7bit\r\n\r\n";
+  let column = 0;
+  for (const stretch of stretches) {
+    const lines = linesOf(stretch);
+    if (!lines || column + lines.firstLength > maxLine) return undefined;
+    body += column === 0 && lines.wire.startsWith(".") ? `.${lines.wire}` : lines.wire;
+    column = lines.lastLength ?? column + lines.firstLength;
+  }
+  return body;
 }
 
+const utf8Of = oncePerConstant((text) => Buffer.from(withLineFeeds(text)));
+
+function base64Of(stretches: Stretch[], length: number): string {
+  const room = roomFor(3 * length);
+  let end = 0;
+  for (const stretch of stretches)
+    end +=
+      typeof stretch === "string" ? room.write(withLineFeeds(stretch), end) : utf8Of(stretch).copy(room, end);
+  return room.toString("base64", 0, end);
+}
+
+/** It cannot share a line break, a character or the boundary's mark with its neighbour. */
+const standsAlone = oncePerConstant(
+  (text) =>
+    !text.startsWith("_") && !/(?:[\r\uD800-\uDBFF]|=_[a-z]*)$/.test(text.slice(-boundaryMark.length)),
+);
+
 /** Plain ASCII travels as it is, and anything else as base64. */
-export function textBody(given: string): string {
-  const text = given.includes("\r") ? given.replaceAll(/\r\n?/g, "\n") : given;
-  // The lines grow into the space before the text, by at most one byte for each of its own.
-  const start = text.length + 3;
-  const room = roomFor(start + 3 * text.length);
-  const bytes = room.write(text, start);
-  const ascii = bytes === text.length && !text.includes("\0") && !text.includes(boundaryMark);
-  if (!ascii) return base64Body(room.toString("base64", start, start + bytes));
-  return sevenBitBody(text, room, start) ?? base64Body(Buffer.from(text, "latin1").toString("base64"));
+export function textBody({ text, stretches: given }: Spliced): string {
+  const stretches = given.every(standsAlone) ? given : [text];
+  return sevenBitBody(stretches) ?? base64Body(base64Of(stretches, text.length));
 }

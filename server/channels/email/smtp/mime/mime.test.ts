@@ -3,6 +3,9 @@ import PostalMime, { type Email } from "postal-mime";
 import { expect, it } from "vitest";
 import type { Message } from "../../../adapter/adapter.ts";
 import { sampleMessage, testNow } from "../../../testing.ts";
+import { Spliced } from "../../../messages/spliced.ts";
+import { anySpliced } from "../../../messages/testing.ts";
+import { textBody } from "./encoding.ts";
 import { composeMail, type Mail } from "./mime.ts";
 import type { EmailContent } from "../../definition.ts";
 
@@ -34,6 +37,16 @@ const anyText = fc
 
 const lines = (text = ""): string => text.replaceAll(/\r\n?/g, "\n").trimEnd();
 const words = (text = ""): string => text.replaceAll(/[ \t\r\n]+/g, " ");
+
+it("encodes a spliced body as it would the whole text", () => {
+  const ascii = [...lineTricks, "--=_belfry", "=", "_", "=_bel", "fry", "x".repeat(40), "y".repeat(495)];
+  fc.assert(
+    fc.property(fc.oneof(anySpliced(ascii), anySpliced([...ascii, ...awkwardText])), (text) => {
+      expect(textBody(text)).toBe(textBody(new Spliced(text.text)));
+    }),
+    { seed: 19, numRuns: 5000 },
+  );
+});
 
 it("is read back exactly by another parser, whatever the text", async () => {
   const message = fc.record({ subject: anyText, text: anyText, html: anyText, note: anyText });

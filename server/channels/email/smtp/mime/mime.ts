@@ -3,6 +3,7 @@ import { buildHeaderValue, detectMimeType, encodeWord, foldLines } from "nodemai
 import MimeNode from "nodemailer/lib/mime-node";
 import type { Attachment, Message, Outcome } from "../../../adapter/adapter.ts";
 import { formatMailbox, parseMailbox, parseMailboxes } from "../../../messages/mailbox.ts";
+import { type Spliced, splicedOf } from "../../../messages/spliced.ts";
 import type { SmtpConfig } from "../account/config.ts";
 import { base64Body, boundaryMark, maxLine, textBody } from "./encoding.ts";
 import { proofHeader, taggedAddress } from "./proof.ts";
@@ -93,7 +94,7 @@ const lists = new LRUCache<string, string[]>({
 
 const joined = (list: Party[]): string => list.map(({ encoded }) => encoded).join(",\r\n ");
 
-function textPart(type: string, text: string): string {
+function textPart(type: string, text: Spliced): string {
   return `Content-Type: ${type}; charset=utf-8\r\n${textBody(text)}`;
 }
 
@@ -103,13 +104,23 @@ function multipart(subtype: string, boundary: string, parts: string[]): string {
   return `${whole}\r\n--${boundary}--`;
 }
 
-function body({ content: { text, html }, envelope }: Message<EmailContent>): string {
-  const parts = [textPart("text/plain", text), textPart("text/html", html)];
-  const both = multipart("alternative", alternative, text ? parts : parts.slice(1));
+function body({ content, envelope }: Message<EmailContent>): string {
+  const parts = [textPart("text/html", splicedOf(content, "html"))];
+  if (content.text) parts.unshift(textPart("text/plain", splicedOf(content, "text")));
+  const both = multipart("alternative", alternative, parts);
   const attachments = envelope?.attachments ?? [];
   return attachments.length > 0
     ? multipart("mixed", mixed, [both, ...attachments.map(attachmentPart)])
     : both;
+}
+
+let lastDate = { second: Number.NaN, header: "" };
+
+function dateHeader(now: Date): string {
+  const second = Math.floor(now.getTime() / 1000);
+  if (second !== lastDate.second)
+    lastDate = { second, header: `Date: ${now.toUTCString().slice(0, -3)}+0000\r\n` };
+  return lastDate.header;
 }
 
 const refused = (detail: string): Outcome => ({ kind: "rejected", detail, fault: "certain" });
@@ -140,7 +151,7 @@ export function composeMail(
   if (cc.length > 0) head += `Cc: ${joined(cc)}\r\n`;
   if (replies.length > 0) head += `Reply-To: ${joined(replies)}\r\n`;
   head += `Message-ID: <${message.deliveryId}${from.address.slice(from.address.lastIndexOf("@"))}>\r\n`;
-  head += `Date: ${now.toUTCString().slice(0, -3)}+0000\r\n`;
+  head += dateHeader(now);
   head += header("Subject", content.subject) + header("X-Trace-Id", message.traceId);
   head += `${proofHeader}: ${proof}\r\n`;
   for (const [name, value] of Object.entries(envelope.headers ?? {})) {

@@ -6,7 +6,7 @@ import { limitsConnections, sessionIsSpent } from "./limits.ts";
 import type { Mail } from "../mime/mime.ts";
 import type { Neighbour, Neighbours } from "./neighbours.ts";
 import { SmtpSession } from "./session.ts";
-import { type Refusal, sendData, sendEnvelope } from "./transaction.ts";
+import { type Refusal, sendEnvelope, verdictOf } from "./transaction.ts";
 import { isOverdue, type Job, type Result, tooBusy, Waiting } from "./waiting.ts";
 
 const idleMs = 60_000;
@@ -212,7 +212,8 @@ export class SmtpPool implements Neighbour {
       cancel?.();
       if (Array.isArray(answer)) {
         job.impatience?.left();
-        verdict = sendData(session, job.mail, answer).then((outcome) => {
+        verdict = session.ask(job.mail.data()).then((reply) => {
+          const outcome = verdictOf(session, job.mail, reply, answer);
           if (outcome.kind === "accepted" || outcome.kind === "in_doubt") this.finish(job, outcome);
           else this.refused(line, job, used, { outcome, stale: sessionIsSpent(outcome.detail) });
         });

@@ -52,13 +52,28 @@ export class SmtpSession {
     this.socket.off("data", this.onData);
   }
 
-  /** Everything asked in one turn of the event loop leaves in one write. */
-  ask(text: string): Promise<Reply> {
-    if (this.loss) return Promise.resolve(this.loss);
+  /** Everything told in one turn of the event loop leaves in one write. */
+  private tell(text: string, onReply: (reply: Reply) => void): void {
+    if (this.loss) return onReply(this.loss);
     if (this.awaiting.length === 0) this.deadline.refresh();
     if (!this.output) process.nextTick(this.flush);
     this.output += text;
-    return new Promise((resolve) => this.awaiting.push(resolve));
+    this.awaiting.push(onReply);
+  }
+
+  ask(text: string): Promise<Reply> {
+    return new Promise((resolve) => this.tell(text, resolve));
+  }
+
+  /** Sends the commands without waiting between them. */
+  askAll(commands: string[]): Promise<Reply[]> {
+    return new Promise((resolve) => {
+      const replies: Reply[] = [];
+      const onReply = (reply: Reply): void => {
+        if (replies.push(reply) === commands.length) resolve(replies);
+      };
+      for (const command of commands) this.tell(command, onReply);
+    });
   }
 
   quit(): void {
@@ -90,12 +105,16 @@ export class SmtpSession {
   }
 
   private read(text: string): void {
-    const lines = (this.input + text).split("\n");
-    this.input = lines.pop() ?? "";
-    for (const line of lines) {
+    const input = this.input + text;
+    const awaited = this.awaiting.length;
+    let at = 0;
+    for (let end; (end = input.indexOf("\n", at)) >= 0; at = end + 1) {
+      const line = input.slice(at, end);
       if (line[3] === "-") this.earlierLines += line;
       else if (line.trim()) this.answer(Number(line.slice(0, 3)), line);
     }
+    this.input = input.slice(at);
+    if (this.alive && this.awaiting.length < awaited) this.deadline.refresh();
     if (this.input.length + this.earlierLines.length > maxReplyLength) this.end("the reply had no end");
   }
 
@@ -103,7 +122,6 @@ export class SmtpSession {
     const resolve = code >= 200 && code < 600 ? this.awaiting.shift() : undefined;
     const text = this.earlierLines + line;
     this.earlierLines = "";
-    this.deadline.refresh();
     resolve?.({ code, text: code < 400 ? text : Buffer.from(text, "latin1").toString() });
     if (!resolve || code === 421) this.end("the server ended the session");
   }

@@ -47,11 +47,10 @@ export async function sendEnvelope(session: SmtpSession, mail: Mail): Promise<Re
     ...mail.to.map((to) => `RCPT TO:<${to}>\r\n`),
     "DATA\r\n",
   ];
-  const replies = await (session.pipelining
-    ? Promise.all(commands.map((command) => session.ask(command)))
-    : askInTurn(session, commands));
-
+  const replies = await (session.pipelining ? session.askAll(commands) : askInTurn(session, commands));
   const last = replies.at(-1) as Reply;
+  if (last.code === 354 && session.alive && replies.every(isPositive)) return [];
+
   const refused = replies.find((reply, index) => !isPositive(reply) && (index < 2 || reply === last));
   const fits = replies.slice(1, mail.to.length + 1).findIndex(({ text }) => limitsRecipients(text));
   if (fits > 0 && replies.slice(0, 2).every(isPositive)) {
@@ -73,8 +72,8 @@ export async function sendEnvelope(session: SmtpSession, mail: Mail): Promise<Re
   };
 }
 
-export async function sendData(session: SmtpSession, mail: Mail, lost: LostCopy[]): Promise<Outcome> {
-  const reply = await session.ask(mail.data());
+/** What the reply to a message's data means. */
+export function verdictOf(session: SmtpSession, mail: Mail, reply: Reply, lost: LostCopy[]): Outcome {
   if (reply.code >= 400) return outcomeOfRefusal("message", reply, mail);
   if (reply.code >= 200 && reply.code < 300)
     return {
