@@ -15,7 +15,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Conditions } from "#server/providers/routing/conditions.ts";
 import type { Dispatcher } from "#server/providers/routing/dispatcher.ts";
 import { makeMessage } from "./messages.ts";
-import { requestKeyOf } from "./requests.ts";
+import { hasRequestKey } from "./requests.ts";
 
 /** The request that is in doubt, exactly as it was, if its provider still knows the key and all may still be sent. */
 function repeatOf(
@@ -58,7 +58,7 @@ function repeatOf(
   }
   if (!members.every((member) => "message" in member))
     return members.map((member) => ("message" in member ? { candidate: member.candidate } : member));
-  return requestKeyOf(members) === key ? { provider, members, key, repeat: true } : undefined;
+  return hasRequestKey(members, key) ? { provider, members, key, repeat: true } : undefined;
 }
 
 /** Plans the candidates whose last call is in doubt at a provider that deduplicates, and leaves the rest `afresh`. */

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { channelDefinitions } from "#server/channels/registry.ts";
+import { crc32 } from "node:zlib";
 import { rateOf, type WatchedProvider } from "#server/providers/health/health.ts";
 import { chunks, groupBy, sum } from "#server/platform/base/collections.ts";
 import type { Adapter } from "#server/channels/adapter/adapter.ts";
@@ -40,18 +41,28 @@ export function unitsOf({ provider, members }: Request): number {
   return channelDefinitions[provider.channel].billedBySegment ? segmentsOf(members) : members.length;
 }
 
-/**
- * The idempotency key is a hash of the request itself. The same request therefore always has the same key, a
- * changed one never reuses it, and a request made again from the ledger can be shown to be unchanged.
- */
-export function requestKeyOf(members: Member[]): string {
+function keyOf(members: Member[], digestOf: (parts: string[]) => string[]): string {
   const hash = createHash("sha256");
   for (const { delivery, message } of members) {
     const { deliveryId, to, content, envelope } = message;
     const parts = Object.values(content).map(String);
     const lengths = parts.map((part) => part.length);
     hash.update(JSON.stringify([deliveryId, delivery.keyGeneration, to, envelope, lengths]));
-    for (const part of parts) hash.update(part);
+    for (const part of digestOf(parts)) hash.update(part);
   }
   return hash.digest("base64url").slice(0, 32);
+}
+
+/**
+ * The idempotency key is a hash of the request itself, with checksums in place of each message's content. The same
+ * request therefore always has the same key, a changed one has another, and a request made again from the ledger can
+ * be shown to be unchanged.
+ */
+export function requestKeyOf(members: Member[]): string {
+  return keyOf(members, (parts) => [parts.map((part) => crc32(part)).join()]);
+}
+
+/** A request that version 0.1.0 left in doubt has a key that was made from the whole content. */
+export function hasRequestKey(members: Member[], key: string): boolean {
+  return key === requestKeyOf(members) || key === keyOf(members, (parts) => parts);
 }

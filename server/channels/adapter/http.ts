@@ -1,13 +1,15 @@
-import http, { type ClientRequest, type IncomingHttpHeaders, type OutgoingHttpHeaders } from "node:http";
-import https from "node:https";
-import { TLSSocket } from "node:tls";
+import type { IncomingHttpHeaders, OutgoingHttpHeaders } from "node:http";
+import type { LookupFunction } from "node:net";
+import { unescape } from "node:querystring";
+import { LRUCache } from "lru-cache";
+import type { Dispatcher, Pool } from "undici";
 import type { Outcome } from "./adapter.ts";
 import { startDeadline } from "./deadline.ts";
 import { faultIn, rejected, type Rejection } from "./rejections.ts";
 
 const maxAnswerBytes = 1_000_000;
 /** Shorter than providers keep an idle connection, since a reset on a reused one leaves a send in doubt. */
-const idleMs = 25_000;
+const usualIdleMs = 25_000;
 
 export interface Answer {
   status: number;
@@ -48,49 +50,67 @@ export function noAnswer(left: boolean, cause: string): NoAnswer {
     : { kind: "transient", detail: `Could not connect: ${cause}.` };
 }
 
+/** Of a header that is repeated, the first counts. */
+function headersOf(namesAndValues: Buffer[]): IncomingHttpHeaders {
+  const headers: IncomingHttpHeaders = {};
+  for (let at = 0; at < namesAndValues.length; at += 2)
+    headers[(namesAndValues[at] as Buffer).toString("latin1").toLowerCase()] ??=
+      namesAndValues[at + 1]?.toString("latin1");
+  return headers;
+}
+
+const causes: Record<string, string> = {
+  UND_ERR_SOCKET: "connection lost",
+  UND_ERR_CONNECT_TIMEOUT: "timed out",
+};
+
 /**
  * Follows a request to its end or its deadline, and never rejects. The SDKs' own errors cannot say whether a
  * request had left, drop the answer's headers, and may hold credentials, so adapters classify from this.
  */
-export function follow(
-  request: ClientRequest,
+function follow(
+  pool: Pool,
+  request: Dispatcher.DispatchOptions,
   timeoutSeconds: number,
   impatient?: boolean,
 ): Promise<Exchange> {
   return new Promise((resolve) => {
     const chunks: Buffer[] = [];
     let head: Pick<Answer, "status" | "headers"> | undefined;
-    let connected = false;
+    /** It is known from the moment that the request is written. */
+    let abort: (() => void) | undefined;
+    let abandoned = false;
     let bytes = 0;
 
     function settle(cause: string): void {
       deadline.clear();
-      if (head) resolve(answerOf(head.status, head.headers, chunks));
-      else resolve(noAnswer(connected, cause));
+      resolve(head ? answerOf(head.status, head.headers, chunks) : noAnswer(abort !== undefined, cause));
     }
     function abandon(cause: string): void {
+      abandoned = true;
       settle(cause);
-      request.destroy();
+      abort?.();
     }
     const deadline = startDeadline(timeoutSeconds, impatient, abandon);
-    function onConnected(): void {
-      connected = true;
-      deadline.left();
-    }
 
-    request.once("socket", (socket) => {
-      if (!request.reusedSocket)
-        socket.once(socket instanceof TLSSocket ? "secureConnect" : "connect", onConnected);
-      else if (socket.writable) onConnected();
-    });
-    request.on("error", (error: NodeJS.ErrnoException) => settle(error.code ?? "connection lost"));
-    request.prependOnceListener("response", (response) => {
-      head = { status: response.statusCode ?? 0, headers: { ...response.headers } };
-      response.on("data", (chunk: Buffer) => {
+    pool.dispatch(request, {
+      onConnect(given) {
+        // The caller has been told that it never left.
+        if (abandoned) return given();
+        abort = given;
+        deadline.left();
+      },
+      onHeaders(status, namesAndValues) {
+        if (status >= 200) head = { status, headers: headersOf(namesAndValues) };
+        return true;
+      },
+      onData(chunk) {
         if ((bytes += chunk.length) > maxAnswerBytes) abandon("answer too long");
         else chunks.push(chunk);
-      });
-      response.once("close", () => settle("connection lost"));
+        return true;
+      },
+      onComplete: () => settle("connection lost"),
+      onError: ({ code = "connection lost" }: NodeJS.ErrnoException) => settle(causes[code] ?? code),
     });
   });
 }
@@ -98,29 +118,63 @@ export function follow(
 export interface HttpClient {
   /** One request: no retry and no redirect. `impatient` is that of the message that it carries. */
   request(
-    method: string,
+    method: Dispatcher.HttpMethod,
     url: string,
     headers: OutgoingHttpHeaders,
-    body?: string,
+    body?: string | Buffer,
     impatient?: boolean,
   ): Promise<Exchange>;
-  post(url: string, headers: OutgoingHttpHeaders, body: string, impatient?: boolean): Promise<Exchange>;
+  post(
+    url: string,
+    headers: OutgoingHttpHeaders,
+    body: string | Buffer,
+    impatient?: boolean,
+  ): Promise<Exchange>;
   close(): Promise<void>;
 }
 
-export function createHttpClient(baseUrl: string, timeoutSeconds: number): HttpClient {
-  const transport = new URL(baseUrl).protocol === "https:" ? https : http;
-  const agent = new transport.Agent({ keepAlive: true, timeout: idleMs });
-  const request: HttpClient["request"] = (method, url, headers, body, impatient) => {
-    const outgoing = transport.request(url, { method, headers, agent });
-    const exchange = follow(outgoing, timeoutSeconds, impatient);
-    outgoing.end(body === undefined ? undefined : Buffer.from(body));
-    return exchange;
+/** An address may hold a user name and a password. */
+function withLogin(headers: OutgoingHttpHeaders, { username, password }: URL): OutgoingHttpHeaders {
+  if (!username && !password) return headers;
+  const login = Buffer.from(unescape(`${username}:${password}`)).toString("base64");
+  return { authorization: `Basic ${login}`, ...headers };
+}
+
+export function createHttpClient(
+  timeoutSeconds: number,
+  { idleMs = usualIdleMs, lookup }: { idleMs?: number; lookup?: LookupFunction } = {},
+): HttpClient {
+  // A request costs undici less than half of what it costs node:http. It is large, so only those who call load it.
+  const loading = import("undici");
+  const options: Pool.Options = {
+    connect: { lookup, timeout: timeoutSeconds * 1000 },
+    keepAliveTimeout: idleMs,
+    keepAliveMaxTimeout: idleMs,
+    headersTimeout: 0,
+    bodyTimeout: 0,
+  };
+  const pools = new LRUCache<string, Pool>({
+    max: 200,
+    dispose: (pool, _origin, reason) => void (reason === "evict" ? pool.close() : pool.destroy()),
+  });
+
+  const request: HttpClient["request"] = async (method, address, given, body, impatient) => {
+    const undici = await loading;
+    const url = new URL(address);
+    let pool = pools.get(url.origin);
+    if (!pool) pools.set(url.origin, (pool = new undici.Pool(url.origin, options)));
+    const headers = withLogin(given, url) as IncomingHttpHeaders;
+    return follow(
+      pool,
+      { method, path: url.pathname + url.search, headers, body },
+      timeoutSeconds,
+      impatient,
+    );
   };
   return {
     request,
     post: (...rest) => request("POST", ...rest),
-    close: () => Promise.resolve(agent.destroy()),
+    close: () => loading.then(() => pools.clear()),
   };
 }
 

@@ -1,5 +1,6 @@
 import { groupBy } from "#server/platform/base/collections.ts";
 import type { Message } from "../adapter/adapter.ts";
+import { oncePerConstant, splicedOf, type Stretch } from "../messages/spliced.ts";
 import type { EmailContent } from "./definition.ts";
 
 // SendGrid and SES take one body for a whole batch, with tags that they replace for each person. Belfry has already
@@ -38,23 +39,43 @@ interface Cut {
   text: string[];
 }
 
+const splitterAt = (separator: string): ((stretch: Stretch) => string[]) =>
+  oncePerConstant((text) => (text.includes(separator) ? text.split(separator) : [text]));
+const splitters = { html: splitterAt(separators.html), text: splitterAt(separators.text) };
+
+/** The pieces that come from one constant are the very same strings for everyone, and so are quick to compare. */
+function piecesOf({ content }: Email, part: "html" | "text"): string[] {
+  const pieces = [""];
+  const splitter = splitters[part];
+  for (const stretch of splicedOf(content, part).stretches) {
+    const split = splitter(stretch);
+    pieces[pieces.length - 1] += split[0] ?? "";
+    for (let at = 1; at < split.length; at++) pieces.push(split[at] as string);
+  }
+  return pieces;
+}
+
 function cut(message: Email): Cut {
-  const { html, text } = message.content;
-  return { message, html: html.split(separators.html), text: text.split(separators.text) };
+  return { message, html: piecesOf(message, "html"), text: piecesOf(message, "text") };
 }
 
 function share(cuts: Cut[], { open, close }: Substitution): SharedBody {
   const values = cuts.map((): Record<string, string> => ({}));
   let tags = 0;
-  const frame = (part: "html" | "text"): string =>
-    (cuts[0]?.[part] ?? [])
-      .map((piece, at) => {
-        if (cuts.every((one) => one[part][at] === piece)) return piece;
-        const name = `v${tags++}`;
-        for (const [index, own] of values.entries()) own[name] = cuts[index]?.[part][at] ?? "";
-        return open + name + close;
-      })
-      .join(separators[part]);
+  function frame(part: "html" | "text"): string {
+    const everyone = cuts.map((one) => one[part]);
+    const [first = []] = everyone;
+    const differs = first.map(() => false);
+    for (const pieces of everyone)
+      for (let at = 0; at < first.length; at++) differs[at] ||= pieces[at] !== first[at];
+    const framed = first.map((piece, at) => {
+      if (!differs[at]) return piece;
+      const name = `v${tags++}`;
+      for (const [index, own] of values.entries()) own[name] = everyone[index]?.[at] ?? "";
+      return open + name + close;
+    });
+    return framed.join(separators[part]);
+  }
   return { html: frame("html"), text: frame("text"), values };
 }
 

@@ -76,7 +76,7 @@ export function connectGateway(
   { ctx, providerKey }: Host,
 ): Connection<SmsContent | Notice> {
   const { secret, webhookSecret = "", messageIdPath } = config;
-  const http = createHttpClient(config.url, config.timeoutSeconds);
+  const http = createHttpClient(config.timeoutSeconds);
   const secrets = secretsOf(config);
   const urlOf = urlTemplate(config.url);
   const bodyOf = config.body ? formats[config.format].compile(config.body) : undefined;

@@ -62,7 +62,8 @@ export function compileMessage(channel: Channel, sources: AnyContent): CompiledM
   return {
     pickPerson: personPicker(fields.flatMap(({ source }) => tagsIn(source)).join("\n")),
     render(run) {
-      const content = { ...sources };
+      // A copy made by spreading gets a shape of its own when it gains a property, which slows all who read it.
+      const content = Object.assign({}, sources);
       for (const { name, optional, isBody, render } of renderers) {
         if (isBody) setSpliced(content, name, render(run));
         else content[name] = render(run).text;

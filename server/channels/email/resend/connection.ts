@@ -10,10 +10,29 @@ import {
   traceparent,
 } from "../../adapter/http.ts";
 import { formatMailbox, parseMailbox, parseMailboxes } from "../../messages/mailbox.ts";
+import { oncePerConstant, type Spliced, splicedOf } from "../../messages/spliced.ts";
 import { oneLine } from "../envelope.ts";
 import type { ResendConfig } from "./adapter.ts";
 import { outcomesOf } from "./answers.ts";
 import type { EmailContent } from "../definition.ts";
+
+const escaped = oncePerConstant((text) =>
+  /[^ !#-[\]-~]/.test(text) ? JSON.stringify(text).slice(1, -1) : text,
+);
+/** What the SDK is given in place of a body. Nothing else in a request is a number. */
+const standIn = 0 as never;
+
+/** Puts the bodies into a request. Escaping each one whole would cost more than all the rest of its send. */
+function withBodies(json: string, bodies: Spliced[]): string {
+  const [first = "", ...rest] = json.split(/(?<="(?:html|text)":)0/);
+  let whole = first;
+  for (const [index, { stretches }] of bodies.entries()) {
+    whole += '"';
+    for (const stretch of stretches) whole += escaped(stretch);
+    whole += `"${rest[index]}`;
+  }
+  return whole;
+}
 
 /** The SDK builds each request and we carry it: its own `fetch` reports every network failure alike. */
 class Client extends Resend {
@@ -26,13 +45,13 @@ class Client extends Resend {
 
   override async fetchRequest<Data>(
     path: string,
-    options: { headers?: Headers; body?: string; impatient?: boolean } = {},
+    options: { headers?: Headers; body?: string; bodies?: Spliced[]; impatient?: boolean } = {},
   ): Promise<Response<Data>> {
     const headers = Object.fromEntries(options.headers ?? []);
     const exchange = await this.http.post(
       this.baseUrl + path,
       headers,
-      options.body ?? "",
+      withBodies(options.body ?? "", options.bodies ?? []),
       options.impatient,
     );
     return { data: exchange as Data, error: null, headers: null };
@@ -66,8 +85,8 @@ function toEmail(message: Message<EmailContent>, defaultFrom: string): CreateBat
     bcc: listOf(envelope.bcc),
     replyTo: replyTo ? repliesOf(replyTo) : undefined,
     subject: oneLine(content.subject),
-    html: content.html,
-    text: content.text,
+    html: standIn,
+    text: standIn,
     headers: headers.length > 0 ? Object.fromEntries(headers) : undefined,
     // They come back in every event.
     tags: [
@@ -79,14 +98,18 @@ function toEmail(message: Message<EmailContent>, defaultFrom: string): CreateBat
 
 export function connectResend(config: ResendConfig): Connection<EmailContent> {
   const baseUrl = config.baseUrl ?? "https://api.resend.com";
-  const http = createHttpClient(baseUrl, config.timeoutSeconds);
+  const http = createHttpClient(config.timeoutSeconds);
   const client = new Client(config.apiKey, baseUrl, http);
 
   async function request(messages: Message<EmailContent>[], idempotencyKey?: string): Promise<unknown> {
     const first = messages[0] as Message<EmailContent>;
     const headers = { traceparent: traceparent(first.traceId) };
+    const bodies = messages.flatMap(({ content }) => [
+      splicedOf(content, "html"),
+      splicedOf(content, "text"),
+    ]);
     // The SDK hands the options that it does not know on to `fetchRequest`.
-    const options = { idempotencyKey, headers, impatient: isImpatient(messages) };
+    const options = { idempotencyKey, headers, bodies, impatient: isImpatient(messages) };
     if (messages.length === 1) {
       const attachments = first.envelope?.attachments?.length ? first.envelope.attachments : undefined;
       return (await client.emails.send({ ...toEmail(first, config.from), attachments }, options)).data;

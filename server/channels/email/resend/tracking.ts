@@ -48,7 +48,7 @@ export async function examineTracking(
   senders: string[],
 ): Promise<Finding[]> {
   const baseUrl = config.baseUrl ?? resendApi;
-  const http = createHttpClient(baseUrl, config.timeoutSeconds);
+  const http = createHttpClient(config.timeoutSeconds);
   // Resend refuses a request that has no User-Agent.
   const headers = { authorization: `Bearer ${config.apiKey}`, "user-agent": "belfry" };
   const get: Get = (path) => http.request("GET", baseUrl + path, headers);

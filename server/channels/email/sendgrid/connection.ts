@@ -55,7 +55,7 @@ export function outcomeOf(answer: Answer): Outcome {
 
 export function connectSendgrid(config: SendgridConfig): Connection<EmailContent> {
   const baseUrl = config.baseUrl ?? "https://api.sendgrid.com";
-  const http = createHttpClient(baseUrl, config.timeoutSeconds);
+  const http = createHttpClient(config.timeoutSeconds);
   return {
     async send(messages) {
       const headers = {

@@ -24,7 +24,7 @@ const isDenied = (outcome: Outcome | undefined): outcome is Outcome & { detail: 
 export function connectSes(config: SesConfig, { ctx, providerKey }: Host): Connection<EmailContent> {
   const { region, accessKeyId, secretAccessKey } = config;
   const baseUrl = config.baseUrl ?? awsOrigin("email", region);
-  const http = createHttpClient(baseUrl, config.timeoutSeconds);
+  const http = createHttpClient(config.timeoutSeconds);
   let bulkDeniedUntil = 0;
 
   async function request(messages: Email[]): Promise<Outcome[]> {

@@ -52,7 +52,7 @@ export function isCertificateUrl(url: string, origin: string): boolean {
 
 /** While SNS is out of reach the answer is 503, so that it tries again. */
 async function download(url: string): Promise<string> {
-  const http = createHttpClient(url, timeoutSeconds);
+  const http = createHttpClient(timeoutSeconds);
   const answer = await http.request("GET", url, {}).finally(() => http.close());
   if (isAnswer(answer) && answer.status === 200) return answer.text;
   if (isAnswer(answer) && answer.status < 500 && answer.status !== 429) throw badSignature();

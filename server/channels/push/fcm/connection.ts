@@ -47,7 +47,7 @@ function toFcm(
 export function connectFcm(config: FcmConfig, clock: Clock): Connection<Notice> {
   const { serviceAccount, timeoutSeconds } = config;
   const baseUrl = config.baseUrl ?? "https://fcm.googleapis.com";
-  const http = createHttpClient(baseUrl, timeoutSeconds);
+  const http = createHttpClient(timeoutSeconds);
   const tokenUrl = `${config.baseUrl ?? "https://oauth2.googleapis.com"}/token`;
   const tokens = accessTokens(serviceAccount, tokenUrl, http, clock);
   const sendUrl = `${baseUrl}/v1/projects/${serviceAccount.project_id}/messages:send`;

@@ -30,7 +30,7 @@ export function callbackUrl(
 export function connectTwilio(config: TwilioConfig, ctx: Ctx, providerKey: string): Connection<SmsContent> {
   const { accountSid, authToken, from, messagingServiceSid } = config;
   const baseUrl = config.baseUrl ?? twilioApi;
-  const http = createHttpClient(baseUrl, config.timeoutSeconds);
+  const http = createHttpClient(config.timeoutSeconds);
   const basic = Buffer.from(`${accountSid}:${authToken}`).toString("base64");
   const hook = callbackUrl(ctx.config.url, providerKey, config.baseUrl);
   const sendUrl = `${baseUrl}/2010-04-01/Accounts/${accountSid}/Messages.json`;

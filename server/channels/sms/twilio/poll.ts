@@ -1,8 +1,6 @@
-import http from "node:http";
-import https from "node:https";
 import { z } from "zod";
 import type { ProviderEvent, SentMessage } from "../../adapter/adapter.ts";
-import { follow, isAnswer } from "../../adapter/http.ts";
+import { createHttpClient, isAnswer } from "../../adapter/http.ts";
 import type { TwilioConfig } from "./adapter.ts";
 import { twilioApi } from "./connection.ts";
 import { eventOfStatus } from "./webhook.ts";
@@ -15,8 +13,9 @@ export async function pollTwilio(
   now: Date,
 ): Promise<ProviderEvent | undefined> {
   const url = `${baseUrl}/2010-04-01/Accounts/${accountSid}/Messages/${encodeURIComponent(sent.providerMessageId)}.json`;
-  const request = (url.startsWith("https:") ? https : http).get(url, { auth: `${accountSid}:${authToken}` });
-  const exchange = await follow(request, timeoutSeconds);
+  const http = createHttpClient(timeoutSeconds);
+  const authorization = `Basic ${Buffer.from(`${accountSid}:${authToken}`).toString("base64")}`;
+  const exchange = await http.request("GET", url, { authorization }).finally(() => http.close());
   const message =
     isAnswer(exchange) && exchange.status === 200 && messageSchema.safeParse(exchange.json).data;
   return message ? eventOfStatus(sent, message.status, message.error_code ?? 0, now) : undefined;
