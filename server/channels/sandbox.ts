@@ -18,5 +18,5 @@ export const sandboxAdapter: Adapter<z.output<typeof configSchema>> = {
   configSchema,
   batchSize: 250,
   connect: ({ channel }, { ctx }) =>
-    Promise.resolve(storingConnection(ctx, (messages) => keepInSandbox(ctx, channel, messages))),
+    storingConnection(ctx, (messages) => keepInSandbox(ctx, channel, messages)),
 };

@@ -1,5 +1,5 @@
-import { getSmsUsage } from "#server/providers/sms-budget/usage.ts";
-import { getAllowList } from "#server/providers/staging/status.ts";
+import { getSmsUsage } from "#server/providers/sms-budget/budget.ts";
+import { getAllowList } from "#server/providers/staging/store.ts";
 import { type Route, route } from "#server/workspace/requests/route.ts";
 import { settingsSchema } from "#server/workspace/settings/schema.ts";
 import { getSettings, updateSettings } from "#server/workspace/settings/settings.ts";

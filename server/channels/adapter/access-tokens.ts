@@ -4,6 +4,7 @@ import type { Outcome } from "./adapter.ts";
 import { afterSeconds, secondsToLeave } from "./deadline.ts";
 import { toDetail } from "./detail.ts";
 import { type Answer, type Exchange, isAnswer } from "./http.ts";
+import { misconfigured } from "./outcomes.ts";
 
 // OAuth 2.0 access tokens (RFC 6749), whatever the grant.
 
@@ -29,7 +30,7 @@ function refusalOf({ status, json }: Answer, secrets: (string | undefined)[]): N
   const { error = "", error_description: description = "" } = refusalSchema.parse(json);
   const detail = toDetail(`No access token: ${status} ${error} ${description}`, secrets);
   const refused = status >= 300 && status < 500 && status !== 408 && status !== 429;
-  return refused ? { kind: "misconfigured", detail, scope: "provider" } : { kind: "transient", detail };
+  return refused ? misconfigured("provider", detail) : { kind: "transient", detail };
 }
 
 /** Reads a token endpoint's answer to a request that held these `secrets`. */

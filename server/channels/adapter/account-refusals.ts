@@ -1,9 +1,10 @@
 import type { Outcome } from "./adapter.ts";
 import { anyOf, wordsOf } from "./wording.ts";
+import { misconfigured, quotaSpent, throttled } from "./outcomes.ts";
 
 // What email services and relays say when they refuse our account or our sender, and not the recipient.
 
-const quotaSpent = anyOf(
+const overQuota = anyOf(
   /(?:daily|monthly)\b.{0,40}\b(?:quota|limit)|(?:quota|limit)\b.{0,30}\b(?:per|a|this|for the) (?:day|month)/,
   /submissionquotaexceeded\w*|(?:sending|submission|relay|outgoing|outbound) (?:\w+ )?quota/,
   /credits? (?:exceeded|exhausted)|(?:not enough|insufficient|out of|no more) credits?/,
@@ -36,9 +37,9 @@ const senderRefused = anyOf(
 /** Undefined if the words do not blame our account or our sender. */
 export function accountRefusal(detail: string): Outcome | undefined {
   const words = wordsOf(detail);
-  if (quotaSpent.test(words)) return { kind: "throttled", detail, scope: "provider", quota: true };
-  if (rateExceeded.test(words)) return { kind: "throttled", detail, scope: "provider" };
-  if (accountStopped.test(words)) return { kind: "misconfigured", detail, scope: "provider" };
+  if (overQuota.test(words)) return quotaSpent(detail);
+  if (rateExceeded.test(words)) return throttled("provider", detail);
+  if (accountStopped.test(words)) return misconfigured("provider", detail);
   // A template or a send may name its own sender, and a trial account may write to some people.
-  return senderRefused.test(words) ? { kind: "misconfigured", detail, scope: "recipient" } : undefined;
+  return senderRefused.test(words) ? misconfigured("recipient", detail) : undefined;
 }

@@ -128,6 +128,9 @@ export interface ProviderEvent {
   detail?: string;
 }
 
+/** What an event says, apart from which delivery it concerns and when. */
+export type Meaning = Pick<ProviderEvent, "type" | "detail" | "soft" | "refusal" | "recipient">;
+
 /** An event that has lost our id. Its delivery is found by its address and time. */
 export interface UnlinkedEvent extends Omit<ProviderEvent, "deliveryId"> {
   deliveryId?: undefined;
@@ -195,7 +198,7 @@ export interface Adapter<Config = unknown, Content = AnyContent> {
   /** How long the provider remembers a `requestKey`, if it does. */
   deduplicates?: { forMs: number };
   /** Imports the SDK on first use, so that a process pays only for the providers it calls. */
-  connect(config: Config, host: Host): Promise<Connection<Content>>;
+  connect(config: Config, host: Host): Connection<Content> | Promise<Connection<Content>>;
   /** What the provider will tell us, as it is configured. Analytics says "not reported" of the rest. */
   reports?(config: Config): ProviderEvent["type"][];
   /** Its reports can hold a `refusal`. */
@@ -203,7 +206,7 @@ export interface Adapter<Config = unknown, Content = AnyContent> {
   /** Where in the provider's own console our webhook address goes. */
   webhookHelp?: string;
   /** Throws an `unauthorized` error unless the request is rightly signed. */
-  readWebhook?(config: Config, request: WebhookRequest, now: Date, host: Host): Promise<Webhook>;
+  readWebhook?(config: Config, request: WebhookRequest, now: Date, host: Host): Webhook | Promise<Webhook>;
   /** Asks what became of a message whose webhook has not come. Undefined if there is no answer. It never throws. */
   poll?(config: Config, sent: SentMessage, now: Date): Promise<ProviderEvent | undefined>;
   /** Asks the provider about settings of its own that would harm mail from these domains. It never throws. */

@@ -6,12 +6,14 @@ export function isLoopback(host: string): boolean {
   return /^(?:localhost|127(?:\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
 }
 
-/** A key as pasted: the space around it is dropped, and what is left must fit in a header. */
+/** Text that has this pattern once the space around it is dropped. */
+export function matching(pattern: RegExp, error: string): z.ZodString {
+  return z.string().trim().regex(pattern, error);
+}
+
+/** A key as pasted, which must fit in a header. */
 export const tokenSchema = (): z.ZodString =>
-  z
-    .string()
-    .trim()
-    .regex(/^[!-~]{1,2000}$/, "Paste the value alone, with no spaces.");
+  matching(/^[!-~]{1,2000}$/, "Paste the value alone, with no spaces.");
 
 /** A check from a function that says what is wrong with a text. */
 export function refusing(problemOf: (text: string) => string | undefined): z.core.$ZodCheck<string> {

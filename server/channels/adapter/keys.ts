@@ -1,4 +1,5 @@
-import { createPrivateKey, createPublicKey, type KeyObject } from "node:crypto";
+import { createPrivateKey, createPublicKey, type KeyObject, sign } from "node:crypto";
+import { unlessThrows } from "#server/platform/base/errors.ts";
 
 /** A key as people paste it: with or without its PEM lines, and with its line breaks lost or spelled `\n`. */
 export function derOf(pasted: string): Buffer {
@@ -7,13 +8,19 @@ export function derOf(pasted: string): Buffer {
 
 export function readP256Key(kind: "public" | "private", pasted: string): KeyObject | undefined {
   const der = derOf(pasted);
-  try {
-    const key =
-      kind === "public"
-        ? createPublicKey({ key: der, format: "der", type: "spki" })
-        : createPrivateKey({ key: der, format: "der", type: "pkcs8" });
-    return key.asymmetricKeyDetails?.namedCurve === "prime256v1" ? key : undefined;
-  } catch {
-    return undefined;
-  }
+  const key = unlessThrows(() =>
+    kind === "public"
+      ? createPublicKey({ key: der, format: "der", type: "spki" })
+      : createPrivateKey({ key: der, format: "der", type: "pkcs8" }),
+  );
+  return key?.asymmetricKeyDetails?.namedCurve === "prime256v1" ? key : undefined;
+}
+
+const encode = (value: unknown): string => Buffer.from(JSON.stringify(value)).toString("base64url");
+
+/** RS256 with an RSA key, and ES256 with a P-256 one. */
+export function signJwt(header: object, claims: object, key: KeyObject): string {
+  const unsigned = `${encode(header)}.${encode(claims)}`;
+  const signature = sign("sha256", Buffer.from(unsigned), { key, dsaEncoding: "ieee-p1363" });
+  return `${unsigned}.${signature.toString("base64url")}`;
 }

@@ -1,5 +1,19 @@
 import type { Outcome, SendResult } from "./adapter.ts";
 
+type Scope = "provider" | "recipient";
+
+export function misconfigured(scope: Scope, detail: string): Extract<Outcome, { kind: "misconfigured" }> {
+  return { kind: "misconfigured", detail, scope };
+}
+
+export function throttled(scope: Scope, detail: string, afterMs?: number): Outcome {
+  return { kind: "throttled", detail, scope, afterMs };
+}
+
+export function quotaSpent(detail: string, afterMs?: number): Outcome {
+  return { kind: "throttled", detail, scope: "provider", afterMs, quota: true };
+}
+
 /** One answer for a whole request. If one member may be the cause of a refusal, a retry parts them. */
 export function forAll(count: number, outcome: Outcome): Outcome[] {
   const ofOne =

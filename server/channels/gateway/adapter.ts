@@ -11,7 +11,7 @@ export const gatewayAdapter: Adapter<GatewayConfig, SmsContent | Notice> = {
   configSchema,
   platform: "http",
   batchSize: 1,
-  connect: (config, host) => Promise.resolve(connectGateway(config, host)),
+  connect: connectGateway,
   reports: ({ webhookSecret, deadAddressWhen }) => [
     ...(webhookSecret ? (["delivered"] as const) : []),
     ...(deadAddressWhen ? (["bounced"] as const) : []),
@@ -20,5 +20,5 @@ export const gatewayAdapter: Adapter<GatewayConfig, SmsContent | Notice> = {
   webhookHelp:
     "Have the gateway POST its reports here, with the webhook secret as a bearer token or as ?secret=. If it takes a callback address with each message, put {{ callbackUrl }} in the body instead.",
   readWebhook: (config, request, now, { providerKey }) =>
-    Promise.resolve().then(() => readGatewayWebhook(config, request, now, providerKey)),
+    readGatewayWebhook(config, request, now, providerKey),
 };

@@ -3,7 +3,7 @@ import { timeoutField, tokenSchema } from "../adapter/common-fields.ts";
 import { field } from "../adapter/fields.ts";
 import { parseJson } from "../adapter/http.ts";
 import { conditionPattern, pathPattern, tidyRule } from "./rules.ts";
-import { jsonTemplate, namesIn, placeholders, type Values } from "./template.ts";
+import { jsonTemplate, linesOf, namesIn, placeholders, type Values } from "./template.ts";
 
 const inHeaders = ["deliveryId", "traceId", "secret"];
 
@@ -14,14 +14,8 @@ function using(allowed: readonly string[]): (source: string, check: z.Refinement
   };
 }
 
-const lines = (text: string): string[] =>
-  text
-    .split(/[\r\n]+/)
-    .map((line) => line.trim())
-    .filter(Boolean);
-
 export function headersIn(text = ""): [name: string, value: string][] {
-  return lines(text).map((line) => {
+  return linesOf(text).map((line) => {
     const colon = line.indexOf(":");
     return [line.slice(0, colon).trim().toLowerCase(), line.slice(colon + 1).trim()];
   });
@@ -40,7 +34,7 @@ const headersSchema = z
           .join("\n"),
   )
   .refine(
-    (text) => text.length <= 8000 && lines(text).every((line) => /^[\w-]+ *: *[!-~][ -~]*$/.test(line)),
+    (text) => text.length <= 8000 && linesOf(text).every((line) => /^[\w-]+ *: *[!-~][ -~]*$/.test(line)),
     "Write each header on its own line, as Name: value.",
   )
   .refine(
@@ -74,9 +68,7 @@ const condition = (): z.ZodString =>
 
 const shape = {
   channel: field(z.enum(["sms", "push"]), { label: "Channel" }),
-  method: field(z.enum(["POST", "PUT", "GET"]).default("POST"), {
-    label: "Method",
-  }),
+  method: field(z.enum(["POST", "PUT", "GET"]).default("POST"), { label: "Method" }),
   url: field(urlSchema, {
     label: "Address",
     example: "https://gateway.example/v1/messages",

@@ -34,15 +34,10 @@ export function readAnswer(answer: Answer, path: string): string | undefined {
 export function holds(answer: Answer, condition: string): boolean {
   const at = condition.indexOf("=");
   const found = readAnswer(answer, condition.slice(0, at).trim())?.toLowerCase();
-  return condition
-    .slice(at + 1)
+  const values = condition.slice(at + 1).toLowerCase();
+  return values
     .split(",")
-    .map((value) =>
-      value
-        .trim()
-        .replaceAll(/^["']|["']$/g, "")
-        .toLowerCase(),
-    )
+    .map((value) => value.trim().replaceAll(/^["']|["']$/g, ""))
     .some((value) =>
       value.endsWith("*") ? found?.startsWith(value.slice(0, -1)) : value && found === value,
     );

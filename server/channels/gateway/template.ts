@@ -59,17 +59,14 @@ export function urlTemplate(source: string): Template {
   return compile(source, () => inUrl);
 }
 
+/** Those that are not blank, without the space around them. */
+export function linesOf(text: string): string[] {
+  return text.split(/[\r\n]+/).flatMap((line) => line.trim() || []);
+}
+
 /** Its fields are parted by `&` or by line breaks. In what was typed, a plus is a plus and a space a space. */
 export function formTemplate(source: string): Template {
-  const typed = partsOf(
-    source
-      .trim()
-      .split(/\r?\n/)
-      .map((line) => line.trim())
-      .filter(Boolean)
-      .join("&"),
-  );
-  const encoded = typed.map((part, index) =>
+  const encoded = partsOf(linesOf(source).join("&")).map((part, index) =>
     index % 2 === 1 ? `{{${part}}}` : part.replaceAll(/%(?![\da-f]{2})|[^%&=]+/gi, (text) => inUrl(text)),
   );
   return urlTemplate(encoded.join(""));

@@ -1,5 +1,5 @@
 import { createHash, createHmac, timingSafeEqual } from "node:crypto";
-import type { LateRefusal, ProviderEvent, Webhook, WebhookRequest } from "../adapter/adapter.ts";
+import type { LateRefusal, Meaning, ProviderEvent, Webhook, WebhookRequest } from "../adapter/adapter.ts";
 import { parseJson } from "../adapter/http.ts";
 import { badSignature } from "../adapter/signatures.ts";
 import type { GatewayConfig } from "./config.ts";
@@ -29,30 +29,14 @@ const digest = (text: string): Buffer => createHash("sha256").update(text).diges
 const same = (given: string | null | undefined, expected: string): boolean =>
   timingSafeEqual(digest(given ?? ""), digest(expected));
 
-function eventOf(
-  config: GatewayConfig,
-  report: unknown,
-  deliveryId: string | undefined,
-  at: Date,
-  providerKey: string,
-): ProviderEvent[] {
-  const status = valueAt(report, config.reportStatusPath)?.trim().toLowerCase() ?? "";
-  const said = statuses.find(([, words]) => words.test(status))?.[0];
-  if (!said || !deliveryId) return [];
-  if (said === "accepted" || said === "delivered") return [{ deliveryId, key: said, type: said, at }];
+function meaningOf({ channel, reportStatusPath }: GatewayConfig, report: unknown): Meaning | undefined {
+  const status = valueAt(report, reportStatusPath)?.trim().toLowerCase() ?? "";
+  const type = statuses.find(([, words]) => words.test(status))?.[0];
+  if (!type || type === "accepted" || type === "delivered") return type && { type };
+  const detail = `The gateway reports it ${status}`;
   // A device is removed only on the answer to a send, which shows that it has not been registered again since.
-  const type = config.channel === "push" ? "failed" : said;
-  // One delivery may fail at two gateways.
-  const event = {
-    deliveryId,
-    key: `${providerKey}:${type}`,
-    type,
-    at,
-    detail: `The gateway reports it ${status}`,
-  };
-  return [
-    config.channel === "sms" && type === "failed" && status !== "expired" ? { ...event, refusal } : event,
-  ];
+  if (channel === "push") return { type: "failed", detail };
+  return type === "failed" && status !== "expired" ? { type, detail, refusal } : { type, detail };
 }
 
 function replyOf(report: unknown): NonNullable<Webhook["replies"]> {
@@ -73,9 +57,18 @@ export function readGatewayWebhook(
   const body = request.body.toString();
   const reports = [parseJson(body) ?? Object.fromEntries([...query, ...new URLSearchParams(body)])].flat();
 
+  function eventOf(report: unknown, deliveryId: string | undefined): ProviderEvent[] {
+    const meaning = meaningOf(config, report);
+    if (!meaning || !deliveryId) return [];
+    const { type } = meaning;
+    // One delivery may fail at two gateways.
+    const key = type === "accepted" || type === "delivered" ? type : `${providerKey}:${type}`;
+    return [{ deliveryId, key, at: now, ...meaning }];
+  }
+
   const proven = query.get("delivery");
   if (proven && same(query.get("proof"), proofOf(webhookSecret, proven))) {
-    return { events: reports.flatMap((report) => eventOf(config, report, proven, now, providerKey)) };
+    return { events: reports.flatMap((report) => eventOf(report, proven)) };
   }
   const bearer = /^bearer +(.*)/i.exec(request.headers.get("authorization") ?? "")?.[1];
   if (!same(bearer, webhookSecret) && !same(query.get("secret"), webhookSecret)) throw badSignature();
@@ -84,9 +77,7 @@ export function readGatewayWebhook(
       valueAt(report, reportIdPath) === undefined && valueAt(report, reportStatusPath) === undefined,
   );
   return {
-    events: reports.flatMap((report) =>
-      eventOf(config, report, valueAt(report, reportIdPath), now, providerKey),
-    ),
+    events: reports.flatMap((report) => eventOf(report, valueAt(report, reportIdPath))),
     replies: config.channel === "sms" ? replies.flatMap(replyOf) : undefined,
   };
 }

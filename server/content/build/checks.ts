@@ -9,7 +9,7 @@ import {
   TypeGuards,
   Value,
 } from "liquidjs";
-import { checkFlows } from "./flow-checks.ts";
+import { checkFlows, errorAt } from "./flow-checks.ts";
 import type { FieldProblem } from "#server/platform/base/errors.ts";
 import { listProblem, senderProblem } from "#server/channels/messages/mailbox.ts";
 import type { Brand, Definition, EmailDefinition, Problem } from "../definition/definition.ts";
@@ -38,6 +38,8 @@ interface Finding {
   offset?: number;
 }
 
+const mistake = (message: string, offset?: number): Finding => ({ severity: "error", message, offset });
+
 /** By the characters on either side of where Liquid stopped reading. */
 const usualSlips: [RegExp, string][] = [
   [/[“”„‘’«»]/, `Use straight quotes, as in "there".`],
@@ -55,13 +57,13 @@ function explain(error: LiquidError): string {
 }
 
 /** A field's Liquid, or why it cannot be read. */
-export function parseField({ name, source }: Field): Template[] | Finding {
+function parseField({ name, source }: Field): Template[] | Finding {
   const isCondition = name.endsWith(".showIf") && source.trim() !== "";
   try {
     return parseLiquid(isCondition ? `{% if ${source} %}{% endif %}` : source);
   } catch (error) {
     if (!LiquidError.is(error)) throw error;
-    return { severity: "error", offset: error.token.begin, message: explain(error) };
+    return mistake(explain(error), error.token.begin);
   }
 }
 
@@ -73,16 +75,12 @@ function lacksOperator({ initial: { postfix } }: Value): boolean {
 /** What Liquid lets pass, and then quietly does the wrong thing with. */
 function slipsIn(templates: Template[], inLoop: boolean): Finding[] {
   return templates.flatMap((template): Finding[] => {
-    const slip = (message: string): Finding[] => [
-      { severity: "error", offset: template.token.begin, message },
-    ];
-    if (!inLoop && (template instanceof BreakTag || template instanceof ContinueTag)) {
-      return slip("This belongs inside a loop.");
-    }
+    const { begin } = template.token;
+    if (!inLoop && (template instanceof BreakTag || template instanceof ContinueTag))
+      return [mistake("This belongs inside a loop.", begin)];
     if ([...(template.arguments?.() ?? [])].some((value) => value instanceof Value && lacksOperator(value))) {
-      return slip(
-        'Something is missing between these words. Write a name with spaces as data["first name"].',
-      );
+      const advice = 'Write a name with spaces as data["first name"].';
+      return [mistake(`Something is missing between these words. ${advice}`, begin)];
     }
     const isLoop = template instanceof ForTag || template instanceof TablerowTag;
     return template.children ? slipsIn(toValueSync(template.children(false, true)), inLoop || isLoop) : [];
@@ -95,20 +93,16 @@ interface Around {
   hasDigest: boolean;
 }
 
-function checkUse(
-  { path, token, needed }: Use,
-  { channel }: Field,
-  { assigned, hasDigest }: Around,
-): Finding[] {
+function checkUse({ path, token, needed }: Use, { channel }: Field, around: Around): Finding[] {
   const [root = "", field] = path.map(String);
   const name = pathText(path);
   const fields = knownFields[root];
   const offset = token.begin;
   const severity = needed === "never" ? "warning" : "error";
-  if (root === "data" || assigned.has(root)) return [];
-  if (root === "digest" && !hasDigest) {
+  if (root === "data" || around.assigned.has(root)) return [];
+  if (root === "digest" && !around.hasDigest) {
     const message = `This template has no digest, so there is no ${name}. Turn the digest on, or use data.`;
-    return [{ severity: "error", offset, message }];
+    return [mistake(message, offset)];
   }
   if (!fields) {
     const message = `There is no variable "${root}". Did you mean data.${name} or recipient.attributes.${name}?`;
@@ -132,26 +126,25 @@ function checkField(field: Field, around: Around): Finding[] {
     const required = own
       ? !own.optional && !own.mayBeBlank
       : mustHaveText.test(name) || (isBlockLink && blockType === "button");
-    return required ? [{ severity: "error", message: "This is empty." }] : [];
+    return required ? [mistake("This is empty.")] : [];
   }
   if (/(^|\.)(url|src)$/.test(name) && isUnsafeLink(source)) {
-    return [{ severity: "error", message: "This is not a safe address for a link." }];
+    return [mistake("This is not a safe address for a link.")];
   }
   if ((isBlockLink || name.endsWith(".src")) && !/^\s*([a-z][\w+.-]*:|\{[{%])/i.test(source)) {
-    return [{ severity: "error", message: "Use a whole address, such as https://example.com/offer." }];
+    return [mistake("Use a whole address, such as https://example.com/offer.")];
   }
   const encodedAt = source.search(/%7B%7B(%20|\+)*(data|recipient|links)\./i);
   if (encodedAt !== -1) {
     const message =
       "This variable has been percent-encoded, so it would not be filled in. Write it as {{ … }}.";
-    return [{ severity: "error", offset: encodedAt, message }];
+    return [mistake(message, encodedAt)];
   }
-  const foreign = foreignTagsIn(source).map(({ tag, offset }): Finding => ({
-    severity: "error",
-    offset,
-    message: `${tag} is another tool's merge tag. Write Liquid, such as {{ recipient.name }} or {{ links.unsubscribe }}.`,
-  }));
-  if (foreign.length > 0) return foreign;
+  const foreign = foreignTagsIn(source);
+  if (foreign.length > 0) {
+    const advice = "Write Liquid, such as {{ recipient.name }} or {{ links.unsubscribe }}.";
+    return foreign.map(({ tag, offset }) => mistake(`${tag} is another tool's merge tag. ${advice}`, offset));
+  }
   const templates = parseField(field);
   if (!Array.isArray(templates)) return [templates];
   const slips = slipsIn(templates, false);
@@ -177,13 +170,14 @@ export function checkSenders(given: Pick<Brand, "from" | "replyTo">): FieldProbl
 }
 
 function checkStructure(definition: Definition): Problem[] {
-  const error = (field: string, message: string): Problem => ({ severity: "error", field, message });
   if (channelsOf(definition).length === 0)
-    return [error("content", "Write content for at least one channel.")];
+    return [errorAt("content", "Write content for at least one channel.")];
   return Object.entries(definition.content).flatMap(
     ([locale, { email = {} as Partial<EmailDefinition> }]) => [
-      ...checkSenders(email).map(({ field, message }) => error(`content.${locale}.email.${field}`, message)),
-      ...(email.blocks?.length === 0 ? [error(`content.${locale}.email.blocks`, "Add a block.")] : []),
+      ...checkSenders(email).map(({ field, message }) =>
+        errorAt(`content.${locale}.email.${field}`, message),
+      ),
+      ...(email.blocks?.length === 0 ? [errorAt(`content.${locale}.email.blocks`, "Add a block.")] : []),
     ],
   );
 }
@@ -206,15 +200,11 @@ export function checkDefinition(definition: Definition): Problem[] {
       .flatMap(({ source }) => [...source.matchAll(/\b(?:assign|capture)\s+([\w-]+)/g)])
       .map(([, name = ""]) => name),
   );
-  const findings = fields.flatMap((field) =>
-    checkField(field, {
-      assigned: field.name.startsWith("blocks.") ? assigned : new Set(),
-      hasDigest: definition.digest !== undefined,
-    }).map((finding) => ({
-      field,
-      finding,
-    })),
-  );
+  const hasDigest = definition.digest !== undefined;
+  const findings = fields.flatMap((field) => {
+    const around = { assigned: field.name.startsWith("blocks.") ? assigned : new Set<string>(), hasDigest };
+    return checkField(field, around).map((finding) => ({ field, finding }));
+  });
   const problems = [
     ...checkStructure(definition),
     ...checkFlows(definition),

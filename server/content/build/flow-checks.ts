@@ -4,7 +4,7 @@ import { channelsOf, fieldsOf } from "../definition/fields.ts";
 import { tagsIn } from "../liquid/placeholders.ts";
 import { pathOfKey } from "../definition/timing.ts";
 
-const error = (field: string, message: string): Problem => ({ severity: "error", field, message });
+export const errorAt = (field: string, message: string): Problem => ({ severity: "error", field, message });
 
 export const criticalDigestMessage =
   "Critical messages never wait, so they cannot be gathered. Turn the digest off, or choose another lane.";
@@ -13,7 +13,7 @@ function checkDigest(definition: Definition): Problem[] {
   const { digest } = definition;
   if (!digest) return [];
   if (digest.key?.trim() && !pathOfKey(digest.key))
-    return [error("digest.key", "Name one value in data, such as projectId or project.id.")];
+    return [errorAt("digest.key", "Name one value in data, such as projectId or project.id.")];
   const fields = fieldsOf(definition);
   const aware = fields.filter(({ source }) => tagsIn(source).some((tag) => /\bdigest\b/.test(tag)));
   const messageOf = ({ locale, channel }: (typeof fields)[number]): string => `${locale} ${channel}`;
@@ -30,9 +30,9 @@ function checkEscalation(definition: Definition): Problem[] {
   return escalation.flatMap(({ channel }, index) => {
     const field = `escalation.${index}.channel`;
     if (!written.includes(channel))
-      return error(field, `There is no ${channelWords[channel]} content. Write it, or remove this step.`);
+      return errorAt(field, `There is no ${channelWords[channel]} content. Write it, or remove this step.`);
     return escalation.findIndex((step) => step.channel === channel) < index
-      ? error(field, "Name each channel once.")
+      ? errorAt(field, "Name each channel once.")
       : [];
   });
 }

@@ -62,10 +62,8 @@ export async function readFolder(folder: string): Promise<{ definition: object; 
     if (!email) {
       // It may be a part that a component imports, such as nav.tsx.
       if (field === "component") continue;
-      throw new BelfryError(
-        "invalid",
-        `${file} needs a subject: add content.${locale}.email to ${settingsFile}.`,
-      );
+      const advice = `add content.${locale}.email to ${settingsFile}`;
+      throw new BelfryError("invalid", `${file} needs a subject: ${advice}.`);
     }
     if ((field === "component" ? "html" : field) in email) {
       throw new BelfryError("invalid", `${file} is a second body for ${locale}. Keep one of them.`);

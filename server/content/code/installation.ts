@@ -40,11 +40,8 @@ export function remoteInstallation(url: string, apiKey: string): Installation {
     const answer = (await response?.json().catch(() => undefined)) as
       { error?: { code: ErrorCode; message: string } } | undefined;
     if (response?.ok && answer) return answer as Answer;
-    const { code, message } = answer?.error ?? {
-      code: "unavailable",
-      message: `No Belfry answers at ${url}.`,
-    };
-    throw new BelfryError(code, message);
+    if (answer?.error) throw new BelfryError(answer.error.code, answer.error.message);
+    throw new BelfryError("unavailable", `No Belfry answers at ${url}.`);
   }
   return {
     list: (cursor) => call(paged("/templates", cursor)),

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { basename, dirname, extname, join, resolve } from "node:path";
 import { z } from "zod";
-import { BelfryError } from "#server/platform/base/errors.ts";
+import { BelfryError, conflict } from "#server/platform/base/errors.ts";
 import { localeSchema } from "#server/platform/text/locale.ts";
 import { keySchema } from "#server/platform/text/schemas.ts";
 import { parseInput } from "#server/platform/base/validation.ts";
@@ -34,7 +34,7 @@ async function pullOne(installation: Installation, root: string, key: string): P
   const overtaken = await writeFolder(join(root, keySchema.parse(key)), published, stamp);
   if (overtaken.length > 0) {
     const advice = "Its published body is now beside it: keep one of the two.";
-    throw new BelfryError("conflict", `${overtaken.join(", ")} differs from version ${version}. ${advice}`);
+    throw conflict(`${overtaken.join(", ")} differs from version ${version}. ${advice}`);
   }
   return `pulled version ${version}${hasDraft ? ", without its unpublished draft" : ""}`;
 }
@@ -64,11 +64,8 @@ async function readLoneComponent(
   options: PushOptions,
 ): Promise<object> {
   const locale = parseInput(z.object({ locale: localeSchema.default("en") }), options).locale;
-  const {
-    markdown: _markdown,
-    blocks: _blocks,
-    ...email
-  } = published?.content[locale]?.email ?? { subject: "" };
+  const before = published?.content[locale]?.email ?? { subject: "" };
+  const { markdown: _markdown, blocks: _blocks, ...email } = before;
   const { subject = email.subject, category = published?.category } = options;
   if (!subject || !category)
     throw new BelfryError("invalid", "A component on its own needs --subject and --category.");
@@ -86,10 +83,8 @@ async function templateFoldersIn(path: string): Promise<string[]> {
     ? [path]
     : (await readdir(path)).map((name) => join(path, name)).filter(isTemplate);
   if (folders.length > 0) return folders;
-  throw new BelfryError(
-    "not_found",
-    `No folder in ${path} has a ${settingsFile}. \`belfry templates pull\` writes them.`,
-  );
+  const advice = "`belfry templates pull` writes them.";
+  throw new BelfryError("not_found", `No folder in ${path} has a ${settingsFile}. ${advice}`);
 }
 
 /** `path` is a folder of templates, one template's folder or any file in it, or a react-email component. */

@@ -34,14 +34,8 @@ export function fieldsOf({ content }: Definition): Field[] {
   for (const [locale, byChannel] of Object.entries(content)) {
     for (const channel of channels) {
       mapLiquid(byChannel[channel] ?? {}, (source, name, { type: blockType }) => {
-        fields.push({
-          blockType,
-          locale,
-          channel,
-          name,
-          path: `content.${locale}.${channel}.${name}`,
-          source,
-        });
+        const path = `content.${locale}.${channel}.${name}`;
+        fields.push({ blockType, locale, channel, name, path, source });
         return source;
       });
     }

@@ -5,7 +5,6 @@ import { channelSchema } from "#server/channels/schemas.ts";
 import type { Channel } from "#server/channels/registry.ts";
 import { countByLocale, countMarketableByLocale } from "#server/audience/people/locale-counts.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
-import { readCategories } from "../surroundings/categories.ts";
 import { chooseAmong, contentFor, lineageOf } from "../definition/fallback.ts";
 import { channelsOf } from "../definition/fields.ts";
 import { requireTemplate } from "../templates/store.ts";
@@ -42,7 +41,7 @@ export const localeCoverage = operation({
     const defaultLocale =
       chooseAmong(written, [latest.defaultLocale, workspace.defaultLocale]) ?? workspace.defaultLocale;
 
-    const category = (await readCategories(ctx.db)).find((known) => known.key === latest.category);
+    const category = await ctx.prisma.category.findUnique({ where: { key: latest.category } });
     const countPeople = category?.kind === "marketing" ? countMarketableByLocale : countByLocale;
     const people = new Map(written.map((locale) => [locale, 0]));
     for (const { locale, count } of await countPeople(ctx.db)) {

@@ -1,16 +1,17 @@
 import { z } from "zod";
-import { BelfryError } from "#server/platform/base/errors.ts";
+import { BelfryError, conflict } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { keySchema } from "#server/platform/text/schemas.ts";
 import { aside } from "../rendering/aside.ts";
 import { inTurn } from "../rendering/turns.ts";
-import { templateAudit } from "../templates/audit.ts";
+import { isSame, templateAudit, templateRevision } from "../templates/edits.ts";
 import { definitionSchema, problemSchema } from "../definition/definition.ts";
-import { isSame, templateRevision } from "../templates/edits.ts";
 import { isLatelySent } from "../templates/production.ts";
 import { checkAndBuild, release, risksOf } from "./release.ts";
 import { findTemplate, readSurroundings, requireTemplate, type StoredTemplate } from "../templates/store.ts";
 import { templateSchema } from "../templates/views.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import { operator } from "#server/workspace/access/permissions.ts";
 
 /** A developer's word that the application is ready for a change that could break it. */
 export const confirmSchema = z.boolean().optional();
@@ -34,10 +35,7 @@ export const publishDraft = operation({
     // The draft is built before the lock is taken, and may be saved again meanwhile.
     function guard(template: StoredTemplate): void {
       if (template.revision === revision) return;
-      throw new BelfryError(
-        "conflict",
-        `${template.updatedBy} changed this template while it was being published.`,
-      );
+      throw conflict(`${template.updatedBy} changed this template while it was being published.`);
     }
     return release(ctx, { key, definition: latest, cause: "edit", confirm, replacesDraft: true, guard });
   },
@@ -58,25 +56,16 @@ export const pushTemplate = operation({
   audit: templateAudit("pushed"),
   run(ctx, { key, definition, basedOn, force, confirm }) {
     function guard({ published, lastEdit, draft, updatedBy, archivedAt }: StoredTemplate): void {
-      if (archivedAt && !force) {
-        throw new BelfryError(
-          "conflict",
-          "It is archived. Delete its files, or push with --force to restore it.",
-        );
-      }
+      if (archivedAt && !force)
+        throw conflict("It is archived. Delete its files, or push with --force to restore it.");
       if (force || isSame(published, definition)) return;
       if (lastEdit && lastEdit.cause !== "code" && lastEdit.stamp !== basedOn) {
-        throw new BelfryError(
-          "conflict",
+        throw conflict(
           `${lastEdit.by} changed it since it was last pulled. Pull it first, or push with --force.`,
         );
       }
-      if (draft && !isSame(draft, definition)) {
-        throw new BelfryError(
-          "conflict",
-          `${updatedBy} has a draft of it. Publish or discard that, or push with --force.`,
-        );
-      }
+      if (draft && !isSame(draft, definition))
+        throw conflict(`${updatedBy} has a draft of it. Publish or discard that, or push with --force.`);
     }
     return release(ctx, { key, definition, cause: "code", confirm, replacesDraft: force, guard });
   },
@@ -107,3 +96,15 @@ export const checkTemplate = operation({
     }
   },
 });
+
+type Template = z.input<typeof putTemplate.input>;
+
+/** Makes a template that Belfry itself sends, when it is first needed. From then on it is the team's to edit. */
+export async function ensureOwnTemplate(
+  ctx: Ctx,
+  { content, ...template }: Omit<Template, "content"> & { content: object },
+): Promise<void> {
+  if (await findTemplate(ctx.db, template.key)) return;
+  const actor = { ...operator, name: "Belfry" };
+  await putTemplate({ ...ctx, actor }, { ...template, content: content as Template["content"] });
+}

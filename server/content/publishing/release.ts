@@ -1,4 +1,4 @@
-import { BelfryError } from "#server/platform/base/errors.ts";
+import { BelfryError, conflict } from "#server/platform/base/errors.ts";
 import type { ActorCtx } from "#server/workspace/access/operation.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { aside } from "../rendering/aside.ts";
@@ -84,7 +84,7 @@ export async function release(ctx: ActorCtx, request: Release): Promise<Template
     if (before) request.guard?.(before);
     // A push has its own word for this, in `--force`.
     if (before?.archivedAt && cause !== "code")
-      throw new BelfryError("conflict", "This template is archived. Restore it before you publish it.");
+      throw conflict("This template is archived. Restore it before you publish it.");
 
     const isNew = !isSame(before?.published, definition);
     const draft = request.replacesDraft || isSame(before?.draft, definition) ? null : (before?.draft ?? null);

@@ -1,19 +1,19 @@
 import { z } from "zod";
 import type { DigestRule, Step } from "../definition/timing.ts";
 import { describeDigest, describeSteps } from "./flow-words.ts";
-import { BelfryError, notFound } from "#server/platform/base/errors.ts";
+import { conflict, notFound } from "#server/platform/base/errors.ts";
 import { isRecord } from "#server/platform/base/merge.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
 import { keySchema, timestampSchema } from "#server/platform/text/schemas.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import { templateAudit } from "../templates/audit.ts";
+import { templateAudit, templateRevision } from "../templates/edits.ts";
 import type { Definition } from "../definition/definition.ts";
-import { templateRevision } from "../templates/edits.ts";
 import { confirmSchema } from "./publish.ts";
 import { release } from "./release.ts";
 import { requireTemplate, type StoredTemplate, versionCauses } from "../templates/store.ts";
 import { storedDefinitionSchema, templateSchema } from "../templates/views.ts";
+import { answerOf } from "#server/platform/text/answers.ts";
 
 const numberSchema = z.coerce.number<number | string>().int().min(1).max(2_000_000_000);
 
@@ -32,29 +32,19 @@ const versionSchema = z.object({
 });
 type Version = z.output<typeof versionSchema>;
 type VersionRow = Omit<Version, "isPublished" | "createdAt"> & { createdAt: Date };
+type WholeRow = VersionRow & { definition: Definition };
 
 function columnsOf({ publishedVersionId }: StoredTemplate): Sql {
   return sql`number, cause, restored_number, created_at, created_by, definition::text is not distinct from (
     select definition::text from belfry.template_versions where id = ${publishedVersionId}) as same_as_published`;
 }
 
-function presentVersion<Row extends VersionRow>(
-  template: StoredTemplate,
-  row: Row,
-): Omit<Row, "createdAt"> & Version {
-  return {
-    ...row,
-    isPublished: row.number === template.publishedNumber,
-    createdAt: row.createdAt.toISOString(),
-  };
+function presentVersion({ publishedNumber }: StoredTemplate, row: VersionRow): Version {
+  return answerOf(versionSchema, { ...row, isPublished: row.number === publishedNumber });
 }
 
-async function readVersion(
-  db: Queryable,
-  template: StoredTemplate,
-  number: number,
-): Promise<VersionRow & { definition: Definition }> {
-  const [row] = await db.query<VersionRow & { definition: Definition }>(sql`
+async function readVersion(db: Queryable, template: StoredTemplate, number: number): Promise<WholeRow> {
+  const [row] = await db.query<WholeRow>(sql`
     select ${columnsOf(template)}, definition from belfry.template_versions
     where template_id = ${template.id} and number = ${number}`);
   if (!row) throw notFound(`version of "${template.key}" numbered`, number);
@@ -74,7 +64,7 @@ export const listVersions = operation({
     return toPage(
       rows,
       limit,
-      (row): Version => presentVersion(template, row),
+      (row) => presentVersion(template, row),
       (row) => row.number,
     );
   },
@@ -86,7 +76,8 @@ export const getVersion = operation({
   output: versionSchema.extend({ definition: storedDefinitionSchema }),
   async run(ctx, { key, number }) {
     const template = await requireTemplate(ctx.db, key);
-    return presentVersion(template, await readVersion(ctx.db, template, number));
+    const row = await readVersion(ctx.db, template, number);
+    return { ...presentVersion(template, row), definition: row.definition };
   },
 });
 
@@ -96,8 +87,7 @@ async function requireEffect(db: Queryable, template: StoredTemplate, target: Ve
   if (!target.sameAsPublished || [live.number, live.restoredNumber].includes(target.number)) return;
   const setting = [live.cause, target.cause].find((cause) => cause === "brand" || cause === "category");
   if (!setting) return;
-  throw new BelfryError(
-    "conflict",
+  throw conflict(
     `Version ${target.number} has the same content as the live version. A rollback keeps today's ${setting}, so change that in Settings.`,
   );
 }
@@ -137,6 +127,14 @@ function flatten(value: unknown, path: string[] = []): [field: string, text: str
   return Object.entries(value).flatMap(([key, inner]) => flatten(inner, [...path, key]));
 }
 
+const changeSchema = z.object({
+  field: z.string(),
+  kind: z.enum(["added", "removed", "changed"]),
+  /** The field's text, word by word. */
+  parts: z.array(z.object({ kind: z.enum(["same", "added", "removed"]), text: z.string() })),
+});
+type Change = z.output<typeof changeSchema>;
+
 const sideSchema = z.union([z.literal("draft"), numberSchema]);
 
 export const diffVersions = operation({
@@ -147,16 +145,7 @@ export const diffVersions = operation({
     from: z.union([z.literal([0, "0"]), sideSchema]).optional(),
     to: sideSchema.default("draft"),
   }),
-  output: z.object({
-    changes: z.array(
-      z.object({
-        field: z.string(),
-        kind: z.enum(["added", "removed", "changed"]),
-        /** The field's text, word by word. */
-        parts: z.array(z.object({ kind: z.enum(["same", "added", "removed"]), text: z.string() })),
-      }),
-    ),
-  }),
+  output: z.object({ changes: z.array(changeSchema) }),
   async run(ctx, { key, from, to }) {
     const { diffWordsWithSpace } = await import("diff");
     const template = await requireTemplate(ctx.db, key);
@@ -170,28 +159,20 @@ export const diffVersions = operation({
     const changed = [...new Set([...after.keys(), ...before.keys()])].filter(
       (field) => before.get(field) !== after.get(field),
     );
-    const changes = changed.map((field) => {
+    const changes = changed.map((field): Change => {
       const [old, now] = [before.get(field), after.get(field)];
       // Past this many edits the search gets slow, and its result no easier to read than the two whole texts.
       const words = diffWordsWithSpace(old ?? "", now ?? "", { maxEditLength: 500 }) ?? [
         { value: old ?? "", removed: true, added: false },
         { value: now ?? "", removed: false, added: true },
       ];
-      return {
-        field,
-        kind:
-          old === undefined
-            ? ("added" as const)
-            : now === undefined
-              ? ("removed" as const)
-              : ("changed" as const),
-        parts: words
-          .filter(({ value }) => value !== "")
-          .map(({ value, added, removed }) => ({
-            kind: added ? ("added" as const) : removed ? ("removed" as const) : ("same" as const),
-            text: value,
-          })),
-      };
+      const parts = words
+        .filter(({ value }) => value !== "")
+        .map(({ value: text, added, removed }): Change["parts"][number] => ({
+          kind: added ? "added" : removed ? "removed" : "same",
+          text,
+        }));
+      return { field, kind: old === undefined ? "added" : now === undefined ? "removed" : "changed", parts };
     });
     return { changes };
   },

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { BelfryError, invalidField, keyTaken, notFound } from "#server/platform/base/errors.ts";
+import { conflict, invalidField, keyTaken, notFound } from "#server/platform/base/errors.ts";
 import { operation, requirePermission } from "#server/workspace/access/operation.ts";
 import { pageOf } from "#server/platform/db/pagination.ts";
 import { revisionOf } from "#server/workspace/access/revision.ts";
@@ -37,11 +37,9 @@ export const listCategories = operation({
   input: z.strictObject(categoryOrders.fields),
   output: pageOf(categorySchema.extend({ builtIn: z.boolean() })),
   async run(ctx, wanted) {
-    const categories = (await readCategories(ctx.db)).map((row) => ({
-      ...row,
-      builtIn: builtIn.has(row.key),
-    }));
-    return categoryOrders.page(categories, wanted);
+    const categories = await readCategories(ctx.db);
+    const marked = categories.map((row) => ({ ...row, builtIn: builtIn.has(row.key) }));
+    return categoryOrders.page(marked, wanted);
   },
 });
 
@@ -112,7 +110,7 @@ export const deleteCategory = operation({
   revision: categoryRevision,
   async run(ctx, { key }) {
     await getCategory(ctx, { key });
-    if (builtIn.has(key)) throw new BelfryError("conflict", `"${key}" is built in, and cannot be deleted.`);
+    if (builtIn.has(key)) throw conflict(`"${key}" is built in, and cannot be deleted.`);
     await changeSurroundings(ctx, "category", (before) => ({
       after: before,
       async write(tx) {
@@ -121,16 +119,11 @@ export const deleteCategory = operation({
           where draft ->> 'category' = ${key}
             or exists (select from belfry.template_versions where template_id = t.id and category_key = ${key})
           limit 1`);
-        if (user)
-          throw new BelfryError("conflict", `The template "${user.key}" is, or has been, in this category.`);
+        if (user) throw conflict(`The template "${user.key}" is, or has been, in this category.`);
         await tx.query(sql`delete from belfry.categories where key = ${key}`);
         const [provider] = await tx.query<{ key: string }>(sql`
           select key from belfry.providers where removed_at is null and ${key} = any(categories) limit 1`);
-        if (provider)
-          throw new BelfryError(
-            "conflict",
-            `The provider "${provider.key}" names this category in its routing.`,
-          );
+        if (provider) throw conflict(`The provider "${provider.key}" names this category in its routing.`);
       },
     }));
   },

@@ -23,12 +23,8 @@ export const uploadImage = operation({
   audit: { action: "image.uploaded", subject: (_input, image) => image?.url },
   async run(ctx, { base64 }) {
     const bytes = Buffer.from(base64, "base64");
-    if (bytes.length > maxImageBytes) {
-      throw new BelfryError(
-        "too_large",
-        `An image can be up to ${maxImageBytes / 1e6} MB. Make it smaller first.`,
-      );
-    }
+    const tooLarge = `An image can be up to ${maxImageBytes / 1e6} MB. Make it smaller first.`;
+    if (bytes.length > maxImageBytes) throw new BelfryError("too_large", tooLarge);
     const start = bytes.toString("hex", 0, 12);
     const [format] = Object.entries(signatures).find(([, signature]) => signature.test(start)) ?? [];
     if (!format) throw invalidField("base64", "Use a PNG, JPEG, GIF or WebP image.");

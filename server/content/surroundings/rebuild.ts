@@ -1,8 +1,6 @@
 import type { ActorCtx } from "#server/workspace/access/operation.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { aside } from "../rendering/aside.ts";
-import type { Built } from "../definition/built.ts";
-import type { Definition } from "../definition/definition.ts";
 import { isSame } from "../templates/edits.ts";
 import {
   addVersion,
@@ -35,12 +33,9 @@ export async function changeSurroundings(
     !isSame(before.brand, after.brand) || before.kinds.get(category) !== after.kinds.get(category);
   const affected = sql`v.category_key = any(${[...before.kinds.keys()].filter(alters)})`;
 
-  const current = await ctx.db.query<{
-    id: number;
-    templateId: number;
-    definition: Definition;
-    built: Built;
-  }>(sql`select v.id, v.template_id, v.definition, v.built from ${published} where ${affected}`);
+  const current = await ctx.db.query<
+    Pick<NewVersion, "templateId" | "definition" | "built"> & { id: number }
+  >(sql`select v.id, v.template_id, v.definition, v.built from ${published} where ${affected}`);
   const versions: NewVersion[] = [];
   for (const { templateId, definition, built: old } of current) {
     const built = await aside("build", definition, after.brand, kindOf(after, definition));

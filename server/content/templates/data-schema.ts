@@ -58,10 +58,8 @@ function describe(readings: Reading[], given: unknown[]): Schema | undefined {
   if (keys.some((key) => !listProperties.includes(key))) return describeObject(readings, []);
   if (samples.length === 0) return undefined;
   const isTime = samples.every((sample) => timeSchema.safeParse(sample).success);
-  return {
-    type: [...new Set(samples.map((sample) => typeof sample))],
-    format: isTime ? "date-time" : undefined,
-  };
+  const type = [...new Set(samples.map((sample) => typeof sample))];
+  return { type, format: isTime ? "date-time" : undefined };
 }
 
 /** The JSON Schema of the `data` that a send of this definition takes. */

@@ -1,10 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ActorCtx } from "#server/workspace/access/operation.ts";
 import { type Revision, revisionOf } from "#server/workspace/access/revision.ts";
-import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { type Channel, channels } from "#server/channels/registry.ts";
 import type { Definition } from "../definition/definition.ts";
 import { findTemplate, type LocaleRevisions, lockAuthoring, type StoredTemplate } from "./store.ts";
+import type { Audit } from "#server/workspace/access/audited.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
 
 /** Equal as JSON, in which a field that is undefined is not there. */
 export function isSame(one: unknown, other: unknown): boolean {
@@ -73,12 +75,24 @@ export async function recordEdit(ctx: ActorCtx, tx: Queryable, edit: Edit): Prom
     latest: localeRevisionsOf(edit.draft ?? edit.published, edit, revision),
     published: localeRevisionsOf(edit.published, edit, revision),
   };
-  const rows = await tx.query<{ id: number }>(sql`
+  const { id } = await tx.one<{ id: number }>(sql`
     insert into belfry.templates (key, draft, revision, locale_revisions, created_at, updated_at, updated_by)
     values (${edit.key}, ${edit.draft && JSON.stringify(edit.draft)}, ${revision},
       ${JSON.stringify(localeRevisions)}, ${now}, ${now}, ${ctx.actor.name})
     on conflict (key) do update set draft = excluded.draft, revision = excluded.revision,
       locale_revisions = excluded.locale_revisions, updated_at = excluded.updated_at, updated_by = excluded.updated_by
     returning id`);
-  return only(rows).id;
+  return id;
+}
+
+/** What is sent, and not the draft. Sample data is left out: people paste real codes and real people into it. */
+async function readState(ctx: Ctx, key: string): Promise<object | undefined> {
+  const template = await findTemplate(ctx.db, key);
+  if (!template) return undefined;
+  const { publishedNumber: version, published, archivedAt, fromCode } = template;
+  return { version, archived: archivedAt !== null, fromCode, ...published, sampleData: undefined };
+}
+
+export function templateAudit(happened: string): Audit<{ key: string }> {
+  return { action: `template.${happened}`, subject: ({ key }) => key, state: readState };
 }

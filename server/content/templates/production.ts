@@ -1,7 +1,7 @@
 import { dayMs } from "#server/platform/time/durations.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import type { ActorCtx } from "#server/workspace/access/operation.ts";
-import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { type Channel, channels } from "#server/channels/registry.ts";
 import type { Built } from "../definition/built.ts";
 import { someoneMayLack } from "../liquid/person.ts";
@@ -81,7 +81,7 @@ export function changesOfUrgency(before: Built, after: Built): string[] {
  */
 export async function isLatelySent(ctx: ActorCtx, db: Queryable, templateId: number): Promise<boolean> {
   const since = sql`belfry.count_bucket(${new Date(ctx.clock.now().getTime() - latelyDays * dayMs)})`;
-  const rows = await db.query<{ sent: boolean }>(sql`
+  const { sent } = await db.one<{ sent: boolean }>(sql`
     select (
       select coalesce(sum(count), 0) from belfry.delivery_counts
       where bucket >= ${since} and template_id = ${templateId} and campaign_id is null
@@ -102,7 +102,7 @@ export async function isLatelySent(ctx: ActorCtx, db: Queryable, templateId: num
       ) its
       where b.step = 'fan-out'
     ) as sent`);
-  return only(rows).sent;
+  return sent;
 }
 
 export async function requireConfirmation(

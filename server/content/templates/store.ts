@@ -74,12 +74,8 @@ export function requireEditable(
 ): void {
   const reason = template && readOnlyReason(ctx, template);
   if (reason) throw new BelfryError("forbidden", reason);
-  if (kind === "required" && !isDeveloper(ctx)) {
-    throw new BelfryError(
-      "forbidden",
-      "Nobody can opt out of this category, so only a developer may use it.",
-    );
-  }
+  if (kind !== "required" || isDeveloper(ctx)) return;
+  throw new BelfryError("forbidden", "Nobody can opt out of this category, so only a developer may use it.");
 }
 
 /** What a build depends on besides the definition. */

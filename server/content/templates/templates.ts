@@ -1,12 +1,11 @@
 import { z } from "zod";
-import { BelfryError } from "#server/platform/base/errors.ts";
+import { conflict } from "#server/platform/base/errors.ts";
 import { localeSchema } from "#server/platform/text/locale.ts";
 import { type ActorCtx, operation } from "#server/workspace/access/operation.ts";
 import { keySchema } from "#server/platform/text/schemas.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import { templateAudit } from "./audit.ts";
+import { isSame, recordEdit, templateAudit, templateRevision } from "./edits.ts";
 import { definitionSchema } from "../definition/definition.ts";
-import { isSame, recordEdit, templateRevision } from "./edits.ts";
 import { requireConfirmation } from "./production.ts";
 import {
   findTemplate,
@@ -48,7 +47,7 @@ export const saveDraft = operation({
       const before = await findTemplate(tx, key);
       requireEditable(ctx, before, kindOf(await readSurroundings(tx), definition));
       if (before && revision === 0)
-        throw new BelfryError("conflict", `There is already a template "${key}". Choose another key.`);
+        throw conflict(`There is already a template "${key}". Choose another key.`);
       const published = before?.published ?? null;
       const draft = isSame(definition, published) ? null : definition;
       await recordEdit(ctx, tx, { key, before, published, draft, reviewed });
@@ -78,9 +77,8 @@ export const discardDraft = operation({
   revision: templateRevision,
   run: (ctx, { key }) =>
     changeTemplate(ctx, key, (tx, before) => {
-      if (!before.published) {
-        throw new BelfryError("conflict", "This draft is all there is of the template. Archive it instead.");
-      }
+      if (!before.published)
+        throw conflict("This draft is all there is of the template. Archive it instead.");
       return recordEdit(ctx, tx, { key, before, published: before.published, draft: null });
     }),
 });
@@ -93,10 +91,7 @@ async function requireNotDue(db: Queryable, key: string): Promise<void> {
       and (plan ->> 'template' = ${key} or plan -> 'abTest' -> 'against' ? ${key})
     order by id limit 1`);
   if (due)
-    throw new BelfryError(
-      "conflict",
-      `The campaign "${due.name}" is due to use this template. Change or cancel it first.`,
-    );
+    throw conflict(`The campaign "${due.name}" is due to use this template. Change or cancel it first.`);
 }
 
 /** It takes no new sends. Its versions stay, for the deliveries and campaigns that use them. */

@@ -5,6 +5,7 @@ import { channelSchema } from "#server/channels/schemas.ts";
 import type { Definition } from "../definition/definition.ts";
 import { channelsOf } from "../definition/fields.ts";
 import { readOnlyReason, type StoredTemplate } from "./store.ts";
+import { answerOf } from "#server/platform/text/answers.ts";
 
 /** A definition in an answer. It was checked on its way in. */
 export const storedDefinitionSchema = documentedAs<Definition>("Definition");
@@ -39,29 +40,21 @@ export type Template = z.output<typeof templateSchema>;
 /** It describes what a send would use, or the draft if nothing is published yet. */
 export function summarise(ctx: ActorCtx, template: StoredTemplate): z.output<typeof summarySchema> {
   const definition = template.published ?? template.latest;
-  return {
-    key: template.key,
+  return answerOf(summarySchema, {
+    ...template,
     name: template.latest.name || template.key,
     category: definition.category,
     channels: channelsOf(definition),
     locales: Object.keys(definition.content),
     version: template.publishedNumber,
     hasDraft: template.draft !== null,
-    fromCode: template.fromCode,
+
     readOnly: readOnlyReason(ctx, template),
-    archivedAt: template.archivedAt?.toISOString() ?? null,
-    updatedAt: template.updatedAt.toISOString(),
-    updatedBy: template.updatedBy,
-  };
+  });
 }
 
 export function present(ctx: ActorCtx, template: StoredTemplate): Template {
   const { published, draft, revision } = template;
-  return {
-    ...summarise(ctx, template),
-    published,
-    draft,
-    revision,
-    stamp: template.lastEdit?.stamp ?? null,
-  };
+  const stamp = template.lastEdit?.stamp ?? null;
+  return { ...summarise(ctx, template), published, draft, revision, stamp };
 }

@@ -46,6 +46,10 @@ export function invalidField(field: string, message: string): BelfryError {
   return new BelfryError("invalid", `${field}: ${message}`, [{ field, message }]);
 }
 
+export function conflict(message: string): BelfryError {
+  return new BelfryError("conflict", message);
+}
+
 export function keyTaken(what: string): BelfryError {
   const message = `Another ${what} has this key.`;
   return new BelfryError("conflict", message, [{ field: "key", message }]);
@@ -53,4 +57,13 @@ export function keyTaken(what: string): BelfryError {
 
 export function notFound(what: string, id: string | number): BelfryError {
   return new BelfryError("not_found", `There is no ${what} "${id}".`);
+}
+
+/** Undefined if `read` throws, as a parser does that is given something else. */
+export function unlessThrows<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
 }

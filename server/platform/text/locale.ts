@@ -1,17 +1,12 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
+import { unlessThrows } from "../base/errors.ts";
 
 /** `Intl` is slow, and a million people share a handful of spellings. */
 function remembered(convert: (text: string) => string): (text: string) => string | undefined {
   const known = new LRUCache<string, string>({
     max: 2000,
-    memoMethod(text) {
-      try {
-        return convert(text);
-      } catch {
-        return "";
-      }
-    },
+    memoMethod: (text) => unlessThrows(() => convert(text)) ?? "",
   });
   return (text) => (text.length > 64 ? undefined : known.memo(text.trim()) || undefined);
 }

@@ -94,12 +94,6 @@ export function windowSpan(window: SendingWindow, zone: string, at: number): Spa
 export function localOpening(wallTime: string, zone: string, from: number): number {
   const planned = instantOf(wallTime, zone).toMillis();
   if (planned >= from - graceMs) return planned;
-  const daily: Recurrence = {
-    every: "day",
-    time: wallTime.slice(11),
-    weekdays: [],
-    dayOfMonth: 1,
-    timeZone: zone,
-  };
-  return following(daily, from - graceMs);
+  const time = wallTime.slice(11);
+  return following({ every: "day", time, weekdays: [], dayOfMonth: 1, timeZone: zone }, from - graceMs);
 }

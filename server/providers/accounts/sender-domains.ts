@@ -14,17 +14,12 @@ export function senderDomainsOf(ctx: Ctx, all: Provider[]): SenderDomains | unde
   const providers = all.filter(({ channel }) => channel === "email");
   const domains: SenderDomains = new Map();
   for (const provider of providers) {
-    const { from, dkimDomain } = (readableConfig(ctx, provider) ?? {}) as {
-      from?: string;
-      dkimDomain?: string;
-    };
+    const { from, dkimDomain }: { from?: string; dkimDomain?: string } = readableConfig(ctx, provider) ?? {};
     domains.set(provider.id, [domainOf(from ?? ""), dkimDomain?.toLowerCase() ?? ""].filter(Boolean));
   }
+  const listOf = ({ id }: Provider): string | undefined => domains.get(id)?.join();
   const differ = providers.some((one) =>
-    providers.some(
-      (other) =>
-        one.priority === other.priority && domains.get(one.id)?.join() !== domains.get(other.id)?.join(),
-    ),
+    providers.some((other) => one.priority === other.priority && listOf(one) !== listOf(other)),
   );
   return differ ? domains : undefined;
 }

@@ -22,19 +22,16 @@ function reportedBy(ctx: Ctx, provider: Provider): number {
   const adapter = adapterFor(provider.type);
   const config = adapter.reports && readableConfig(ctx, provider);
   const reported = new Set<string>(config && adapter.reports?.(config));
-  return Object.entries(signalBits).reduce(
-    (bits, [name, bit]) => (reported.has(name) ? bits | bit : bits),
-    0,
-  );
+  return Object.entries(signalBits).reduce((bits, [name, bit]) => bits | (reported.has(name) ? bit : 0), 0);
 }
 
-interface Subject {
+interface Send {
   intent: Pick<Intent, "hasSecrets" | "options">;
   category: Category;
   version: CompiledVersion;
 }
 
-function seenInEmail(tracking: Settings["tracking"], { intent, category, version }: Subject): number {
+function seenInEmail(tracking: Settings["tracking"], { intent, category, version }: Send): number {
   const unsubscribe = category.kind === "marketing" ? signalBits.unsubscribed : 0;
   const { opens, clicks } = trackingOptions(tracking, {
     kind: category.kind,
@@ -46,14 +43,11 @@ function seenInEmail(tracking: Settings["tracking"], { intent, category, version
 }
 
 /** Gives the signals of one claim's deliveries. They are stored, so that a later change of settings alters no rate. */
-export function expectedSignals(
-  ctx: Ctx,
-  settings: Settings,
-): (provider: Provider, subject: Subject) => number {
+export function expectedSignals(ctx: Ctx, settings: Settings): (provider: Provider, send: Send) => number {
   const byProvider = new Map<number, number>();
-  return (provider, subject) => {
+  return (provider, send) => {
     const reported = byProvider.get(provider.id) ?? reportedBy(ctx, provider);
     byProvider.set(provider.id, reported);
-    return provider.channel === "email" ? reported | seenInEmail(settings.tracking, subject) : reported;
+    return provider.channel === "email" ? reported | seenInEmail(settings.tracking, send) : reported;
   };
 }

@@ -6,6 +6,7 @@ import type { AllowList } from "../staging/allow-list.ts";
 import { fenced } from "../staging/fence.ts";
 import type { Connection } from "#server/channels/adapter/adapter.ts";
 import { adapterFor } from "#server/channels/adapters.ts";
+import { unlessThrows } from "#server/platform/base/errors.ts";
 
 export interface Provider {
   id: number;
@@ -41,11 +42,7 @@ export function openConfig(ctx: Ctx, provider: Provider): Record<string, unknown
 
 /** Undefined if another BELFRY_SECRET sealed it. Such a provider can still be seen, set up again or removed. */
 export function readableConfig(ctx: Ctx, provider: Provider): Record<string, unknown> | undefined {
-  try {
-    return openConfig(ctx, provider);
-  } catch {
-    return undefined;
-  }
+  return unlessThrows(() => openConfig(ctx, provider));
 }
 
 export async function connectProvider(
@@ -54,16 +51,13 @@ export async function connectProvider(
   allowTo: AllowList | undefined,
 ): Promise<Connection> {
   const host = { ctx, providerKey: provider.key };
-  return fenced(
-    ctx,
-    allowTo,
-    provider.channel,
-    await adapterFor(provider.type).connect(openConfig(ctx, provider), host),
-  );
+  const connection = await adapterFor(provider.type).connect(openConfig(ctx, provider), host);
+  return fenced(ctx, allowTo, provider.channel, connection);
 }
 
 const recentMs = 1000;
-type OpenProviders = Map<string, Provider & { config?: Record<string, unknown> }>;
+export type OpenProvider = Provider & { config?: Record<string, unknown> };
+type OpenProviders = Map<string, OpenProvider>;
 
 /** The providers by key with their configs opened, as of a second ago at most. A campaign causes a webhook a message. */
 export const recentProviders = perContext((ctx) => {

@@ -5,6 +5,8 @@ import { activeProviders, type Provider } from "../accounts/store.ts";
 import type { Blocks } from "./blocks.ts";
 import type { Breaker } from "./breaker.ts";
 import type { Limiter, Limits } from "./limiter.ts";
+import type { Ctx } from "#server/platform/runtime/context.ts";
+import type { Channel } from "#server/channels/registry.ts";
 
 /** What all workers together have learnt about one provider. */
 export interface Health {
@@ -120,4 +122,13 @@ export async function updateHealth(
     );
     provider = watched(provider, rows);
   }
+}
+
+/** Takes the deliveries that BELFRY_ALLOW_TO keeps in. It is the built-in sandbox, retired or not, with no limits. */
+export async function stagingSandbox(ctx: Ctx, channel: Channel): Promise<WatchedProvider | undefined> {
+  const [provider] = await ctx.db.query<Provider>(sql`
+    select id, key, type, channel, priority, weight, updated_at, null as rate_per_second, null as daily_quota,
+      null as lanes, null as categories, null as sealed_config
+    from belfry.providers where type = 'sandbox' and channel = ${channel} order by id limit 1`);
+  return provider && watched(provider, []);
 }

@@ -37,6 +37,8 @@ export interface Allowance {
   nextAt: number;
 }
 
+type Drawable = Omit<Allowance, "messages">;
+
 const reserveShare = 0.1;
 const quotaShares: Record<Lane, number> = { critical: 1, standard: 0.95, promotional: 0.9 };
 const doublingMs = 10_000;
@@ -65,12 +67,7 @@ function reserveLevel(limiter: Limiter, rate: number, now: number): number {
   return levelOf(limiter.reserve, rate * reserveShare, Math.max(1, rate * reserveShare), now);
 }
 
-function drawable(
-  bucket: Bucket | undefined,
-  rate: number,
-  lane: Lane,
-  now: number,
-): Omit<Allowance, "messages"> {
+function drawable(bucket: Bucket | undefined, rate: number, lane: Lane, now: number): Drawable {
   const spare = (levelOf(bucket, rate, capacityOf(rate), now) - floorOf(lane, rate)) / priceOf(lane);
   // Waiting for a twentieth of a second's worth makes batches, where waiting for one would make trickles.
   const worthwhile = lane === "critical" ? 1 : Math.max(1, rate * 0.05);
@@ -79,10 +76,8 @@ function drawable(
 }
 
 function drawn(bucket: Bucket | undefined, rate: number, tokens: number, now: number): Bucket {
-  return {
-    tokens: levelOf(bucket, rate, capacityOf(rate), now) - tokens,
-    at: Math.max(now, bucket?.at ?? 0),
-  };
+  const level = levelOf(bucket, rate, capacityOf(rate), now);
+  return { tokens: level - tokens, at: Math.max(now, bucket?.at ?? 0) };
 }
 
 /** The lowered rate that holds for this lane now, if any. */
@@ -186,11 +181,9 @@ export function throttle(limiter: Limiter, limits: Limits, lane: Lane, waitMs: n
   const sameNews = limiter.slowed !== undefined && now < limiter.slowed.since;
   const since = Math.max(now + waitMs, limiter.slowed?.since ?? 0);
   const slowest = Math.min(1, (limits.perSecond ?? 2) / 2);
+  const onlyPromotional = lane === "promotional" && slowedRate(limiter, "standard", now) === undefined;
   const slowed: Limiter["slowed"] = {
-    lane:
-      lane === "promotional" && slowedRate(limiter, "standard", now) === undefined
-        ? "promotional"
-        : "standard",
+    lane: onlyPromotional ? "promotional" : "standard",
     perSecond: Math.max(slowest, sameNews ? current : tooFast / 2),
     since,
     bucket: { tokens: capacityOf(1), at: since },

@@ -16,13 +16,15 @@ const pauseInput = z
     "Name a lane or a provider, or neither for all sending.",
   );
 
-function targetOf({ lane, provider }: { lane?: Lane; provider?: string }): string {
+type Target = z.output<typeof pauseInput>;
+
+function targetOf({ lane, provider }: Target): string {
   if (lane) return `lane:${lane}`;
   return provider ? `provider:${provider}` : "all";
 }
 
 /** A pause of a provider, or of everything, reaches every lane. */
-function requireLanesOf(actor: Actor, { lane }: { lane?: Lane }): void {
+function requireLanesOf(actor: Actor, { lane }: Target): void {
   for (const each of lane ? [lane] : lanes) requireLane(actor, each);
 }
 
@@ -32,7 +34,7 @@ export interface Pause {
 }
 
 /** The pause of exactly this lane, this provider, or (given neither) everything. */
-export type Pauses = (what: { lane?: Lane; provider?: string }) => Pause | undefined;
+export type Pauses = (what: Target) => Pause | undefined;
 
 export async function readPauses(db: Queryable): Promise<Pauses> {
   const rows = await db.query<Pause & { target: string }>(sql`select * from belfry.pauses`);
@@ -44,11 +46,7 @@ export function isLanePaused(pauses: Pauses, lane: Lane): boolean {
 }
 
 /** Lifts a pause, if there is one, and notes which lane or channel was held by it until now. */
-export async function endPause(
-  ctx: Ctx,
-  db: Queryable,
-  what: { lane?: Lane; provider?: string },
-): Promise<void> {
+export async function endPause(ctx: Ctx, db: Queryable, what: Target): Promise<void> {
   await db.query(sql`
     with ended as (delete from belfry.pauses where target = ${targetOf(what)} returning target)
     insert into belfry.resumptions (target, lane, channel, resumed_at)

@@ -7,8 +7,6 @@ import { readAllowList } from "../staging/store.ts";
 import type { Message } from "#server/channels/adapter/adapter.ts";
 import { connectProvider, type Provider } from "../accounts/store.ts";
 
-const expiresAfterMs = dayMs;
-
 /** All that mailing the team needs from the database. */
 export interface Mailers {
   providers: WatchedProvider[];
@@ -52,7 +50,7 @@ export async function mailThrough(
     to,
     content,
     urgent: true,
-    expiresAt: new Date(ctx.clock.now().getTime() + expiresAfterMs),
+    expiresAt: new Date(ctx.clock.now().getTime() + dayMs),
   };
   let failure = "No provider is set up for email.";
   for (const provider of providers) {

@@ -48,10 +48,8 @@ export async function learnFromReports(ctx: Ctx, reports: Report[]): Promise<voi
     if (providerId === undefined) continue;
     if (!own.some(({ event }) => event.refusal) && !rows.some((row) => row.providerId === providerId))
       continue;
-    const loaded = await loadDeliveries(
-      ctx.db,
-      own.map(({ key }) => key),
-    );
+    const keys = own.map(({ key }) => key);
+    const loaded = await loadDeliveries(ctx.db, keys);
     const deliveries = new Map(loaded.map((delivery) => [delivery.id, delivery]));
     const verdicts = own.flatMap(({ key, event }) => {
       const delivery = deliveries.get(key.id);

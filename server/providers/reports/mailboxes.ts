@@ -3,7 +3,7 @@ import { isDatabaseOutage } from "#server/platform/db/outage.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { receiveEvents } from "./events.ts";
-import { type Provider, recentProviders } from "../accounts/store.ts";
+import { type OpenProvider, type Provider, recentProviders } from "../accounts/store.ts";
 import type { SmtpConfig } from "#server/channels/email/smtp/account/config.ts";
 import type { Position } from "#server/channels/email/smtp/bounces/imap.ts";
 
@@ -45,12 +45,7 @@ async function takeLease(ctx: Ctx, { id, updatedAt }: Provider): Promise<Positio
   return position;
 }
 
-async function readOne(
-  ctx: Ctx,
-  provider: Provider,
-  config: SmtpConfig,
-  stopping?: AbortSignal,
-): Promise<void> {
+async function readOne(ctx: Ctx, provider: OpenProvider, stopping?: AbortSignal): Promise<void> {
   const from = await takeLease(ctx, provider);
   if (!from) return;
   const where = { providerId: provider.id };
@@ -58,7 +53,7 @@ async function readOne(
     import("#server/channels/email/smtp/bounces/imap.ts"),
     import("#server/channels/email/smtp/bounces/report-events.ts"),
   ]);
-  const outcome = await readMailbox({ ctx, providerKey: provider.key }, config, {
+  const outcome = await readMailbox({ ctx, providerKey: provider.key }, provider.config as SmtpConfig, {
     from,
     stopping,
     since: new Date(ctx.clock.now().getTime() - firstReadingDays * dayMs),
@@ -100,7 +95,5 @@ async function readOne(
 export async function readReportMailboxes(ctx: Ctx, stopping?: AbortSignal): Promise<void> {
   const providers = [...(await recentProviders(ctx).get()).values()];
   const withMailbox = providers.filter(({ type, config }) => type === "smtp" && config?.imapHost);
-  await Promise.all(
-    withMailbox.map((provider) => readOne(ctx, provider, provider.config as SmtpConfig, stopping)),
-  );
+  await Promise.all(withMailbox.map((provider) => readOne(ctx, provider, stopping)));
 }

@@ -76,19 +76,11 @@ export async function pollUnfinished(ctx: Ctx, stopping?: AbortSignal): Promise<
     const provider = providers.find(({ id }) => id === providerId);
     if (!provider?.config) continue;
     const { type, config } = provider;
-    const answers = await pLimit(concurrency).map(own, (question) =>
-      stopping?.aborted
-        ? undefined
-        : adapterFor(type).poll?.(
-            config,
-            { ...question, deliveryId: formatDeliveryId(question) },
-            ctx.clock.now(),
-          ),
-    );
-    await applyProviderEvents(
-      ctx,
-      providerId,
-      answers.flatMap((event) => event ?? []),
-    );
+    const answers = await pLimit(concurrency).map(own, (question) => {
+      const sent = { ...question, deliveryId: formatDeliveryId(question) };
+      return stopping?.aborted ? undefined : adapterFor(type).poll?.(config, sent, ctx.clock.now());
+    });
+    const events = answers.filter((event) => event !== undefined);
+    await applyProviderEvents(ctx, providerId, events);
   }
 }

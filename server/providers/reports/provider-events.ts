@@ -8,7 +8,7 @@ import { suppress } from "#server/audience/consent/suppressions.ts";
 import type { Envelope, ProviderEvent } from "#server/channels/adapter/adapter.ts";
 import { toMessageId } from "#server/channels/adapter/detail.ts";
 import { learnFromReports, type Report } from "./late-refusals.ts";
-import { isSameMailbox } from "#server/channels/messages/same-mailbox.ts";
+import { isSameMailbox } from "#server/channels/messages/mailbox.ts";
 import { applyTestEvents } from "./test-reports.ts";
 import { normalizeEmail } from "#server/channels/messages/addresses.ts";
 import { copyAddresses, recordLostCopies } from "#server/ledger/deliveries/copies.ts";
@@ -19,7 +19,7 @@ import { attemptsTo, keepsBouncing } from "./soft-bounces.ts";
 import { takeBackRefused } from "./take-back.ts";
 import { type Changes, transition, type TransitionName } from "#server/ledger/deliveries/transitions.ts";
 
-interface Subject extends DeliveryKey {
+interface Delivery extends DeliveryKey {
   channel: Channel;
   address: string;
   traceId: string;
@@ -55,10 +55,10 @@ const effects: [EventType, TransitionName, (event: ProviderEvent) => Changes][] 
 ];
 
 /** Locks the deliveries, in key order like every other writer. Ids that are not ours find nothing. */
-async function lockSubjects(tx: Queryable, keys: DeliveryKey[]): Promise<Map<number, Subject>> {
-  const sorted = keys.toSorted(compareKeys);
+async function lockDeliveries(tx: Queryable, reports: Report[]): Promise<Map<number, Delivery>> {
+  const sorted = reports.map(({ key }) => key).toSorted(compareKeys);
   const notificationIds = sorted.map((key) => key.notificationId);
-  const rows = await tx.query<Subject>(
+  const rows = await tx.query<Delivery>(
     prepared(sql`
     select d.*, n.trace_id, case when d.channel = 'email' and n.options -> 'email' is not null then
       json_build_object('cc', n.options #> '{email,cc}', 'bcc', n.options #> '{email,bcc}') end as copies
@@ -79,27 +79,27 @@ async function lockSubjects(tx: Queryable, keys: DeliveryKey[]): Promise<Map<num
 
 /** A report with its delivery, and the address that it concerns: undefined if that could be any of several. */
 interface Known extends Report {
-  subject: Subject;
+  delivery: Delivery;
   address: string | undefined;
 }
 
-function attribute(report: Report, subject: Subject): Known {
+function attribute(report: Report, delivery: Delivery): Known {
   const { key, providerId, event } = report;
-  const copies = copyAddresses(subject.copies);
+  const copies = copyAddresses(delivery.copies);
   const named = event.recipient === undefined ? undefined : (normalizeEmail(event.recipient) ?? "");
-  if (named && copies.includes(named)) return { key, providerId, event, subject, address: named };
-  if (named && isSameMailbox(subject.address, named))
-    return { key, providerId, event, subject, address: subject.address };
-  const address = copies.length === 0 ? subject.address : undefined;
-  if (named === undefined) return { key, providerId, event, subject, address };
+  if (named && copies.includes(named)) return { key, providerId, event, delivery, address: named };
+  if (named && isSameMailbox(delivery.address, named))
+    return { key, providerId, event, delivery, address: delivery.address };
+  const address = copies.length === 0 ? delivery.address : undefined;
+  if (named === undefined) return { key, providerId, event, delivery, address };
   // Their mail is forwarded there, perhaps among other places, so only repeats condemn their own address.
   const milder = event.type === "bounced" ? ({ type: "failed", soft: true } as const) : undefined;
   const elsewhere = { ...event, key: `elsewhere:${event.type}`, ...milder };
-  return { key, providerId, event: elsewhere, subject, address };
+  return { key, providerId, event: elsewhere, delivery, address };
 }
 
 function suppressionsOf(reports: Known[]): NewSuppression[] {
-  return reports.flatMap(({ subject: { channel }, address, event: { type, detail } }) => {
+  return reports.flatMap(({ delivery: { channel }, address, event: { type, detail } }) => {
     const reason = suppressions[type];
     return reason && address ? [{ channel, address, reason, detail }] : [];
   });
@@ -110,50 +110,28 @@ async function noteUnusual(tx: Queryable, reports: Known[]): Promise<Known[]> {
   const rows = reports.map((report) => {
     const { key, providerId, event, address } = report;
     const detail = { answer: event.detail, soft: address === undefined ? undefined : event.soft };
-    return {
-      report,
-      key,
-      providerId,
-      detail,
-      at: event.at,
-      type: event.type,
-      eventKey: toMessageId(event.key) ?? event.type,
-    };
+    const eventKey = toMessageId(event.key) ?? event.type;
+    return { report, key, providerId, detail, at: event.at, type: event.type, eventKey };
   });
   return (await addEvents(tx, rows)).flatMap(({ report }) => (report.address === undefined ? [] : [report]));
 }
 
 async function applyToCopies(ctx: Ctx, tx: Queryable, reports: Known[]): Promise<void> {
-  const lost = reports.flatMap(({ key, providerId, address = "", event: { type, detail } }) =>
-    type === "bounced" || type === "failed"
-      ? [
-          {
-            key,
-            providerId,
-            address,
-            detail: detail ?? "It could not be delivered.",
-            dead: type === "bounced",
-          },
-        ]
-      : [],
-  );
+  const lost = reports.flatMap(({ key, providerId, address = "", event }) => {
+    const { type, detail = "It could not be delivered." } = event;
+    const dead = type === "bounced";
+    return dead || type === "failed" ? [{ key, providerId, address, detail, dead }] : [];
+  });
   await recordLostCopies(ctx, tx, lost);
-  await suppress(
-    ctx,
-    tx,
-    suppressionsOf(reports.filter(({ event }) => event.type === "complained")),
-    "provider",
-  );
+  const complaints = reports.filter(({ event }) => event.type === "complained");
+  await suppress(ctx, tx, suppressionsOf(complaints), "provider");
 }
 
 async function applyToDeliveries(ctx: Ctx, tx: Queryable, reports: Known[]): Promise<void> {
   const byType = groupBy(reports, ({ event }) => event.type);
   for (const [type, name, changes] of effects) {
-    await transition(
-      tx,
-      name,
-      (byType.get(type) ?? []).map(({ key, event }) => ({ key, set: changes(event) })),
-    );
+    const moves = (byType.get(type) ?? []).map(({ key, event }) => ({ key, set: changes(event) }));
+    await transition(tx, name, moves);
   }
   await suppress(ctx, tx, suppressionsOf(reports), "provider");
 }
@@ -162,8 +140,8 @@ async function applyToDeliveries(ctx: Ctx, tx: Queryable, reports: Known[]): Pro
 async function hardened(tx: Queryable, reports: Known[]): Promise<Known[]> {
   const dead: Known[] = [];
   for (const report of reports) {
-    const { event, subject } = report;
-    if (!event.soft || !keepsBouncing(await attemptsTo(tx, subject.recipientId, subject.address))) continue;
+    const { event, delivery } = report;
+    if (!event.soft || !keepsBouncing(await attemptsTo(tx, delivery.recipientId, delivery.address))) continue;
     const detail = `Every email for days has bounced. The latest answer: ${event.detail ?? "none"}`;
     dead.push({ ...report, event: { ...event, type: "bounced", detail } });
   }
@@ -171,36 +149,31 @@ async function hardened(tx: Queryable, reports: Known[]): Promise<Known[]> {
 }
 
 async function apply(ctx: Ctx, tx: Queryable, reports: Report[]): Promise<void> {
-  const subjects = await lockSubjects(
-    tx,
-    reports.map((report) => report.key),
-  );
+  const deliveries = await lockDeliveries(tx, reports);
   const known = reports.flatMap((report) => {
-    const subject = subjects.get(report.key.id);
-    return subject?.notificationId === report.key.notificationId ? [attribute(report, subject)] : [];
+    const delivery = deliveries.get(report.key.id);
+    return delivery?.notificationId === report.key.notificationId ? [attribute(report, delivery)] : [];
   });
-  const kinds = groupBy(known, ({ event: { type }, providerId, address, subject }) => {
+  const kinds = groupBy(known, ({ event: { type }, providerId, address, delivery }) => {
     // A provider that the delivery has left cannot confirm the call to the next one.
-    if (type === "accepted" && providerId !== subject.providerId && !subject.inDoubt) return "outdated";
-    if (type !== "accepted" && address !== undefined && address !== subject.address) return "copy";
+    if (type === "accepted" && providerId !== delivery.providerId && !delivery.inDoubt) return "outdated";
+    if (type !== "accepted" && address !== undefined && address !== delivery.address) return "copy";
     // These two are timestamps on the delivery, and harmless to repeat. The rest are rows.
     return type === "accepted" || type === "delivered" ? "ordinary" : "unusual";
   });
   const fresh = await noteUnusual(tx, kinds.get("unusual") ?? []);
   // The copies of an email may have arrived, and must not go twice.
   const refusals = fresh.filter(
-    ({ event, subject }) => event.refusal && copyAddresses(subject.copies).length === 0,
+    ({ event, delivery }) => event.refusal && copyAddresses(delivery.copies).length === 0,
   );
   const takenBack = await takeBackRefused(ctx, tx, refusals);
-  await applyToDeliveries(ctx, tx, [
-    ...(kinds.get("ordinary") ?? []),
-    ...fresh.filter((report) => !takenBack.has(report)),
-  ]);
+  const remaining = fresh.filter((report) => !takenBack.has(report));
+  await applyToDeliveries(ctx, tx, [...(kinds.get("ordinary") ?? []), ...remaining]);
   await applyToDeliveries(ctx, tx, await hardened(tx, fresh));
   await applyToCopies(ctx, tx, kinds.get("copy") ?? []);
-  for (const { subject, event } of known) {
+  for (const { delivery, event } of known) {
     ctx.log.debug(
-      { traceId: subject.traceId, deliveryId: event.deliveryId, event: event.type },
+      { traceId: delivery.traceId, deliveryId: event.deliveryId, event: event.type },
       "A provider reported",
     );
   }

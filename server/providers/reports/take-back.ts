@@ -54,10 +54,8 @@ export async function takeBackRefused<R extends Report>(
 ): Promise<Set<R>> {
   if (refusals.length === 0) return new Set();
   const now = ctx.clock.now().getTime();
-  const loaded = await loadDeliveries(
-    tx,
-    refusals.map(({ key }) => key),
-  );
+  const keys = refusals.map(({ key }) => key);
+  const loaded = await loadDeliveries(tx, keys);
   const deliveries = new Map(loaded.map((delivery) => [delivery.id, delivery]));
   const categories = await sendableCategories(tx, loaded);
   const pauses = await readPauses(tx);
@@ -93,10 +91,7 @@ export async function takeBackRefused<R extends Report>(
     return [{ report, key, set, dueAt: unanswered ? now + answerGraceMs : now }];
   });
   const moved = await transition(tx, "takeBack", moves);
-  await enqueueDeliveries(
-    ctx,
-    tx,
-    moved.map(({ key, dueAt }) => waitingEntry(key, { dueAt })),
-  );
+  const entries = moved.map(({ key, dueAt }) => waitingEntry(key, { dueAt }));
+  await enqueueDeliveries(ctx, tx, entries);
   return new Set([...outdated, ...moved.map(({ report }) => report)]);
 }

@@ -1,7 +1,6 @@
-import { countryOfAddress } from "../health/blocks.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import type { Message, ProviderEvent } from "#server/channels/adapter/adapter.ts";
+import type { ProviderEvent } from "#server/channels/adapter/adapter.ts";
 import { learnFromVerdicts, verdictOf } from "./late-refusals.ts";
 import { adapterFor } from "#server/channels/adapters.ts";
 import { type Provider, readableConfig } from "../accounts/store.ts";
@@ -18,27 +17,6 @@ export interface StoredTest {
 }
 
 const endings = new Set<ProviderEvent["type"]>(["delivered", "failed", "bounced", "stopped"]);
-
-/** Call before the send, which its report may overtake. */
-export async function expectTestReport(
-  ctx: Ctx,
-  providerId: number,
-  { deliveryId, to }: Message,
-): Promise<void> {
-  await ctx.db.query(sql`
-    insert into belfry.provider_tests (id, provider_id, country, sent_at)
-    values (${deliveryId}, ${providerId}, ${countryOfAddress(to) ?? null}, ${ctx.clock.now()})`);
-}
-
-export async function noteTestAccepted(
-  ctx: Ctx,
-  id: string,
-  providerMessageId: string | null,
-): Promise<void> {
-  await ctx.db.query(
-    sql`update belfry.provider_tests set provider_message_id = ${providerMessageId} where id = ${id}`,
-  );
-}
 
 /** Stores how test messages ended, and lets that open or lift the provider's block as a delivery's report would. */
 export async function applyTestEvents(ctx: Ctx, providerId: number, events: ProviderEvent[]): Promise<void> {

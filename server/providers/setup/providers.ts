@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { endPause } from "../health/pauses.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { BelfryError, invalidField, keyTaken, notFound } from "#server/platform/base/errors.ts";
+import { conflict, invalidField, keyTaken, notFound } from "#server/platform/base/errors.ts";
 import { type ActorCtx, operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
 import { revisionOf } from "#server/workspace/access/revision.ts";
@@ -82,7 +82,7 @@ function present(ctx: Ctx, provider: Provider, { lastEvents, mailboxes }: Contac
     readable: config !== undefined,
     problems: config ? configProblems(adapter, config) : [],
     webhookUrl: adapter.readWebhook ? `${ctx.config.url}/hooks/${key}` : null,
-    lastEventAt: lastEvents.get(provider.id)?.toISOString() ?? null,
+    lastEventAt: lastEvents.get(provider.id) ?? null,
     dkimRecord: (config && adapter.dkimRecord?.(config)) ?? null,
     mailbox: mailbox ? { readAt: mailbox.readAt?.toISOString() ?? null, error: mailbox.error } : null,
   });
@@ -106,8 +106,7 @@ function displacedBy(next: Pick<Provider, "key" | "type" | "channel">, active: P
   const others = active.filter(({ key }) => key !== next.key);
   const real = others.find(({ type, channel }) => type !== "sandbox" && channel === next.channel);
   if (next.type === "sandbox" && real) {
-    throw new BelfryError(
-      "conflict",
+    throw conflict(
       `"${real.key}" already sends on this channel, and a sandbox cannot share one. Remove it first.`,
     );
   }
@@ -181,11 +180,8 @@ async function save(ctx: ActorCtx, tx: Queryable, input: z.output<typeof putInpu
   // A pause names a key, and was meant for whichever provider had it then.
   if (!old) await endPause(ctx, tx, { provider: key });
   const adapter = adapterFor(type);
-  const config = parseConfig(
-    adapter,
-    input.config,
-    old?.type === type ? readableConfig(ctx, old) : undefined,
-  );
+  const stored = old?.type === type ? readableConfig(ctx, old) : undefined;
+  const config = parseConfig(adapter, input.config, stored);
   const channel = adapter.channel ?? (config.channel as Channel);
 
   // Past deliveries keep the row that really sent them.

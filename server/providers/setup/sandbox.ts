@@ -19,15 +19,13 @@ import { normalizeEmail, normalizePhone } from "#server/channels/messages/addres
 import { rowOfOwnId } from "#server/audience/people/identity.ts";
 import { withoutEndpoint } from "#server/channels/push/webpush/subscription.ts";
 import type { SealedMessage } from "#server/channels/adapter/sandbox-messages.ts";
+import { answerOf } from "#server/platform/text/answers.ts";
 
 const pollMs = 100;
 
-interface Row {
+interface Row extends Pick<SandboxMessage, "deliveryId" | "channel" | "secret"> {
   id: number;
-  deliveryId: string;
-  channel: Channel;
   address: string;
-  secret: boolean;
   sealed: Buffer;
   createdAt: Date;
 }
@@ -71,21 +69,13 @@ function withoutOwnLinks(content: Shown, deliveryId: string): Shown {
 
 function present(ctx: ActorCtx, row: Row): SandboxMessage {
   const { content, envelope, traceId, receiptUrl } = ctx.secrets.open(row.sealed) as SealedMessage;
+  const { permissions } = ctx.actor;
   // Whoever manages providers could route these secrets anywhere already.
-  const hidden = row.secret && !ctx.actor.permissions.includes("providers:write");
+  const hidden = row.secret && !permissions.includes("providers:write");
   const whole = { ...content, ...envelope, receiptUrl };
-  const shown = ctx.actor.permissions.includes("recipients:write")
-    ? whole
-    : withoutOwnLinks(whole, row.deliveryId);
-  return {
-    deliveryId: row.deliveryId,
-    traceId,
-    channel: row.channel,
-    to: withoutEndpoint(row.address),
-    secret: row.secret,
-    content: hidden ? null : shown,
-    createdAt: row.createdAt.toISOString(),
-  };
+  const shown = permissions.includes("recipients:write") ? whole : withoutOwnLinks(whole, row.deliveryId);
+  const to = withoutEndpoint(row.address);
+  return answerOf(messageSchema, { ...row, traceId, to, content: hidden ? null : shown });
 }
 
 function readRows(ctx: Ctx, condition: Sql, limit: number): Promise<Row[]> {

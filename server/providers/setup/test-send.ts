@@ -5,7 +5,7 @@ import { newTraceId } from "#server/platform/base/trace.ts";
 import { observe } from "../health/breaker.ts";
 import { updateHealth, watchProviders } from "../health/health.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { BelfryError, invalidField, notFound } from "#server/platform/base/errors.ts";
+import { conflict, invalidField, notFound } from "#server/platform/base/errors.ts";
 import { operation, requireLane } from "#server/workspace/access/operation.ts";
 import { type Channel, channelDefinitions, contactFieldOf } from "#server/channels/registry.ts";
 import { normalizeEmail, normalizePhone } from "#server/channels/messages/addresses.ts";
@@ -15,14 +15,9 @@ import type { Message, Outcome } from "#server/channels/adapter/adapter.ts";
 import { findProvider } from "./providers.ts";
 import { adapterFor } from "#server/channels/adapters.ts";
 import { connectProvider, type Provider, readableConfig } from "../accounts/store.ts";
-import {
-  checkTest,
-  expectTestReport,
-  noteTestAccepted,
-  type StoredTest,
-  testPrefix,
-} from "../reports/test-reports.ts";
+import { checkTest, type StoredTest, testPrefix } from "../reports/test-reports.ts";
 import type { AnyContent } from "#server/channels/messages/channel.ts";
+import { countryOfAddress } from "../health/blocks.ts";
 
 const expiresAfterMs = 600_000;
 /** A provider that can be asked, as Twilio can, accepts what it will not deliver and knows so within seconds. */
@@ -71,11 +66,8 @@ const resultSchema = z.object({
 type Result = z.output<typeof resultSchema>;
 
 function meaningOf(report: StoredTest["report"]): Pick<Result, "outcome" | "explanation"> {
-  if (!report)
-    return {
-      outcome: "accepted",
-      explanation: "The provider accepted the message, and has not yet said whether it arrived.",
-    };
+  const awaited = "The provider accepted the message, and has not yet said whether it arrived.";
+  if (!report) return { outcome: "accepted", explanation: awaited };
   const { type, refusal } = report;
   if (type === "delivered") return { outcome: "accepted", explanation: "The message was delivered." };
   if (type !== "failed") return { outcome: "dead_address", explanation: explanations.dead_address };
@@ -87,13 +79,8 @@ function meaningOf(report: StoredTest["report"]): Pick<Result, "outcome" | "expl
 }
 
 function resultOf(id: string, { providerMessageId, report }: StoredTest): Result {
-  return {
-    id,
-    ...meaningOf(report),
-    detail: report?.detail ?? null,
-    providerMessageId,
-    awaitingReport: !report,
-  };
+  const detail = report?.detail ?? null;
+  return { id, ...meaningOf(report), detail, providerMessageId, awaitingReport: !report };
 }
 
 /**
@@ -129,19 +116,13 @@ export const sendTestMessage = operation({
     requireLane(ctx.actor, "critical");
     const provider = await findProvider(ctx.db, key);
     const config = readableConfig(ctx, provider);
-    if (!config) {
-      throw new BelfryError(
-        "conflict",
-        "Its settings were saved under another BELFRY_SECRET. Set it up again.",
-      );
-    }
+    if (!config) throw conflict("Its settings were saved under another BELFRY_SECRET. Set it up again.");
     const { channel } = provider;
     const address = readAddress(channel, to);
     const blocked = await ctx.prisma.suppression.count({
       where: { channel, address, reason: { not: "complaint" } },
     });
-    if (blocked > 0)
-      throw new BelfryError("conflict", "This address is on the suppression list. Use another.");
+    if (blocked > 0) throw conflict("This address is on the suppression list. Use another.");
     const allowTo = await readAllowList(ctx);
     if (!(await allowedAmong(ctx, allowTo, channel, [address])).has(address))
       throw invalidField(
@@ -149,8 +130,9 @@ export const sendTestMessage = operation({
         "BELFRY_ALLOW_TO does not list this, so the test would not reach the provider.",
       );
 
+    const id = `${testPrefix}${randomBytes(12).toString("hex")}`;
     const message: Message = {
-      deliveryId: `${testPrefix}${randomBytes(12).toString("hex")}`,
+      deliveryId: id,
       recipientId: 0,
       traceId: newTraceId(),
       to: address,
@@ -160,24 +142,26 @@ export const sendTestMessage = operation({
     };
     const adapter = adapterFor(provider.type);
     const reported = adapter.poll !== undefined || adapter.reports?.(config).includes("delivered");
-    if (reported) await expectTestReport(ctx, provider.id, message);
-    const id = message.deliveryId;
+    // The report may overtake the answer to the send.
+    const expected = {
+      id,
+      providerId: provider.id,
+      country: countryOfAddress(address),
+      sentAt: ctx.clock.now(),
+    };
+    if (reported) await ctx.prisma.providerTest.create({ data: expected });
     const connection = await connectProvider(ctx, provider, allowTo);
     const startedAt = ctx.clock.now().getTime();
     const { outcomes } = await connection.send([message], id).finally(() => connection.close());
     const outcome = outcomes[0] as Outcome;
     await learnFromTest(ctx, provider, outcome, startedAt);
-    const answer = {
-      id,
-      outcome: outcome.kind,
-      explanation: explanations[outcome.kind],
-      awaitingReport: false,
-    };
+    const { kind } = outcome;
+    const answer = { id, outcome: kind, explanation: explanations[kind], awaitingReport: false };
     if (outcome.kind !== "accepted") return { ...answer, detail: outcome.detail, providerMessageId: null };
     const providerMessageId = outcome.providerMessageId ?? null;
     if (!reported) return { ...answer, detail: null, providerMessageId };
 
-    await noteTestAccepted(ctx, id, providerMessageId);
+    await ctx.prisma.providerTest.updateMany({ where: { id }, data: { providerMessageId } });
     let test = await checkTest(ctx, provider, id);
     const deadline = performance.now() + (adapter.poll ? reportWaitMs : 0);
     while (!test?.report && performance.now() < deadline) {

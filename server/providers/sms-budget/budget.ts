@@ -4,11 +4,13 @@ import { type Channel, channelDefinitions } from "#server/channels/registry.ts";
 import { countSegments } from "#server/channels/sms/segments.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { dayMs } from "#server/platform/time/durations.ts";
-import { only, prepared, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { prepared, type Queryable, sql } from "#server/platform/db/sql.ts";
 import { type Lane, lanes } from "#server/channels/messages/lanes.ts";
-import { timestampSchema } from "#server/platform/text/schemas.ts";
+import { noInput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { laneSchema } from "#server/channels/schemas.ts";
 import { smsLimitFor } from "./shares.ts";
+import { operation } from "#server/workspace/access/operation.ts";
+import { readSettings } from "#server/workspace/settings/settings.ts";
 
 function dayOf(time: number): number {
   return Math.floor(time / dayMs);
@@ -31,7 +33,7 @@ export async function spendSegments(
   const totals = costs.map((cost) => (total += cost));
   const day = dayOf(now);
   const limit = smsLimitFor(lane, dailyBudget);
-  const rows = await ctx.db.query<{ fitting: number }>(
+  const { fitting } = await ctx.db.one<{ fitting: number }>(
     prepared(sql`
     with today as (
       select case when day < ${day} then 0 else segments end as segments,
@@ -47,7 +49,7 @@ export async function spendSegments(
       wanted = today.wanted || jsonb_strip_nulls(jsonb_build_object(${lane}::text, missed))
     from today, judged returning fitting`),
   );
-  return only(rows).fitting;
+  return fitting;
 }
 
 /** Gives back what a provider certainly did not take. */
@@ -84,3 +86,10 @@ export async function readSmsUsage(ctx: Ctx, dailyBudget: number): Promise<SmsUs
 export function billedSegments(channel: Channel, content: AnyContent): number {
   return channelDefinitions[channel].billedBySegment ? countSegments(content.body ?? "") : 0;
 }
+
+export const getSmsUsage = operation({
+  permission: "read",
+  input: noInput,
+  output: smsUsageSchema,
+  run: async (ctx) => readSmsUsage(ctx, (await readSettings(ctx.db)).sms.dailyBudget),
+});

@@ -9,6 +9,7 @@ import { storingConnection } from "#server/channels/adapter/own-storage.ts";
 import { keepInSandbox } from "#server/channels/adapter/sandbox-messages.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
 import { type AllowList, isAllowed } from "./allow-list.ts";
+import { rejected } from "#server/channels/adapter/rejections.ts";
 
 /** Mail servers and relays take further recipients from these. */
 const addressingHeaders = /^(resent-.*|x-smtpapi|x-msys-api|x-mc-bccaddress)$/i;
@@ -65,11 +66,7 @@ async function divert(ctx: Ctx, channel: Channel, messages: Message[], allowed: 
 /** Mail to the team may hold a link that signs someone in, which the sandbox would show to all of them. */
 function outcomeOfUnlisted({ deliveryId }: Message): Outcome {
   if (parseDeliveryId(deliveryId)) return { kind: "accepted" };
-  return {
-    kind: "rejected",
-    detail: "BELFRY_ALLOW_TO does not list this address, so nothing was sent.",
-    fault: "certain",
-  };
+  return rejected("BELFRY_ALLOW_TO does not list this address, so nothing was sent.", "certain");
 }
 
 /**
@@ -97,10 +94,8 @@ export function fenced(
       const real = messages.filter(({ to }) => allowed.has(to));
       if (stored.outcomes[0]?.kind !== "accepted") return stored;
       if (real.length === 0) return { outcomes: messages.map(outcomeOfUnlisted) };
-      const result = await connection.send(
-        real.map((message) => onlyTo(allowed, message)),
-        requestKey,
-      );
+      const narrowed = real.map((message) => onlyTo(allowed, message));
+      const result = await connection.send(narrowed, requestKey);
       const outcomes = messages.map(
         (message): Outcome => result.outcomes[real.indexOf(message)] ?? outcomeOfUnlisted(message),
       );

@@ -10,8 +10,7 @@ import { announceAlerts, sendTestAlert } from "#server/insight/alerts/announce.t
 import { sql } from "#server/platform/db/sql.ts";
 import { sendTestMessage } from "../setup/test-send.ts";
 import { isAllowed, parseAllowList } from "./allow-list.ts";
-import { getAllowList } from "./status.ts";
-import { storeAllowList, storedAllowList } from "./store.ts";
+import { getAllowList, storeAllowList, storedAllowList } from "./store.ts";
 
 async function sandboxed({ api }: Shop): Promise<string[]> {
   return (await api("GET", "/sandbox/messages")).data.map(({ to }: { to: string }) => to).toSorted();

@@ -5,7 +5,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { addJob } from "#server/platform/runtime/queue.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import { ensureOwnTemplate } from "#server/content/publishing/own-templates.ts";
+import { ensureOwnTemplate } from "#server/content/publishing/publish.ts";
 import { findTemplate } from "#server/content/templates/store.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
 import type { Saved } from "#server/audience/people/matching.ts";

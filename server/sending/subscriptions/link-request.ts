@@ -7,7 +7,7 @@ import { minuteMs } from "#server/platform/time/durations.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { addJob } from "#server/platform/runtime/queue.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
-import { ensureOwnTemplate } from "#server/content/publishing/own-templates.ts";
+import { ensureOwnTemplate } from "#server/content/publishing/publish.ts";
 import { requestedLink } from "#server/audience/consent/links.ts";
 import { wordsByLanguage } from "#server/content/languages/language.ts";
 

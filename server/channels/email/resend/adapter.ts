@@ -1,29 +1,27 @@
 import { z } from "zod";
 import { hourMs } from "#server/platform/time/durations.ts";
 import type { Adapter } from "../../adapter/adapter.ts";
-import { baseUrlField, fromField, timeoutField, tokenSchema } from "../../adapter/common-fields.ts";
+import { baseUrlField, fromField, matching, timeoutField, tokenSchema } from "../../adapter/common-fields.ts";
 import { field } from "../../adapter/fields.ts";
 import { examineTracking } from "./tracking.ts";
 import { readResendWebhook } from "./webhook.ts";
 import type { EmailContent } from "../definition.ts";
 
+const secretSchema = matching(
+  /^(?:whsec_)?[A-Za-z0-9+/]{8,200}={0,2}$/,
+  "Paste the signing secret, which starts with whsec_.",
+);
+
 const configSchema = z.strictObject({
   apiKey: field(tokenSchema(), { label: "API key", example: "re_…", secret: true }),
   from: fromField,
-  webhookSecret: field(
-    z
-      .string()
-      .trim()
-      .regex(/^(?:whsec_)?[A-Za-z0-9+/]{8,200}={0,2}$/, "Paste the signing secret, which starts with whsec_.")
-      .optional(),
-    {
-      label: "Webhook signing secret",
-      example: "whsec_…",
-      help: "Resend shows it once you add the webhook. Without it, bounces and complaints go unnoticed.",
-      secret: true,
-      vital: true,
-    },
-  ),
+  webhookSecret: field(secretSchema.optional(), {
+    label: "Webhook signing secret",
+    example: "whsec_…",
+    help: "Resend shows it once you add the webhook. Without it, bounces and complaints go unnoticed.",
+    secret: true,
+    vital: true,
+  }),
   baseUrl: baseUrlField,
   timeoutSeconds: timeoutField(15),
 });
@@ -43,6 +41,5 @@ export const adapter: Adapter<ResendConfig, EmailContent> = {
   examine: examineTracking,
   webhookHelp:
     "In Resend, open Webhooks and add this address for all email events. Then save its signing secret here.",
-  readWebhook: ({ webhookSecret }, request, now) =>
-    Promise.resolve().then(() => readResendWebhook(webhookSecret, request, now)),
+  readWebhook: ({ webhookSecret }, request, now) => readResendWebhook(webhookSecret, request, now),
 };

@@ -3,7 +3,7 @@ import { hourMs } from "#server/platform/time/durations.ts";
 import { accountRefusal } from "../../adapter/account-refusals.ts";
 import type { Outcome } from "../../adapter/adapter.ts";
 import { type Answer, type Exchange, isAnswer, outcomeOfStatus, retryAfterMs } from "../../adapter/http.ts";
-import { forAll } from "../../adapter/outcomes.ts";
+import { forAll, misconfigured, quotaSpent } from "../../adapter/outcomes.ts";
 import { faultIn, rejected } from "../../adapter/rejections.ts";
 
 const quotaPauseMs = hourMs;
@@ -24,24 +24,18 @@ const batchSchema = z.object({
 function outcomeOfRefusal(answer: Answer): Outcome {
   const { name, message } = errorSchema.parse(answer.json);
   const detail = `${answer.status} ${name}: ${message}`.replace(/ : $/, "");
-  if (name === "daily_quota_exceeded" || name === "monthly_quota_exceeded") {
-    const afterMs = Math.max(retryAfterMs(answer) ?? 0, quotaPauseMs);
-    return { kind: "throttled", detail, scope: "provider", afterMs, quota: true };
-  }
+  if (name === "daily_quota_exceeded" || name === "monthly_quota_exceeded")
+    return quotaSpent(detail, Math.max(retryAfterMs(answer) ?? 0, quotaPauseMs));
   // The first request under this key is still running, and may yet be accepted.
   if (name === "concurrent_idempotent_requests") return { kind: "in_doubt", detail };
-  if (name.endsWith("_api_key") || message.startsWith("API key is invalid")) {
-    return { kind: "misconfigured", detail, scope: "provider" };
-  }
+  if (name.endsWith("_api_key") || message.startsWith("API key is invalid"))
+    return misconfigured("provider", detail);
   // An unverified sender, which a template may name, or a test account's limit on recipients.
   if (name === "invalid_from_address" || (name === "validation_error" && answer.status === 403)) {
-    return { kind: "misconfigured", detail, scope: "recipient" };
+    return misconfigured("recipient", detail);
   }
-  return outcomeOfStatus(
-    answer,
-    detail,
-    faultIn(message) ?? (messageFaults.has(name) ? "likely" : undefined),
-  );
+  const fault = faultIn(message) ?? (messageFaults.has(name) ? "likely" : undefined);
+  return outcomeOfStatus(answer, detail, fault);
 }
 
 /** Refused members are missing from `data`, so the ids of the others move up. */

@@ -1,6 +1,6 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { z } from "zod";
-import type { LateRefusal, ProviderEvent, Webhook, WebhookRequest } from "../../adapter/adapter.ts";
+import type { LateRefusal, Meaning, ProviderEvent, Webhook, WebhookRequest } from "../../adapter/adapter.ts";
 import { toDetail } from "../../adapter/detail.ts";
 import { parseJson } from "../../adapter/http.ts";
 import { type Bounce, labelledBounce } from "../mail-status.ts";
@@ -62,24 +62,15 @@ function verify(secret: string | undefined, { headers, body }: WebhookRequest, n
 
 /** Resend lists no reasons, and says only that they concern recipients, keys, domains, quotas and the like. */
 function refusalOf(reason: string): LateRefusal | undefined {
-  if (/quota/i.test(reason))
-    return {
-      scope: "provider",
-      certain: true,
-      advice: "Wait for the quota to renew, or raise it in Resend.",
-    };
-  if (/api.?key/i.test(reason))
-    return { scope: "provider", certain: true, advice: "Check the API key in Resend." };
+  const certain = (advice: string): LateRefusal => ({ scope: "provider", certain: true, advice });
+  if (/quota/i.test(reason)) return certain("Wait for the quota to renew, or raise it in Resend.");
+  if (/api.?key/i.test(reason)) return certain("Check the API key in Resend.");
+  if (/recipient/i.test(reason)) return undefined;
   // One send may name a sender of its own, on a domain that is not verified.
-  return /recipient/i.test(reason)
-    ? undefined
-    : { scope: "provider", advice: "Check the account and the sender's domain in Resend." };
+  return { scope: "provider", advice: "Check the account and the sender's domain in Resend." };
 }
 
-function meaningOf({
-  type,
-  data,
-}: Event): Pick<ProviderEvent, "type" | "detail" | "soft" | "refusal"> | undefined {
+function meaningOf({ type, data }: Event): Meaning | undefined {
   const plain = plainTypes.get(type);
   if (plain) return { type: plain };
   if (!["email.bounced", "email.suppressed", "email.failed"].includes(type)) return undefined;

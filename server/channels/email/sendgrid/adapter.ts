@@ -14,11 +14,10 @@ export const adapter: Adapter<SendgridConfig, EmailContent> = {
   // SendGrid takes 1,000, but has no idempotency key: a lost answer leaves the whole request in doubt.
   batchSize: 250,
   split: (messages) => splitBySharedBody(messages, substitution),
-  connect: (config) => Promise.resolve(connectSendgrid(config)),
+  connect: connectSendgrid,
   reports: ({ webhookPublicKey }) => (webhookPublicKey ? ["delivered", "bounced", "complained"] : []),
   refusesLate: true,
   webhookHelp:
     "In SendGrid, open Settings, Mail Settings, Event Webhooks, and add this address for all deliverability events and spam reports. Enable Signed Event Webhook, and save its verification key here.",
-  readWebhook: ({ webhookPublicKey }, request, now) =>
-    Promise.resolve().then(() => readSendgridWebhook(webhookPublicKey, request, now)),
+  readWebhook: ({ webhookPublicKey }, request, now) => readSendgridWebhook(webhookPublicKey, request, now),
 };

@@ -1,6 +1,6 @@
 import { verify } from "node:crypto";
 import { z } from "zod";
-import type { ProviderEvent, Webhook, WebhookRequest } from "../../adapter/adapter.ts";
+import type { Meaning, ProviderEvent, Webhook, WebhookRequest } from "../../adapter/adapter.ts";
 import { toDetail } from "../../adapter/detail.ts";
 import { parseJson } from "../../adapter/http.ts";
 import { readP256Key } from "../../adapter/keys.ts";
@@ -31,7 +31,7 @@ const plainTypes = new Map<string, ProviderEvent["type"]>([
   ["click", "clicked"],
 ]);
 
-function meaningOf(event: Event): Pick<ProviderEvent, "type" | "detail" | "soft" | "refusal"> | undefined {
+function meaningOf(event: Event): Meaning | undefined {
   const plain = plainTypes.get(event.event);
   if (plain) return { type: plain };
   const detail = toDetail(event.reason ?? event.response ?? event.event);
@@ -54,12 +54,8 @@ function isSigned(publicKey: string | undefined, { headers, body }: WebhookReque
   const timestamp = headers.get("x-twilio-email-event-webhook-timestamp");
   const signature = headers.get("x-twilio-email-event-webhook-signature");
   if (!key || !timestamp || !signature) return false;
-  return verify(
-    "sha256",
-    Buffer.concat([Buffer.from(timestamp), body]),
-    key,
-    Buffer.from(signature, "base64"),
-  );
+  const signed = Buffer.concat([Buffer.from(timestamp), body]);
+  return verify("sha256", signed, key, Buffer.from(signature, "base64"));
 }
 
 export function readSendgridWebhook(

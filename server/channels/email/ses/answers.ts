@@ -1,19 +1,18 @@
 import { z } from "zod";
 import { accountRefusal } from "../../adapter/account-refusals.ts";
 import type { Outcome } from "../../adapter/adapter.ts";
-import { type Answer, type Exchange, isAnswer, outcomeOfStatus } from "../../adapter/http.ts";
-import { forAll } from "../../adapter/outcomes.ts";
+import { type Exchange, isAnswer, outcomeOfStatus } from "../../adapter/http.ts";
+import { forAll, misconfigured, quotaSpent, throttled } from "../../adapter/outcomes.ts";
 import { faultIn, rejected } from "../../adapter/rejections.ts";
+import { isRecord } from "#server/platform/base/merge.ts";
 
 const text = z.string().catch("");
-const answerSchema = z
-  .object({
-    message: text,
-    Message: text,
-    MessageId: text,
-    BulkEmailEntryResults: z.array(z.object({ Status: text, Error: text, MessageId: text })).catch([]),
-  })
-  .prefault({ message: "", Message: "", MessageId: "", BulkEmailEntryResults: [] });
+const answerSchema = z.object({
+  message: text,
+  Message: text,
+  MessageId: text,
+  BulkEmailEntryResults: z.array(z.object({ Status: text, Error: text, MessageId: text })).catch([]),
+});
 
 const throttles = /^(?:TooManyRequests|LimitExceeded|Throttling)(?:Exception)?$|^ACCOUNT_THROTTLED$/;
 const accountFaults = new Set([
@@ -31,21 +30,22 @@ const senderFaults = new Set(["MailFromDomainNotVerifiedException", "MAIL_FROM_D
 /** `code` is a request's error type, or the status of one of its entries. */
 function outcomeOfCode(code: string, detail: string): Outcome | undefined {
   if (code === "ACCOUNT_DAILY_QUOTA_EXCEEDED" || (throttles.test(code) && /\bdaily\b/i.test(detail))) {
-    return { kind: "throttled", detail, scope: "provider", quota: true };
+    return quotaSpent(detail);
   }
-  if (throttles.test(code)) return { kind: "throttled", detail, scope: "provider" };
-  if (accountFaults.has(code)) return { kind: "misconfigured", detail, scope: "provider" };
+  if (throttles.test(code)) return throttled("provider", detail);
+  if (accountFaults.has(code)) return misconfigured("provider", detail);
   // A send may name its own sender, which a policy may not cover. In the sandbox the recipient must be verified too.
   if (senderFaults.has(code) || /address is not verified|not authorized.*:identity\//i.test(detail)) {
-    return { kind: "misconfigured", detail, scope: "recipient" };
+    return misconfigured("recipient", detail);
   }
   // A paused account or a spent quota is also reported as a rejected message.
   if (code === "MessageRejected" || code === "MESSAGE_REJECTED") return accountRefusal(detail);
   return code === "TRANSIENT_FAILURE" ? { kind: "transient", detail } : undefined;
 }
 
-function outcomesOfAnswer(answer: Answer, count: number): Outcome[] {
-  const body = answerSchema.safeParse(answer.json).data ?? answerSchema.parse(undefined);
+export function outcomesOf(answer: Exchange, count: number): Outcome[] {
+  if (!isAnswer(answer)) return forAll(count, answer);
+  const body = answerSchema.parse(isRecord(answer.json) ? answer.json : {});
   if (answer.status >= 300) {
     const [code = ""] = String(answer.headers["x-amzn-errortype"] ?? "").split(":");
     const detail = `${answer.status} ${code}: ${body.message || body.Message}`.replace(/ ?: $/, "");
@@ -60,8 +60,4 @@ function outcomesOfAnswer(answer: Answer, count: number): Outcome[] {
     const detail = `${Status}: ${Error}`;
     return outcomeOfCode(Status, detail) ?? rejected(detail, faultIn(detail));
   });
-}
-
-export function outcomesOf(exchange: Exchange, count: number): Outcome[] {
-  return isAnswer(exchange) ? outcomesOfAnswer(exchange, count) : forAll(count, exchange);
 }

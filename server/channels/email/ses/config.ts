@@ -1,19 +1,22 @@
 import { z } from "zod";
-import { baseUrlField, fromField, timeoutField, tokenSchema } from "../../adapter/common-fields.ts";
+import { baseUrlField, fromField, matching, timeoutField, tokenSchema } from "../../adapter/common-fields.ts";
 import { field } from "../../adapter/fields.ts";
 
-const matching = (pattern: RegExp, error: string): z.ZodString => z.string().trim().regex(pattern, error);
+const regionPattern = /^[a-z]{2}(?:-[a-z]{1,20}){1,2}-\d{1,2}$/;
+const regionSchema = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .regex(regionPattern, "Use a region's code, such as eu-west-1.");
+const topicExample = "arn:aws:sns:eu-west-1:123456789012:belfry";
+const topicSchema = matching(
+  /^arn:aws[\w-]*:sns:[\w-]+:\d{12}:[\w-]{1,256}$/,
+  `Use the topic's ARN, such as ${topicExample}.`,
+);
 
 export const configSchema = z
   .strictObject({
-    region: field(
-      z
-        .string()
-        .trim()
-        .toLowerCase()
-        .regex(/^[a-z]{2}(?:-[a-z]{1,20}){1,2}-\d{1,2}$/, "Use a region's code, such as eu-west-1."),
-      { label: "Region", example: "eu-west-1" },
-    ),
+    region: field(regionSchema, { label: "Region", example: "eu-west-1" }),
     from: fromField,
     accessKeyId: field(matching(/^[\w-]{1,128}$/, "Paste the id alone, such as AKIA…."), {
       label: "Access key ID",
@@ -21,17 +24,11 @@ export const configSchema = z
       help: "Of an IAM user with the policy in the manual, which covers single and bulk sends. SMTP credentials do not work here.",
     }),
     secretAccessKey: field(tokenSchema(), { label: "Secret access key", secret: true }),
-    topicArn: field(
-      matching(
-        /^arn:aws[\w-]*:sns:[\w-]+:\d{12}:[\w-]{1,256}$/,
-        "Use the topic's ARN, such as arn:aws:sns:eu-west-1:123456789012:belfry.",
-      ).optional(),
-      {
-        label: "SNS topic",
-        example: "arn:aws:sns:eu-west-1:123456789012:belfry",
-        help: "Events are taken from this topic alone. Without it, bounces and complaints go unnoticed.",
-      },
-    ),
+    topicArn: field(topicSchema.optional(), {
+      label: "SNS topic",
+      example: topicExample,
+      help: "Events are taken from this topic alone. Without it, bounces and complaints go unnoticed.",
+    }),
     configurationSet: field(matching(/^[\w-]{1,64}$/, "Use the set's name.").optional(), {
       label: "Configuration set",
       help: "The one that publishes events to the topic, unless it is the sender's default set.",

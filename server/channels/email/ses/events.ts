@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { ProviderEvent } from "../../adapter/adapter.ts";
+import type { Meaning, ProviderEvent } from "../../adapter/adapter.ts";
 import { toDetail } from "../../adapter/detail.ts";
 import { type Bounce, labelledBounce } from "../mail-status.ts";
 import { parseMailbox } from "../../messages/mailbox.ts";
@@ -31,7 +31,6 @@ const eventSchema = z.object({
   click: timed.optional(),
 });
 type Event = z.output<typeof eventSchema>;
-type Meaning = Pick<ProviderEvent, "type" | "detail" | "soft" | "recipient">;
 
 /** The other permanent kinds are SES's own refusals, such as of someone who unsubscribed there. */
 const deadKinds = new Set(["General", "NoEmail"]);
@@ -97,10 +96,8 @@ export function eventsOf(message: unknown, snsId: string, now: Date): ProviderEv
   const header = mail.headers?.find(({ name }) => name.toLowerCase() === deliveryHeader.toLowerCase());
   const deliveryId = mail.tags?.[deliveryTag]?.[0] ?? header?.value;
   if (!deliveryId) return [];
-  const at = statedTime(
-    (bounce ?? complaint ?? delivery ?? deliveryDelay ?? open ?? click ?? mail).timestamp,
-    now,
-  );
+  const { timestamp } = bounce ?? complaint ?? delivery ?? deliveryDelay ?? open ?? click ?? mail;
+  const at = statedTime(timestamp, now);
   return meaningsOf(event).map((meaning) => {
     const recipient = meaning.recipient && (parseMailbox(meaning.recipient)?.address ?? meaning.recipient);
     const key = [snsId, meaning.type, recipient].join(":");

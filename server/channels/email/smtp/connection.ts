@@ -20,11 +20,8 @@ import { SmtpSession } from "./pool/session.ts";
 /** A connection can outlive the token that opened it, so the last few are hidden from the server's words. */
 const secretsKept = 16;
 
-export function encryptionOf({
-  host,
-  port,
-  tls,
-}: Pick<SmtpConfig, "host" | "port" | "tls">): Server["encryption"] {
+export function encryptionOf(config: Pick<SmtpConfig, "host" | "port" | "tls">): Server["encryption"] {
+  const { host, port, tls } = config;
   if (tls === "implicit" || (tls === "required" && port === 465)) return "implicit";
   return tls === "none" || isLoopback(host) ? "none" : "starttls";
 }
@@ -36,12 +33,8 @@ function refusesSignIn(opened: SmtpSession | Outcome): opened is Extract<Outcome
 export function connectSmtp(config: SmtpConfig, belfry: Host): Connection<EmailContent> {
   const { ctx } = belfry;
   const { host, port, user, password } = config;
-  const server = {
-    host,
-    port,
-    helloName: helloNameOf(config, ctx.config.url),
-    encryption: encryptionOf(config),
-  };
+  const helloName = helloNameOf(config, ctx.config.url);
+  const server = { host, port, helloName, encryption: encryptionOf(config) };
   const dkimKey = dkimKeyOf(config);
   const sign = dkimKey && createSigner(dkimKey);
   let secrets: string[] = [];

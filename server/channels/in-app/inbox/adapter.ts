@@ -34,10 +34,8 @@ function addItems(ctx: Ctx, messages: Message<Notice>[]): Promise<void> {
       where m.position is not null
       on conflict (delivery_id) do nothing`);
     // An inbox has no more items than it has had revisions, so most need no look.
-    await trimInboxes(
-      tx,
-      recipientIds.filter((_, index) => (positions[index] ?? 0) > maxItems),
-    );
+    const crowded = recipientIds.filter((_, index) => (positions[index] ?? 0) > maxItems);
+    await trimInboxes(tx, crowded);
   });
 }
 
@@ -57,9 +55,7 @@ export const adapter: Adapter<unknown, Notice> = {
   batchSize: 500,
   reports: () => ["opened", "clicked"],
   connect: (_config, { ctx }) =>
-    Promise.resolve(
-      storingConnection<Notice>(ctx, (messages) =>
-        Promise.all([addItems(ctx, messages), copyToSandbox(ctx, messages)]),
-      ),
+    storingConnection<Notice>(ctx, (messages) =>
+      Promise.all([addItems(ctx, messages), copyToSandbox(ctx, messages)]),
     ),
 };

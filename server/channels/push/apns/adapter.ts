@@ -1,16 +1,12 @@
 import { z } from "zod";
 import type { Adapter } from "../../adapter/adapter.ts";
-import { baseUrlField, timeoutField } from "../../adapter/common-fields.ts";
+import { baseUrlField, matching, timeoutField } from "../../adapter/common-fields.ts";
 import { field } from "../../adapter/fields.ts";
 import { readP256Key } from "../../adapter/keys.ts";
 import type { Notice } from "../../messages/channel.ts";
 
 const appleId = (): z.ZodString =>
-  z
-    .string()
-    .trim()
-    .toUpperCase()
-    .regex(/^\w{1,20}$/, "Use the ten letters and digits that Apple shows.");
+  matching(/^\w{1,20}$/, "Use the ten letters and digits that Apple shows.").toUpperCase();
 
 const configSchema = z.strictObject({
   teamId: field(appleId(), { label: "Team ID", example: "DEF123GHIJ" }),
@@ -27,13 +23,10 @@ const configSchema = z.strictObject({
       multiline: true,
     },
   ),
-  bundleId: field(
-    z
-      .string()
-      .trim()
-      .regex(/^[\w.-]{1,200}$/, "Use the app's bundle ID, such as com.example.shop."),
-    { label: "Bundle ID", example: "com.example.shop" },
-  ),
+  bundleId: field(matching(/^[\w.-]{1,200}$/, "Use the app's bundle ID, such as com.example.shop."), {
+    label: "Bundle ID",
+    example: "com.example.shop",
+  }),
   environment: field(z.enum(["production", "sandbox"]).default("production"), {
     label: "Environment",
     help: "App Store and TestFlight builds use production. Builds run from Xcode use the sandbox.",

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Outcome } from "../../adapter/adapter.ts";
 import { type Answer, outcomeOfStatus, retryAfterMs } from "../../adapter/http.ts";
 import { rejected } from "../../adapter/rejections.ts";
+import { misconfigured, throttled } from "../../adapter/outcomes.ts";
 
 const errorSchema = z.object({ reason: z.string(), timestamp: z.number().optional() }).catch({ reason: "" });
 
@@ -22,11 +23,10 @@ export function outcomeOf(answer: Answer): Outcome {
   if (status === 410 && (reason === "Unregistered" || reason === "ExpiredToken")) {
     return { kind: "dead_address", detail, since: timestamp };
   }
-  if (reason === "BadDeviceToken")
-    return { kind: "misconfigured", detail, scope: "recipient", doubtsToken: true };
-  if (tokenFaults.has(reason)) return { kind: "misconfigured", detail, scope: "recipient" };
-  if (ourFaults.has(reason)) return { kind: "misconfigured", detail, scope: "provider" };
+  if (reason === "BadDeviceToken") return { ...misconfigured("recipient", detail), doubtsToken: true };
+  if (tokenFaults.has(reason)) return misconfigured("recipient", detail);
+  if (ourFaults.has(reason)) return misconfigured("provider", detail);
   if (messageFaults.has(reason)) return rejected(detail, "likely");
-  if (status === 429) return { kind: "throttled", detail, scope: "recipient", afterMs: retryAfterMs(answer) };
+  if (status === 429) return throttled("recipient", detail, retryAfterMs(answer));
   return reason === "IdleTimeout" ? { kind: "transient", detail } : outcomeOfStatus(answer, detail);
 }

@@ -2,7 +2,7 @@ import { createPrivateKey } from "node:crypto";
 import type { Clock } from "#server/platform/time/clock.ts";
 import { type AccessTokens, cachedTokens, formHeaders, grantIn } from "../../adapter/access-tokens.ts";
 import type { HttpClient } from "../../adapter/http.ts";
-import { signJwt } from "../../adapter/jwt.ts";
+import { signJwt } from "../../adapter/keys.ts";
 import type { ServiceAccount } from "./adapter.ts";
 
 const scope = "https://www.googleapis.com/auth/firebase.messaging";

@@ -5,20 +5,15 @@ import { baseUrlField, timeoutField } from "../../adapter/common-fields.ts";
 import { field } from "../../adapter/fields.ts";
 import { parseJson } from "../../adapter/http.ts";
 import type { Notice } from "../../messages/channel.ts";
-
-function isRsaKey(pem: string): boolean {
-  try {
-    return createPrivateKey(pem).asymmetricKeyType === "rsa";
-  } catch {
-    return false;
-  }
-}
+import { unlessThrows } from "#server/platform/base/errors.ts";
 
 /** Everything else in the file is dropped: above all its `token_uri`, which would say where our key goes. */
 const accountSchema = z.object({
   project_id: z.string().regex(/^[\w.:-]+$/),
   client_email: z.string().min(1),
-  private_key: z.string().refine(isRsaKey),
+  private_key: z
+    .string()
+    .refine((pem) => unlessThrows(() => createPrivateKey(pem))?.asymmetricKeyType === "rsa"),
 });
 export type ServiceAccount = z.output<typeof accountSchema>;
 

@@ -7,7 +7,7 @@ import type { Connection, Message, Outcome } from "../../adapter/adapter.ts";
 import { withSafeDetail } from "../../adapter/detail.ts";
 import { createGuardedClient } from "../../adapter/guarded-http.ts";
 import { type Answer, isAnswer, outcomeOfStatus, retryAfterMs } from "../../adapter/http.ts";
-import { oneAtATime } from "../../adapter/outcomes.ts";
+import { misconfigured, oneAtATime, throttled } from "../../adapter/outcomes.ts";
 import { faultIn, rejected } from "../../adapter/rejections.ts";
 import { timeToLive } from "../../adapter/time-to-live.ts";
 import type { WebPushConfig } from "./adapter.ts";
@@ -29,20 +29,14 @@ export function outcomeOf(answer: Answer): Outcome {
   if (status < 300) return { kind: "accepted" };
   const detail = `${status} ${answer.text}`;
   if (status === 404 || status === 410) return { kind: "dead_address", detail };
-  if (status === 401 || status === 403) return { kind: "misconfigured", detail, scope: "recipient" };
+  if (status === 401 || status === 403) return misconfigured("recipient", detail);
   // Microsoft's service says 406.
   if (status === 429 || status === 406) {
     const afterMs = retryAfterMs(answer);
-    return {
-      kind: "throttled",
-      detail,
-      scope: "recipient",
-      afterMs: afterMs === undefined ? undefined : Math.max(afterMs, minWaitMs),
-    };
+    return throttled("recipient", detail, afterMs === undefined ? undefined : Math.max(afterMs, minWaitMs));
   }
-  return status >= 500 || status === 413
-    ? outcomeOfStatus(answer, detail)
-    : rejected(detail, faultIn(detail));
+  if (status >= 500 || status === 413) return outcomeOfStatus(answer, detail);
+  return rejected(detail, faultIn(detail));
 }
 
 /** An error page may quote the endpoint in any spelling, so each long run of its characters is hidden too. */

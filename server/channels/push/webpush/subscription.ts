@@ -2,6 +2,7 @@ import { ECDH } from "node:crypto";
 import { z } from "zod";
 import { isLoopback } from "../../adapter/common-fields.ts";
 import { parseJson } from "../../adapter/http.ts";
+import { unlessThrows } from "#server/platform/base/errors.ts";
 
 /** A browser's push subscription. Whoever has its endpoint can follow that browser, so it is never shown. */
 export interface Subscription {
@@ -20,13 +21,8 @@ function isEndpoint(text: string): boolean {
   return url.protocol === "https:" || (url.protocol === "http:" && isLoopback(url.hostname));
 }
 
-function isOnCurve(point: string): boolean {
-  try {
-    return Boolean(ECDH.convertKey(point, "prime256v1", "base64url"));
-  } catch {
-    return false;
-  }
-}
+const isOnCurve = (point: string): unknown =>
+  unlessThrows(() => ECDH.convertKey(point, "prime256v1", "base64url"));
 
 const bytes = (length: number): z.ZodString =>
   z

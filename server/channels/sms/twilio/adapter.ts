@@ -1,15 +1,12 @@
 import { z } from "zod";
 import { normalizePhone } from "../../messages/addresses.ts";
 import type { Adapter } from "../../adapter/adapter.ts";
-import { baseUrlField, timeoutField, tokenSchema } from "../../adapter/common-fields.ts";
+import { baseUrlField, matching, timeoutField, tokenSchema } from "../../adapter/common-fields.ts";
 import { field } from "../../adapter/fields.ts";
 import type { SmsContent } from "../definition.ts";
 
 const sid = (prefix: string): z.ZodString =>
-  z
-    .string()
-    .trim()
-    .regex(new RegExp(`^${prefix}\\w{1,64}$`), `Use the SID that starts with ${prefix}.`);
+  matching(new RegExp(`^${prefix}\\w{1,64}$`), `Use the SID that starts with ${prefix}.`);
 
 const configSchema = z
   .strictObject({

@@ -3,6 +3,7 @@ import type { Outcome } from "../../adapter/adapter.ts";
 import { type Exchange, isAnswer, outcomeOfStatus, retryAfterMs } from "../../adapter/http.ts";
 import { rejected } from "../../adapter/rejections.ts";
 import { trialAdvice } from "./failures.ts";
+import { misconfigured, throttled } from "../../adapter/outcomes.ts";
 
 export const repliedStop = 21_610;
 /** 30004 (blocked) and 30005 (unknown handset) are often passing, so one of them proves nothing. */
@@ -30,12 +31,10 @@ export function outcomeOf(exchange: Exchange): Outcome {
   const detail = code ? `${exchange.status}, error ${code}: ${message}` : `${exchange.status} ${message}`;
   if (code === repliedStop) return { kind: "dead_address", detail, stopped: true };
   if (deadNumber.has(code)) return { kind: "dead_address", detail };
-  if (queueFull.has(code))
-    return { kind: "throttled", detail, scope: "provider", afterMs: retryAfterMs(exchange) };
-  if (code === onTrial)
-    return { kind: "misconfigured", detail: `${detail} ${trialAdvice}`, scope: "provider" };
-  if (accountRefused.has(code)) return { kind: "misconfigured", detail, scope: "provider" };
-  if (refusedForRecipient.has(code)) return { kind: "misconfigured", detail, scope: "recipient" };
+  if (queueFull.has(code)) return throttled("provider", detail, retryAfterMs(exchange));
+  if (code === onTrial) return misconfigured("provider", `${detail} ${trialAdvice}`);
+  if (accountRefused.has(code)) return misconfigured("provider", detail);
+  if (refusedForRecipient.has(code)) return misconfigured("recipient", detail);
   if (tooLong.has(code)) return rejected(detail, "certain");
   if (badMessage.has(code)) return rejected(detail, "likely");
   return outcomeOfStatus(exchange, detail);

@@ -2,7 +2,7 @@ import type { LateRefusal } from "../../adapter/adapter.ts";
 
 // What the error code of a message's final status means.
 
-const words = new Map([
+export const failureWords = new Map([
   [21_408, "the account may not send to this country"],
   [21_608, "a trial account reaches only verified numbers"],
   [21_610, "they replied STOP"],
@@ -53,10 +53,6 @@ const refusals = new Map([
 
 /** These concern one phone or one message. The last three are fraud protection, which no fallback should get round. */
 const neverOurs = new Set([21_617, 30_003, 30_004, 30_005, 30_019, 30_044, 30_450, 30_453, 30_454]);
-
-export function failureWords(code: number): string | undefined {
-  return words.get(code);
-}
 
 export function refusalOf(code: number): LateRefusal | undefined {
   if (!code || neverOurs.has(code)) return undefined;

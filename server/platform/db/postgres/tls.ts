@@ -110,12 +110,8 @@ function contextOf(tls: Tls): SecureContext {
   const inputs = Object.values(options).join();
   const kept = contexts.get(tls);
   if (kept?.inputs === inputs) return kept.context;
-  const context = createSecureContext({
-    ...options,
-    passphrase: identity?.passphrase,
-    minVersion,
-    maxVersion,
-  });
+  const passphrase = identity?.passphrase;
+  const context = createSecureContext({ ...options, passphrase, minVersion, maxVersion });
   contexts.set(tls, { inputs, context });
   return context;
 }

@@ -154,15 +154,12 @@ const shape = z.strictObject(fields);
 
 /** A user with a password signs in with that, and one without signs in with OAuth. */
 function signInProblem(config: z.output<typeof shape>): [Name, string] | undefined {
-  const [smtpNeedsIt, imapNeedsIt] = [
-    config.user && !config.password,
-    config.imapHost && !config.imapPassword,
-  ];
+  const smtpNeedsIt = config.user && !config.password;
+  const imapNeedsIt = config.imapHost && !config.imapPassword;
   if (!config.oauthClientId) {
     if (smtpNeedsIt) return ["password", "Required with a user name, unless you use OAuth sign-in."];
-    return imapNeedsIt
-      ? ["imapPassword", "Required with an IMAP host, unless you use OAuth sign-in."]
-      : undefined;
+    if (imapNeedsIt) return ["imapPassword", "Required with an IMAP host, unless you use OAuth sign-in."];
+    return undefined;
   }
   if (!smtpNeedsIt && !imapNeedsIt) {
     return config.user

@@ -2,6 +2,7 @@ import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject 
 import type { DnsRecord } from "../../../adapter/adapter.ts";
 import { derOf } from "../../../adapter/keys.ts";
 import { domainOf } from "../../../messages/mailbox.ts";
+import { unlessThrows } from "#server/platform/base/errors.ts";
 
 interface DkimSettings {
   from: string;
@@ -18,13 +19,9 @@ export interface DkimKey {
 
 /** OpenSSL reads PKCS #8 too when it is asked for PKCS #1. */
 export function readDkimKey(pasted: string): KeyObject | undefined {
-  try {
-    const key = createPrivateKey({ key: derOf(pasted), format: "der", type: "pkcs1" });
-    const bits = key.asymmetricKeyDetails?.modulusLength ?? 0;
-    return key.asymmetricKeyType === "rsa" && bits >= 1024 && bits <= 4096 ? key : undefined;
-  } catch {
-    return undefined;
-  }
+  const key = unlessThrows(() => createPrivateKey({ key: derOf(pasted), format: "der", type: "pkcs1" }));
+  const bits = key?.asymmetricKeyDetails?.modulusLength ?? 0;
+  return key?.asymmetricKeyType === "rsa" && bits >= 1024 && bits <= 4096 ? key : undefined;
 }
 
 export function newDkimKey(): string {
@@ -32,12 +29,8 @@ export function newDkimKey(): string {
   return privateKey.export({ type: "pkcs8", format: "pem" }).toString();
 }
 
-export function dkimKeyOf({
-  dkimSelector,
-  dkimDomain,
-  dkimPrivateKey,
-  from,
-}: DkimSettings): DkimKey | undefined {
+export function dkimKeyOf(config: DkimSettings): DkimKey | undefined {
+  const { dkimSelector, dkimDomain, dkimPrivateKey, from } = config;
   const privateKey = dkimPrivateKey && readDkimKey(dkimPrivateKey);
   if (!privateKey || !dkimSelector) return undefined;
   return { domainName: dkimDomain ?? domainOf(from), keySelector: dkimSelector, privateKey };

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isLoopback } from "../../../adapter/common-fields.ts";
+import { isLoopback, matching } from "../../../adapter/common-fields.ts";
 import { field } from "../../../adapter/fields.ts";
 
 const section = "OAuth sign-in";
@@ -13,12 +13,14 @@ const secret = {
 };
 
 const pasted = (most: number): z.ZodOptional<z.ZodString> =>
-  z
-    .string()
-    .trim()
+  matching(/^[!-~]+$/, "Paste the value alone, with no spaces.")
     .max(most)
-    .regex(/^[!-~]+$/, "Paste the value alone, with no spaces.")
     .optional();
+
+const tenantSchema = matching(
+  /^[a-z\d][a-z\d.-]{0,200}$/i,
+  "Use the tenant's ID, or a domain such as example.onmicrosoft.com.",
+);
 
 const tokenUrlSchema = z
   .url({ protocol: /^https?$/, error: "Use an https address.", abort: true })
@@ -37,22 +39,12 @@ export const oauthFields = {
     label: "Client secret",
     help: "In Microsoft Entra, this is the secret's Value, not its Secret ID.",
   }),
-  oauthTenant: field(
-    z
-      .string()
-      .trim()
-      .regex(
-        /^[a-z\d][a-z\d.-]{0,200}$/i,
-        "Use the tenant's ID, or a domain such as example.onmicrosoft.com.",
-      )
-      .optional(),
-    {
-      section,
-      label: "Microsoft tenant",
-      help: "The Directory (tenant) ID on the application's Overview page. Leave it empty for Gmail.",
-      bindsSecrets: true,
-    },
-  ),
+  oauthTenant: field(tenantSchema.optional(), {
+    section,
+    label: "Microsoft tenant",
+    help: "The Directory (tenant) ID on the application's Overview page. Leave it empty for Gmail.",
+    bindsSecrets: true,
+  }),
   oauthRefreshToken: field(pasted(10_000), {
     ...secret,
     label: "Refresh token",

@@ -14,6 +14,7 @@ import { createGuardedClient } from "../../../adapter/guarded-http.ts";
 import type { SmtpConfig } from "./config.ts";
 import { tokenUrlOf } from "./oauth-fields.ts";
 import { latestRefreshToken, storeRefreshToken } from "./refresh-token.ts";
+import { misconfigured } from "../../../adapter/outcomes.ts";
 
 /** Asks for all that the tenant's administrator has granted the application in Exchange Online. */
 const exchangeScope = "https://outlook.office365.com/.default";
@@ -41,7 +42,7 @@ async function requestGrant(host: Host, config: SmtpConfig): Promise<Grant | NoT
   const grant = grantIn(exchange, secrets);
   if ("kind" in grant) {
     const barred = grant.kind === "transient" && grant.detail.includes(privateNetworkRefusal);
-    return barred ? { kind: "misconfigured", scope: "provider", detail: grant.detail } : grant;
+    return barred ? misconfigured("provider", grant.detail) : grant;
   }
   if (refreshToken && grant.refresh_token && grant.refresh_token !== refreshToken)
     await storeRefreshToken(host, config, refreshToken, grant.refresh_token);

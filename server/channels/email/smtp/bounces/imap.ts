@@ -55,14 +55,11 @@ async function readFolder(client: ImapFlow, config: SmtpConfig, reading: Reading
 
   const heads = await client.fetchAll(batch, { headers: tellingHeaders }, { uid: true });
   const candidates = heads.filter(({ headers }) => !headers || mayBeReport(headers.toString()));
+  const wanted = { source: { maxLength: maxReportBytes } };
   const handOverAt = performance.now() + turnMs;
   let reached = Math.max(...batch);
   for (const uid of candidates.map((head) => head.uid).toSorted((a, b) => a - b)) {
-    const message = await client.fetchOne(
-      String(uid),
-      { source: { maxLength: maxReportBytes } },
-      { uid: true },
-    );
+    const message = await client.fetchOne(String(uid), wanted, { uid: true });
     if (message && message.source && (await reading.take(message.source)))
       await client.messageFlagsAdd([uid], ["\\Seen"], { uid: true });
     if (performance.now() < handOverAt) continue;
@@ -107,10 +104,8 @@ async function readAs(login: Login, config: SmtpConfig, reading: Reading): Promi
       authenticationFailed?: boolean;
       responseText?: string;
     };
-    return {
-      error: toDetail(responseText ?? message, loginSecrets(login)),
-      refused: authenticationFailed === true,
-    };
+    const error = toDetail(responseText ?? message, loginSecrets(login));
+    return { error, refused: authenticationFailed === true };
   } finally {
     clearTimeout(deadline);
     reading.stopping?.removeEventListener("abort", hangUp);
@@ -119,15 +114,11 @@ async function readAs(login: Login, config: SmtpConfig, reading: Reading): Promi
 }
 
 /** Reads some new mail without changing it, except that our own reports are marked as seen. */
-export async function readMailbox(
-  belfry: Host,
-  config: SmtpConfig,
-  reading: Reading,
-): Promise<ReadingResult> {
+export async function readMailbox(host: Host, config: SmtpConfig, reading: Reading): Promise<ReadingResult> {
   const { imapUser: user = "", imapPassword: pass } = config;
   if (pass) return readAs({ user, pass }, config, reading);
   const tried = await withToken(
-    oauthTokens(belfry, config),
+    oauthTokens(host, config),
     (accessToken) => readAs({ user, accessToken }, config, reading),
     ({ refused }) => refused === true,
   );

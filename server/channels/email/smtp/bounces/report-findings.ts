@@ -1,20 +1,17 @@
 import { normalizeEmail } from "../../../messages/addresses.ts";
-import type { ProviderEvent } from "../../../adapter/adapter.ts";
+import type { Meaning } from "../../../adapter/adapter.ts";
 import { toDetail } from "../../../adapter/detail.ts";
 import { mailboxFull } from "../../mail-phrases.ts";
 import { type Bounce, bounceOf } from "../../mail-status.ts";
-import { isSameMailbox } from "../../../messages/same-mailbox.ts";
+import { isSameMailbox } from "../../../messages/mailbox.ts";
 import { wordsOf } from "../../../adapter/wording.ts";
 import { type Fields, valueOf } from "./report-fields.ts";
 import { isReply, type Passage } from "./report-prose.ts";
 
-export type Finding = Pick<ProviderEvent, "type" | "soft" | "recipient" | "detail">;
-
 /** Mail may be forwarded to several places, so one that is dead does not condemn the address that we wrote to. */
 function meaningOf(bounce: Bounce | undefined, forwarded: boolean): Bounce {
-  return forwarded && bounce?.type === "bounced"
-    ? { type: "failed", soft: true }
-    : (bounce ?? { type: "failed" });
+  if (forwarded && bounce?.type === "bounced") return { type: "failed", soft: true };
+  return bounce ?? { type: "failed" };
 }
 
 /** The other server's reply, from wherever the report has it. Other prose counts only if nothing else says why. */
@@ -29,12 +26,10 @@ function diagnosticOf(field: string, status: string, passage: Passage | undefine
 }
 
 /** The findings of a delivery-status notification (RFC 3464). Its prose fills in what the fields leave out. */
-export function statusFindings(groups: Fields[], passages: Passage[]): Finding[] {
-  const reportingHost = valueOf(
-    groups.find((fields) => fields.has("reporting-mta")),
-    "reporting-mta",
-  ).toLowerCase();
-  return groups.flatMap((fields): Finding[] => {
+export function statusFindings(groups: Fields[], passages: Passage[]): Meaning[] {
+  const reporter = groups.find((fields) => fields.has("reporting-mta"));
+  const reportingHost = valueOf(reporter, "reporting-mta").toLowerCase();
+  return groups.flatMap((fields): Meaning[] => {
     const action = /^\w+/.exec(valueOf(fields, "action").toLowerCase())?.[0] ?? "";
     if (!/^(?:delivered|delayed|failed|failure|expired)$/.test(action)) return [];
     const [original, final] = ["original", "final"].map((kind) =>
@@ -61,7 +56,7 @@ export function statusFindings(groups: Fields[], passages: Passage[]): Finding[]
   });
 }
 
-export function proseFindings(passages: Passage[], delayed: boolean): Finding[] {
+export function proseFindings(passages: Passage[], delayed: boolean): Meaning[] {
   return passages.map(({ address, forwardedFrom, reason }) => {
     const named = forwardedFrom ?? address;
     const recipient = named && (normalizeEmail(named) ?? toDetail(named));
@@ -73,7 +68,7 @@ export function proseFindings(passages: Passage[], delayed: boolean): Finding[] 
 }
 
 /** The findings of an abuse report (RFC 5965). */
-export function feedbackFindings(fields: Fields): Finding[] {
+export function feedbackFindings(fields: Fields): Meaning[] {
   const kind = valueOf(fields, "feedback-type").toLowerCase();
   // The other kinds, such as a failure to authenticate, are not a person's doing.
   if (!["abuse", "fraud", "opt-out"].includes(kind)) return [];

@@ -6,15 +6,16 @@ import { readNotification } from "../../ses/events.ts";
 import { addressesIn } from "../../../adapter/wording.ts";
 import { proofHeader } from "../mime/proof.ts";
 import { type Fields, firstOf, groupsOf, maxFieldsLength } from "./report-fields.ts";
-import { feedbackFindings, type Finding, proseFindings, statusFindings } from "./report-findings.ts";
+import { feedbackFindings, proseFindings, statusFindings } from "./report-findings.ts";
 import { explains, fateIn, isReply, type Passage, passagesOf, saysWhy } from "./report-prose.ts";
 import { addressedTo, announcesFailure, isReportType, senderKindOf } from "./report-senders.ts";
 import { firstText, splitText } from "./report-text.ts";
+import type { Meaning } from "../../../adapter/adapter.ts";
 
 // Takes a mail apart, and reads it as whichever kind of report it is.
 
 export interface Report {
-  findings: Finding[];
+  findings: Meaning[];
   /** The places where a report repeats the return path or the header of the message that it concerns. */
   references: string;
 }
@@ -62,7 +63,7 @@ function snsReport(text: string): Report | undefined {
   return findings && { findings, references: notification?.source ?? "" };
 }
 
-function findingsInProse(headers: Fields, lines: string[], passages: Passage[]): Finding[] {
+function findingsInProse(headers: Fields, lines: string[], passages: Passage[]): Meaning[] {
   const kind = senderKindOf(headers);
   if (!kind) return [];
   const inline = statusFindings(groupsOf(lines.join("\n")), passages);
@@ -118,7 +119,7 @@ export async function parseReport(raw: Buffer, attached = false): Promise<Report
   const status = groupsOf(statusPart(raw, email, headers) ?? "");
   const bySns = /@sns\.amazonaws\.com\b/i.test(firstOf(headers, "from"));
   const wrapped = bySns ? snsReport(text) : attached ? undefined : await attachedReport(email, headers);
-  let findings: Finding[];
+  let findings: Meaning[];
   if (feedback?.size) findings = feedbackFindings(feedback);
   else if (status.some((fields) => fields.has("action"))) findings = statusFindings(status, passages);
   else findings = wrapped?.findings ?? findingsInProse(headers, lines, passages);

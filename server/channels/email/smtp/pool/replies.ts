@@ -5,6 +5,7 @@ import { noSuchUser, notInAccessTable } from "../../mail-phrases.ts";
 import { bounceOf, enhancedCode, hasAddressCode, saysMailboxFull } from "../../mail-status.ts";
 import { faultIn, namesSize, rejected } from "../../../adapter/rejections.ts";
 import { addressesIn, wordsOf } from "../../../adapter/wording.ts";
+import { misconfigured, throttled } from "../../../adapter/outcomes.ts";
 
 export interface Reply {
   /** 0 when the connection was lost instead. */
@@ -35,14 +36,14 @@ const ourAccountToo =
 function temporary(stage: Stage, { code, text: detail }: Reply): Outcome {
   const enhanced = enhancedCode(detail) ?? "";
   const words = wordsOf(detail);
-  const later: Outcome = { kind: "throttled", detail, scope: "recipient", afterMs: 60_000 };
+  const later = throttled("recipient", detail, 60_000);
   if (stage === "connect" && code !== 421) return { kind: "transient", detail };
   // One mailbox that is full or busy says nothing about the server.
   if (enhanced.startsWith("4.2.") || greylisting.test(words)) return later;
   if (!enhanced.startsWith("4.7.") && !tooFast.test(words)) return { kind: "transient", detail };
   // Greylisting that does not name itself looks like throttling, but concerns one recipient.
   const greylisted = stage === "recipient" && code !== 421 && !tooFast.test(words);
-  return greylisted ? later : { kind: "throttled", detail, scope: "provider" };
+  return greylisted ? later : throttled("provider", detail);
 }
 
 /**
@@ -67,18 +68,14 @@ function permanent(stage: Stage, detail: string, parties?: Parties): Outcome {
     return rejected(detail, "certain");
   }
   // Postfix holds its verdict on the sender until RCPT TO, and gives it the recipient's codes.
-  if (stage === "sender" || ofSender.test(enhanced)) {
-    return { kind: "misconfigured", detail, scope: "recipient" };
-  }
+  if (stage === "sender" || ofSender.test(enhanced)) return misconfigured("recipient", detail);
   if (bounceOf(detail)?.type === "bounced" && meansRecipient(stage, detail, parties)) {
     return { kind: "dead_address", detail };
   }
   // After the message, a full mailbox that is not said to be the recipient's may be our own.
   const full = saysMailboxFull(detail) && (stage === "recipient" || ofRecipient.test(words));
-  return rejected(
-    detail,
-    full || (ofContent.test(enhanced) && !/spam|policy/i.test(words)) ? "likely" : faultIn(detail),
-  );
+  const flawed = ofContent.test(enhanced) && !/spam|policy/i.test(words);
+  return rejected(detail, full || flawed ? "likely" : faultIn(detail));
 }
 
 /** Whether a limit is on what one person may receive, and not on what we may send. */
@@ -94,15 +91,10 @@ export function outcomeOfRefusal(stage: Stage, reply: Reply, parties?: Parties):
   const { code, text: detail } = reply;
   if (code < 400) return { kind: "transient", detail };
   const ours = accountRefusal(detail);
-  if (ours?.kind === "throttled") {
-    return limitsOneMailbox(detail)
-      ? { kind: "throttled", detail, scope: "recipient", afterMs: 15 * minuteMs }
-      : ours;
-  }
+  if (ours?.kind === "throttled")
+    return limitsOneMailbox(detail) ? throttled("recipient", detail, 15 * minuteMs) : ours;
   if (code < 500) return temporary(stage, reply);
-  if (stage === "connect" || code === 530 || code === 535) {
-    return { kind: "misconfigured", detail, scope: "provider" };
-  }
+  if (stage === "connect" || code === 530 || code === 535) return misconfigured("provider", detail);
   return ours && !namesSize(detail) ? ours : permanent(stage, detail, parties);
 }
 
