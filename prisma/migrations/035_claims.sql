@@ -75,7 +75,7 @@ begin
       );
       -- An intent is rewritten once, and so is a delivery that is born `sending`. Leave room in their pages.
       execute format('create table belfry.%I (like belfry.%I including defaults) with (fillfactor = %s)',
-        child, parent, case parent when 'deliveries' then 47 when 'notifications' then 48 else 100 end);
+        child, parent, case when parent in ('deliveries', 'notifications') then 48 else 100 end);
       if parent = 'deliveries' then
         -- Its old row versions are pruned in-page, so a vacuum in the middle of each campaign would find little.
         execute format('alter table belfry.%I set (autovacuum_vacuum_threshold = 1000000,

@@ -20,6 +20,14 @@ import type { AllowList } from "#server/providers/staging/allow-list.ts";
 
 export type SendingStream = Stream<Channel>;
 
+export interface Capacity {
+  /** Some provider works, though it may be at its rate. */
+  isUp: boolean;
+  /** In deliveries. */
+  most: number;
+  requestSize: number;
+}
+
 /** What one channel can take in a claim. */
 export interface Opening {
   conditions: Conditions;
@@ -27,8 +35,7 @@ export interface Opening {
   queues: string[] | undefined;
   /** The most deliveries to send. */
   room: number;
-  /** The providers could take more than that. */
-  hasSpare: boolean;
+  capacity: Capacity;
 }
 
 /** A delivery with everything that decides it, as it is at this moment. */

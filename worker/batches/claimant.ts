@@ -39,7 +39,7 @@ export async function createClaimant(ctx: Ctx, lane: Lane, outlets: Outlets): Pr
     const { inFlight } = outlets[channel];
     const room = Math.min(most, capacity.most, inFlight.room(capacity.requestSize));
     inFlight.hold(room);
-    const opening = { conditions, queues, room, hasSpare: room > 0 && room < capacity.most };
+    const opening = { conditions, queues, room, capacity };
     openings.set(channel, opening);
     return opening;
   }

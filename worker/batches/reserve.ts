@@ -1,13 +1,14 @@
 import { adapterFor } from "#server/channels/adapters.ts";
-import { type Stream, trafficQueues } from "#server/ledger/backlog/backlog.ts";
+import { isSlow, type Stream, trafficQueues } from "#server/ledger/backlog/backlog.ts";
+import { putOffUnwritten } from "#server/ledger/backlog/campaign.ts";
 import { type ReservedRow, reserveDue } from "#server/ledger/backlog/reservations.ts";
 import type { Database, Queryable } from "#server/platform/db/sql.ts";
 import { platformOf, takes } from "#server/providers/accounts/traffic.ts";
 import type { Conditions } from "#server/providers/routing/conditions.ts";
 import { createDispatcher } from "#server/providers/routing/dispatcher.ts";
-import { chooseRoute, type Route } from "#server/providers/routing/route.ts";
+import { chooseRoute, recheckMs, type Route } from "#server/providers/routing/route.ts";
 import { sum } from "#server/platform/base/collections.ts";
-import type { Opening } from "./batch.ts";
+import type { Capacity, Opening } from "./batch.ts";
 
 // Which rows of the backlog a claim works on.
 
@@ -31,8 +32,8 @@ export async function separateQueues(
   return separate ? trafficQueues(db, stream) : undefined;
 }
 
-/** How many deliveries the providers can take now, and in requests of what size. */
-export function capacityOf(conditions: Conditions, separate: boolean): { most: number; requestSize: number } {
+/** What the providers can take now. */
+export function capacityOf(conditions: Conditions, separate: boolean): Capacity {
   const { usable, stream, now } = conditions;
   const open = usable.filter((provider) => takes(provider, stream.lane, {}));
   // Where traffic has separate queues, any provider may be some queue's first choice.
@@ -41,6 +42,7 @@ export function capacityOf(conditions: Conditions, separate: boolean): { most: n
   );
   const shares = routes.flatMap((route) => route.shares).filter(({ capacity }) => capacity > 0);
   return {
+    isUp: routes.some((route) => route.shares.length > 0),
     most: separate && shares.length > 0 ? Infinity : sum(shares.map(({ capacity }) => capacity)),
     requestSize: Math.max(1, ...shares.map(({ provider }) => adapterFor(provider.type).batchSize)),
   };
@@ -72,18 +74,21 @@ async function reserveFromQueues(
 }
 
 /**
- * Reserves what there is room for, and `extra` more that are expected not to be sent. With no room, it reserves the
- * rows that are due for review, to end those that cannot be sent.
+ * Reserves what there is room for, and `extra` more that are expected not to be sent. While no provider can take
+ * anything, it reserves the rows that are due for review, to end those that cannot be sent.
  */
-export function reserveRows(
+export async function reserveRows(
   db: Database,
   stream: Stream,
   opening: Opening,
   extra: number,
 ): Promise<ReservedRow[]> {
-  const { conditions, queues, room } = opening;
-  if (room === 0) return reserveDue(db, stream, conditions.now, reviewSize, { reviewing: true });
-  return queues && stream.step === conditions.stream.step
-    ? db.transaction((tx) => reserveFromQueues(tx, opening, extra))
-    : reserveDue(db, stream, conditions.now, room + extra);
+  const { conditions, queues, room, capacity } = opening;
+  if (room > 0 && queues && !isSlow(stream))
+    return db.transaction((tx) => reserveFromQueues(tx, opening, extra));
+  if (room > 0) return reserveDue(db, stream, conditions.now, room + extra);
+  if (capacity.most > 0) return [];
+  // A provider that is only at its rate will soon take a campaign's people, who then need never be queued.
+  if (capacity.isUp && !queues) await putOffUnwritten(db, stream, conditions.now, conditions.now + recheckMs);
+  return reserveDue(db, stream, conditions.now, reviewSize, { reviewing: true });
 }

@@ -95,7 +95,9 @@ export function createSender(
       return reserveRows(ctx.db, stream, await claimant.open(channel, outlet.slowAtOnce), 0);
     const opening = await claimant.open(channel, Infinity);
     const rows = await reserveRows(ctx.db, stream, opening, outlet.extra);
-    outlet.isBehind = opening.hasSpare && membersOf(rows) >= opening.room;
+    const { room, capacity } = opening;
+    // With no room, another claim was quicker, and this one has learnt nothing.
+    if (room > 0 || capacity.most === 0) outlet.isBehind = room < capacity.most && membersOf(rows) >= room;
     carryOn(channel);
     return rows;
   }

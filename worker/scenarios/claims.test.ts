@@ -60,6 +60,15 @@ it("writes a delivery that can go now twice, and one that a rule stops once", as
   expect(await paths()).toEqual({ "sending sent": 701, suppressed: 1 });
 });
 
+it("queues nobody of a campaign that only waits for its provider's rate", async () => {
+  const shop = await openShop();
+  await shop.provider("mail", startSmtp, { ratePerSecond: 20 });
+  const paths = await watchWrites(shop);
+  await handedOver(shop, 100);
+  await runFor(shop.ctx, { seconds: 8 }, { chores: 1 });
+  expect(await paths()).toEqual({ "sending sent": 100 });
+});
+
 it("lets no new send pass those that wait for the provider", async () => {
   const shop = await openShop();
   const smtp = await shop.provider("mail", startSmtp, { ratePerSecond: 1 });

@@ -1,5 +1,5 @@
 import { chunks } from "#server/platform/base/collections.ts";
-import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { prepared, type Queryable, sql, type Sql } from "#server/platform/db/sql.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Channel } from "#server/channels/registry.ts";
 import type { Intent } from "../deliveries/intents.ts";
@@ -97,4 +97,22 @@ export async function awaitsDelivery(
     sql`select from belfry.backlog where campaign_id = ${campaignId} and ${recipientId} = any(recipient_ids)`,
   );
   return rows.length > 0;
+}
+
+/** Has no claim review the stream's people without deliveries before `until`, unless their campaign is cancelled. */
+export async function putOffUnwritten(
+  db: Queryable,
+  { lane, step }: Stream,
+  now: number,
+  until: number,
+): Promise<void> {
+  if (lane !== "promotional") return;
+  await db.query(
+    prepared(sql`
+    update belfry.backlog set review_at = ${new Date(until)} where id = any(array(
+      select id from belfry.waiting_backlog b
+      where lane = ${lane} and step = ${step} and review_at <= ${new Date(now)} and recipient_ids is not null
+        and not exists (select from belfry.notifications where id = b.notification_ids[1] and state = 'cancelled')
+      for update skip locked))`),
+  );
 }

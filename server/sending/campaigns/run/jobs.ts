@@ -10,7 +10,7 @@ export interface CursorKey {
 }
 
 /** The most people of a campaign that ever wait for the sender on one channel. */
-export const longestLead = 2400;
+export const longestLead = 6000;
 
 function productionJob({ campaignId, channel }: CursorKey, runAt?: Date): Job {
   // A timer has its own key, or it could replace a sender's request that it did not see.
