@@ -103,5 +103,5 @@ export function forgottenStreams(lanes: Lane[], now: Date): Sql {
 
 export async function wakeForgottenStreams(ctx: Ctx, lanes: Lane[]): Promise<void> {
   const streams = await ctx.db.query<Stream>(forgottenStreams(lanes, ctx.clock.now()));
-  for (const stream of streams) await wake(ctx, ctx.db, stream);
+  for (const stream of streams) await wake(ctx.db, stream);
 }

@@ -183,7 +183,7 @@ export async function recordResults(
       tx,
       moved.flatMap((result) => eventOf(result, now)),
     );
-    if (kind === "retry") await enqueueDeliveries(ctx, tx, retryEntries(moved, now));
+    if (kind === "retry") await enqueueDeliveries(tx, retryEntries(moved, now));
     if (kind === "bounced") await recordDeadAddresses(ctx, tx, batch.stream, group);
     if (kind === "bounced" || kind === "failed") {
       await giveBackSlots(

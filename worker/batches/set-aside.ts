@@ -81,7 +81,6 @@ function takesTurns({ candidate, reason }: Plan["deferred"][number]): boolean {
 
 /** A deliberate wait does not count towards latency. */
 async function deferDeliveries(
-  ctx: Ctx,
   { stream, settings, now }: Conditions,
   tx: Queryable,
   deferred: Plan["deferred"],
@@ -116,7 +115,7 @@ async function deferDeliveries(
   const entries = moved.map(({ key, set, cappedRecipientId }) =>
     waitingEntry(key, { dueAt: Math.min(set.dueAt, set.expiresAt), cappedRecipientId }),
   );
-  await enqueueDeliveries(ctx, tx, entries);
+  await enqueueDeliveries(tx, entries);
 }
 
 /**
@@ -151,18 +150,17 @@ export async function setAside(
 ): Promise<void> {
   const { conditions, postponed } = part;
   await endDeliveries(ctx, conditions, tx, ended);
-  await deferDeliveries(ctx, conditions, tx, deferred);
+  await deferDeliveries(conditions, tx, deferred);
   const queued = [...postponed, ...[...waiting, ...slow].map(({ candidate }) => candidate)];
   await writeOrMove(
     tx,
     "defer",
     queued.flatMap(({ delivery: key }) => (key.unwritten ? { key, set: {} } : [])),
   );
-  await enqueueDeliveries(ctx, tx, postponed.map(postponedEntry));
-  await enqueueDeliveries(ctx, tx, slow.map(slowEntry));
+  await enqueueDeliveries(tx, postponed.map(postponedEntry));
+  await enqueueDeliveries(tx, slow.map(slowEntry));
   for (const alike of groupBy(waiting, ({ retryAt }) => retryAt).values())
     await enqueueDeliveries(
-      ctx,
       tx,
       alike.map((one) => waitingForProvider(one, conditions.now)),
     );

@@ -124,10 +124,10 @@ async function wakeWithCapacity(
   const dispatcher = createDispatcher({ ...conditions, usable, now });
   const nextAt = (traffic: string | null): Date => new Date(dispatcher.routeOf(traffic).nextAt);
   const notBefore = nextAt(null).getTime() > now ? nextAt(null) : undefined;
-  if (isSlow(from)) await wake(ctx, tx, from, notBefore);
-  if (!queues) return wake(ctx, tx, stream, notBefore);
+  if (isSlow(from)) await wake(tx, from, notBefore);
+  if (!queues) return wake(tx, stream, notBefore);
   const traffic = new Set([...queues, ...candidates.map(trafficOf)]);
-  await wakeQueues(ctx, tx, stream, new Map([...traffic].map((kind) => [kind, nextAt(kind)])));
+  await wakeQueues(tx, stream, new Map([...traffic].map((kind) => [kind, nextAt(kind)])));
 }
 
 /**
@@ -164,7 +164,7 @@ export function commitClaim(
       if (!sentAll || !(carriesOn || stream.step === "fan-out"))
         await wakeWithCapacity(ctx, tx, stream, plan);
     }
-    if (stream.step === "fan-out") await wake(ctx, tx, stream);
+    if (stream.step === "fan-out") await wake(tx, stream);
     for (const [campaignId, count] of erased) await noteErased(tx, campaignId, channelOf(stream), count);
     for (const campaignId of new Set(rows.flatMap((row) => row.campaignId ?? [])))
       await requestTopUp(ctx, tx, { campaignId, channel: channelOf(stream) });

@@ -164,7 +164,7 @@ export function createSender(
         if (chosen || isDatabaseOutage(error)) throw error;
         await isolate(ctx, stream, rows, (ids) => sendBatch(stream, ids));
       }
-      await wake(ctx, ctx.db, stream);
+      await wake(ctx.db, stream);
     }
     claimant.release();
     return membersOf(rows);

@@ -86,7 +86,7 @@ it("finds work again whose job was set for next week while a claim held it, and 
   const stream = { lane: "standard", step: "fan-out" } as const;
   await reserveDue(ctx.db, stream, ctx.clock.now().getTime(), 1);
   await ctx.db.query(sql`select belfry_queue.remove_job('standard:fan-out')`);
-  await wake(ctx, ctx.db, stream);
+  await wake(ctx.db, stream);
   await runUntilIdle(ctx);
   expect(await shop.totals()).toEqual({});
   await ctx.db.query(sql`update belfry.backlog set reserved_until = reserved_until - interval '8 s'`);

@@ -80,7 +80,7 @@ it("decides, sends and records each channel of an intent on its own, and never t
   const { notificationId } = parseDeliveryId(email.id)!;
   const work = { lane: "standard" as const, dueAt: ctx.clock.now(), notificationIds: [notificationId] };
   await ctx.db.query(sql`update belfry.notifications set state = 'created'`);
-  await enqueue(ctx, ctx.db, [
+  await enqueue(ctx.db, [
     { ...work, step: "fan-out", deliveryIds: null },
     ...(await shop.deliveries(`notification=${id}`)).map((one) => ({
       ...work,

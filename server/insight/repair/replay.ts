@@ -61,7 +61,6 @@ export async function replayAll(
     moved.map(({ key }) => ({ key, at, type: "replayed", detail: { by: ctx.actor.name } })),
   );
   await enqueueDeliveries(
-    ctx,
     tx,
     moved.map(({ key }) => ({ ...key, dueAt: now })),
   );

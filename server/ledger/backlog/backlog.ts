@@ -58,26 +58,21 @@ export function keysOf(row: Pick<BacklogRow, "notificationIds" | "deliveryIds">)
   }));
 }
 
-function setJob(_ctx: Ctx, tx: Queryable, stream: Stream, waking: Sql): Promise<void> {
+function setJob(tx: Queryable, stream: Stream, waking: Sql): Promise<void> {
   return tx.lockAtCommit({ kind: "job", key: taskName(stream) }, async () => {
     await tx.query(prepared(sql`select ${waking}`));
   });
 }
 
 /** Makes sure that the stream's job runs when its next row is due, and sends nothing before `notBefore`. */
-export function wake(ctx: Ctx, tx: Queryable, stream: Stream, notBefore?: Date): Promise<void> {
-  return setJob(ctx, tx, stream, sql`belfry.wake(${stream.lane}, ${stream.step}, ${notBefore ?? null})`);
+export function wake(tx: Queryable, stream: Stream, notBefore?: Date): Promise<void> {
+  return setJob(tx, stream, sql`belfry.wake(${stream.lane}, ${stream.step}, ${notBefore ?? null})`);
 }
 
 /** As `wake`, with a time for each kind of traffic. */
-export function wakeQueues(
-  ctx: Ctx,
-  tx: Queryable,
-  stream: Stream,
-  notBefore: Map<string, Date>,
-): Promise<void> {
+export function wakeQueues(tx: Queryable, stream: Stream, notBefore: Map<string, Date>): Promise<void> {
   const times = JSON.stringify(Object.fromEntries(notBefore));
-  return setJob(ctx, tx, stream, sql`belfry.wake_queues(${stream.lane}, ${stream.step}, ${times})`);
+  return setJob(tx, stream, sql`belfry.wake_queues(${stream.lane}, ${stream.step}, ${times})`);
 }
 
 /** The kinds of traffic that wait for a provider, the one that has waited longest first. */
@@ -105,9 +100,9 @@ export async function addToBacklog(tx: Queryable, rows: BacklogRow[]): Promise<v
   );
 }
 
-export async function enqueue(ctx: Ctx, tx: Queryable, rows: BacklogRow[]): Promise<void> {
+export async function enqueue(tx: Queryable, rows: BacklogRow[]): Promise<void> {
   await addToBacklog(tx, rows);
-  for (const row of rows) await wake(ctx, tx, row);
+  for (const row of rows) await wake(tx, row);
 }
 
 export interface Waiting extends DeliveryKey {
@@ -139,7 +134,7 @@ export function waitingEntry(
 }
 
 /** Puts deliveries in the backlog. Those that wait for the same thing share a row. */
-export function enqueueDeliveries(ctx: Ctx, tx: Queryable, deliveries: Waiting[]): Promise<void> {
+export function enqueueDeliveries(tx: Queryable, deliveries: Waiting[]): Promise<void> {
   const groups = groupBy(
     deliveries,
     (d) =>
@@ -160,7 +155,7 @@ export function enqueueDeliveries(ctx: Ctx, tx: Queryable, deliveries: Waiting[]
       ...idsOf(members),
     };
   });
-  return enqueue(ctx, tx, rows);
+  return enqueue(tx, rows);
 }
 
 /** The id of the row that a batch has while it is in flight. */
@@ -211,5 +206,5 @@ export async function hurry(
       update belfry.backlog set due_at = least(due_at, ${now}), review_at = ${now}, reserved_until = null
       where owner is null and ${matching} returning lane, step
     ) select distinct lane, step from hurried`);
-  for (const stream of streams) await wake(ctx, tx, stream);
+  for (const stream of streams) await wake(tx, stream);
 }

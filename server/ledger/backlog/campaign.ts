@@ -27,7 +27,7 @@ export function handToSender(
     deliveryIds: null,
     recipientIds: ids,
   }));
-  return enqueue(ctx, tx, rows);
+  return enqueue(tx, rows);
 }
 
 /** Counts people of a campaign's audience who had been erased when their turn came. */
@@ -77,7 +77,7 @@ export async function releaseCampaign(ctx: Ctx, tx: Queryable, campaignId: numbe
       where d.notification_id = k.notification_id and d.id = k.id and d.due_at < ${now}
     )
     select distinct lane, step from waiting`);
-  for (const stream of streams) await wake(ctx, tx, stream);
+  for (const stream of streams) await wake(tx, stream);
 }
 
 /** The waiting deliveries become `cancelled` as a worker comes to them, which is at once. */

@@ -56,14 +56,14 @@ function concernedBy(changes: RuleChange[], waiting: Sql): Sql {
 }
 
 /** Makes due at once whatever a changed rule may hold. Those that must still wait are then given a new time. */
-async function release(ctx: Ctx, tx: Queryable, changes: RuleChange[], now: Date): Promise<void> {
+async function release(tx: Queryable, changes: RuleChange[], now: Date): Promise<void> {
   const waiting = sql`b.owner is null and b.step <> 'fan-out' and b.due_at > ${now}`;
   const streams = await tx.query<Stream>(sql`
     with hurried as (
       update belfry.backlog b set due_at = ${now}, review_at = ${now}, waiting_since = ${now}
       where ${waiting} and ${concernedBy(changes, waiting)} returning lane, step
     ) select distinct lane, step from hurried`);
-  for (const stream of streams) await wake(ctx, tx, stream);
+  for (const stream of streams) await wake(tx, stream);
 }
 
 /** Nothing is decided again while its stream is stopped, so a released message would go on naming the old rule. */
@@ -95,7 +95,7 @@ export async function reviewHeld(
   const now = ctx.clock.now();
   const changes = await ctx.db.transaction(async (tx) => {
     const taken = await takeChanges(tx, now);
-    if (taken.length > 0) await release(ctx, tx, taken, now);
+    if (taken.length > 0) await release(tx, taken, now);
     return taken;
   });
   if (changes.length === 0) return;

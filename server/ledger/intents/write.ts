@@ -80,7 +80,7 @@ export async function writeIntents(
     tx,
     rows.flatMap(({ id, options }) => copyAddresses(options?.email).map((address) => ({ id, address }))),
   );
-  if (!fansOutItself) await enqueue(ctx, tx, fanOutWork(rows, now));
+  if (!fansOutItself) await enqueue(tx, fanOutWork(rows, now));
   return ids;
 }
 

@@ -92,6 +92,6 @@ export async function takeBackRefused<R extends Report>(
   });
   const moved = await transition(tx, "takeBack", moves);
   const entries = moved.map(({ key, dueAt }) => waitingEntry(key, { dueAt }));
-  await enqueueDeliveries(ctx, tx, entries);
+  await enqueueDeliveries(tx, entries);
   return new Set([...outdated, ...moved.map(({ report }) => report)]);
 }

@@ -77,7 +77,7 @@ async function takeOutOfBacklog(tx: Queryable, steps: Step[]): Promise<Step[]> {
   return steps.filter(({ id }) => ids.has(id));
 }
 
-async function bringForward(ctx: Ctx, tx: Queryable, steps: Step[], now: number): Promise<void> {
+async function bringForward(tx: Queryable, steps: Step[], now: number): Promise<void> {
   const moves = steps.map((key) => {
     const expiresAt = key.hasDeadline ? key.expiresAt : key.expiresAt - (key.dueAt - now);
     return { key, set: { dueAt: now, expiresAt, reason: null } };
@@ -86,7 +86,6 @@ async function bringForward(ctx: Ctx, tx: Queryable, steps: Step[], now: number)
   const events = moved.map(({ key }) => ({ key, at: new Date(now), type: "escalated" as const }));
   await addEvents(tx, events);
   await enqueueDeliveries(
-    ctx,
     tx,
     moved.map(({ key }) => ({ ...key, campaignId: null, dueAt: now })),
   );
@@ -111,7 +110,7 @@ async function review(ctx: Ctx, tx: Queryable, notificationIds: number[]): Promi
   const hurried = changing.filter((step) => !seen.has(step.notificationId));
   const moves = stopped.map((key) => ({ key, set: { reason: "already_seen" as const, claimedAt: now } }));
   await transition(tx, "cancel", moves);
-  await bringForward(ctx, tx, hurried, now);
+  await bringForward(tx, hurried, now);
 }
 
 /** Stops the escalations that were read, and moves on those whose step came to nothing. */

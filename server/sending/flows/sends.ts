@@ -74,7 +74,6 @@ export async function dispatchSends(ctx: Ctx, tx: Queryable, sends: Send[]): Pro
     // A later step gets a row of the backlog to itself, so that it can be stopped or hurried alone.
     const rows = [...groupBy(deliveries, (one) => (one.escalationSeconds ? one.id : one.lane)).values()];
     await enqueue(
-      ctx,
       tx,
       rows.map((row) => ({
         lane: row[0].lane,
