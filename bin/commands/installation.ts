@@ -1,5 +1,5 @@
 import { BelfryError } from "#server/platform/base/errors.ts";
-import type { Installation } from "#server/content/code/installation.ts";
+import type { Installation } from "#bin/templates/installation.ts";
 import type { Lifetime } from "../runtime/lifetime.ts";
 import { openAsOperator } from "../runtime/open.ts";
 
@@ -13,7 +13,7 @@ export const urlOption = [
 ] as const;
 
 export async function openInstallation({ url }: Target, lifetime: Lifetime): Promise<Installation> {
-  const { localInstallation, remoteInstallation } = await import("#server/content/code/installation.ts");
+  const { localInstallation, remoteInstallation } = await import("#bin/templates/installation.ts");
   if (!url) return localInstallation(await openAsOperator(lifetime));
   const apiKey = process.env.BELFRY_API_KEY;
   if (!apiKey) throw new BelfryError("unauthorized", "With --url, put an API key in BELFRY_API_KEY.");

@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import type { Outcome, PushOptions } from "#server/content/code/sync.ts";
+import type { Outcome, PushOptions } from "#bin/templates/sync.ts";
 import { type Lifetime, runCommand } from "../runtime/lifetime.ts";
 import { openInstallation, type Target, urlOption } from "./installation.ts";
 
@@ -23,7 +23,7 @@ templatesCommand
   .option(...urlOption)
   .action((folder: string, options: Target) =>
     runCommand(async (lifetime) => {
-      const { pullTemplates } = await import("#server/content/code/sync.ts");
+      const { pullTemplates } = await import("#bin/templates/sync.ts");
       await report(pullTemplates(await openInstallation(options, lifetime), folder), lifetime);
     }),
   );
@@ -40,7 +40,7 @@ templatesCommand
   .option("--locale <tag>", "for a component on its own (default: en)")
   .action((path: string, options: Target & PushOptions) =>
     runCommand(async (lifetime) => {
-      const { pushTemplates } = await import("#server/content/code/sync.ts");
+      const { pushTemplates } = await import("#bin/templates/sync.ts");
       await report(pushTemplates(await openInstallation(options, lifetime), path, options), lifetime);
     }),
   );

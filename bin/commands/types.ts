@@ -1,7 +1,7 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { Command } from "commander";
-import type { Installation } from "#server/content/code/installation.ts";
+import type { Installation } from "#bin/templates/installation.ts";
 import type { Schema } from "#server/platform/text/openapi.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { runCommand } from "../runtime/lifetime.ts";

@@ -6,7 +6,7 @@ import { BelfryError, conflict } from "#server/platform/base/errors.ts";
 import { localeSchema } from "#server/platform/text/locale.ts";
 import { keySchema } from "#server/platform/text/schemas.ts";
 import { parseInput } from "#server/platform/base/validation.ts";
-import type { Definition } from "../definition/definition.ts";
+import type { Definition } from "#server/content/definition/definition.ts";
 import { renderComponent } from "./component.ts";
 import { readFolder, settingsFile, writeFolder } from "./folder.ts";
 import type { Installation } from "./installation.ts";

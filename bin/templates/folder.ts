@@ -4,7 +4,7 @@ import { z } from "zod";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { normalizeLocale } from "#server/platform/text/locale.ts";
 import { parseInput } from "#server/platform/base/validation.ts";
-import type { Definition } from "../definition/definition.ts";
+import type { Definition } from "#server/content/definition/definition.ts";
 import { renderComponent } from "./component.ts";
 
 /** Holds the definition, less the email bodies, which are files beside it: `en.md`, `fr.html`. */

@@ -2,11 +2,11 @@ import type { z } from "zod";
 import { BelfryError, type ErrorCode } from "#server/platform/base/errors.ts";
 import type { ActorCtx } from "#server/workspace/access/operation.ts";
 import type { Page } from "#server/platform/db/pagination.ts";
-import { listDataSchemas } from "../templates/data-schema.ts";
-import { listTemplates } from "../templates/list.ts";
-import { pushTemplate } from "../publishing/publish.ts";
-import { getTemplate } from "../templates/templates.ts";
-import type { Template } from "../templates/views.ts";
+import { listDataSchemas } from "#server/content/templates/data-schema.ts";
+import { listTemplates } from "#server/content/templates/list.ts";
+import { pushTemplate } from "#server/content/publishing/publish.ts";
+import { getTemplate } from "#server/content/templates/templates.ts";
+import type { Template } from "#server/content/templates/views.ts";
 
 type Push = z.input<typeof pushTemplate.input>;
 

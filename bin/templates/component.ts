@@ -7,7 +7,7 @@ import type { ReactNode } from "react";
 import { withoutBrowserHints } from "#emails/hints.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { isRecord } from "#server/platform/base/merge.ts";
-import { type Path, pathText } from "../liquid/uses.ts";
+import { type Path, pathText } from "#server/content/liquid/uses.ts";
 
 type Component = ((props: object) => ReactNode) & { PreviewProps?: Record<string, unknown> };
 
