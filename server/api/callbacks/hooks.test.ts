@@ -7,10 +7,11 @@ import { startTwilio } from "#e2e/emulators/twilio.ts";
 import { runUntilIdle } from "#worker/testing.ts";
 import { createApi } from "../http/app.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { type TestCtx, testContext } from "#server/platform/runtime/testing.ts";
-import { type TestApi, testApi } from "#server/testing.ts";
+import type { TestCtx } from "#server/platform/runtime/testing.ts";
+import type { TestApi } from "#server/testing.ts";
 import { putProvider } from "#server/providers/setup/providers.ts";
 import { started } from "#server/channels/testing.ts";
+import { openShop } from "#worker/scenarios/testing.ts";
 
 type Call = [url: string, init: { method: string; headers: Record<string, string>; body: string }];
 
@@ -27,8 +28,8 @@ interface Scene<E> {
 async function sentThrough<E extends Emulator>(
   start: (options: EmulatorOptions) => Promise<E>,
 ): Promise<Scene<E>> {
-  const ctx = await testContext();
-  const [api, app] = [testApi(ctx), createApi(ctx)];
+  const { ctx, request: api, send, delivery } = await openShop();
+  const app = createApi(ctx);
   const tamper: Scene<E>["tamper"] = {};
   const fetch: EmulatorOptions["fetch"] = (...call) => {
     const [url, init] = tamper.with?.(...(call as Call)) ?? call;
@@ -38,13 +39,10 @@ async function sentThrough<E extends Emulator>(
   const webhookUrl = "https://belfry.test/hooks/main";
   const emulator = await started(start({ webhookUrl, fetch, now: () => ctx.clock.now() }));
   const { channel } = await putProvider(ctx, { key: "main", ...emulator.providerBody() });
-  const content = { en: { email: { subject: "Hi", html: "<p>Hi</p>" }, sms: { body: "Hi" } } };
-  await api("PUT", "/api/v1/templates/hi", { category: "transactional", content });
   const to = { id: "ada", email: "ada@example.com", phone: "+447700900123" };
-  await api("POST", "/api/v1/notifications", { template: "hi", to, channels: [channel] });
+  const id = await send(to, { channels: [channel] });
   await runUntilIdle(ctx);
-  const state = async (): Promise<string> =>
-    (await api("GET", `/api/v1/deliveries/${emulator.received[0]?.deliveryId}`)).body.state as string;
+  const state = async (): Promise<string> => (await delivery(id, channel)).state;
   return { ctx, api, emulator, tamper, state };
 }
 

@@ -28,10 +28,7 @@ export const receiptRoutes = new Hono<RestEnv>()
     const report = { deliveryId: formatDeliveryId(key), key: "receipt", at: ctx.clock.now() };
     // What was opened has arrived, whether or not the app could say so.
     const types = event === "opened" ? (["delivered", "opened"] as const) : [event];
-    await applyProviderEvents(
-      ctx,
-      undefined,
-      types.map((type) => ({ ...report, type })),
-    );
+    const events = types.map((type) => ({ ...report, type }));
+    await applyProviderEvents(ctx, undefined, events);
     return c.body(null, 204);
   });

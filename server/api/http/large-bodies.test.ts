@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it, onTestFinished } from "vitest";
-import { openShop, person, range } from "#worker/scenarios/testing.ts";
-import { createApi } from "./app.ts";
+import { openShop, person, range, type Shop } from "#worker/scenarios/testing.ts";
 import { kilobyte, megabyte } from "#server/platform/http/body-limit.ts";
-import { createHost } from "./host.ts";
 import { addMember } from "#server/workspace/team/testing.ts";
+import { webOf } from "../testing.ts";
 
 /** Of bodies that declare no length: each is given room for the largest that there may be. */
 const sendsReadAtOnce = 12;
@@ -25,14 +24,14 @@ function sendOf(bytes: number, to = 1): object {
   return { template: "order", channels: ["email"], to: person(to), email: { attachments } };
 }
 
-async function open(): Promise<
-  Awaited<ReturnType<typeof openShop>> & {
-    upload(path: string, body: object | string, options?: { stallAt?: number; headers?: object }): Upload;
-  }
-> {
+interface UploadingShop extends Shop {
+  upload(path: string, body: object | string, options?: { stallAt?: number; headers?: object }): Upload;
+}
+
+async function open(): Promise<UploadingShop> {
   const shop = await openShop();
   const { cookie } = await addMember(shop.ctx, "owner");
-  const [api, host] = [createApi(shop.ctx), createHost(shop.ctx)];
+  const web = webOf(shop.ctx);
   return {
     ...shop,
     upload(path, body, { stallAt = Infinity, headers } = {}) {
@@ -44,15 +43,8 @@ async function open(): Promise<
         if (state.read >= bytes.length) return stream.close();
         stream.enqueue(bytes.subarray(state.read, (state.read += 64 * kilobyte)));
       }
-      const request = new Request(shop.ctx.config.url + path, {
-        method: "POST",
-        headers: { cookie, "sec-fetch-site": "same-origin", "content-type": "application/json", ...headers },
-        body: new ReadableStream({ pull }, { highWaterMark: 0 }),
-        duplex: "half",
-      } as RequestInit);
-      state.answer = Promise.resolve(
-        path.startsWith("/api/trpc") ? host.handleTrpc(request) : api.request(request),
-      );
+      const stream = new ReadableStream({ pull }, { highWaterMark: 0 });
+      state.answer = web("POST", path, { cookie, ...headers }, stream);
       void state.answer.then(({ status }) => (state.status = status));
       return state;
     },
@@ -64,6 +56,7 @@ const statusesOf = (uploads: Upload[]): Promise<number[]> =>
 const countPast = (uploads: Upload[], bytes: number): number =>
   uploads.filter(({ read }) => read >= bytes).length;
 const stallAt = 1.5 * megabyte;
+const file = "a@b.example\n".repeat(9000);
 
 it("leaves large bodies unread until their turn, while smaller sends pass, and then accepts them all", async () => {
   const shop = await open();
@@ -99,14 +92,7 @@ it("leaves large bodies unread until their turn, while smaller sends pass, and t
 
 it.each([
   ["sends", "/api/v1/notifications", sendOf(2 * megabyte), sendsReadAtOnce, stallAt, {}],
-  [
-    "files",
-    "/api/v1/imports?draft=true",
-    "a@b.example\n".repeat(9000),
-    filesReadAtOnce,
-    1,
-    { "content-type": "text/csv" },
-  ],
+  ["files", "/api/v1/imports?draft=true", file, filesReadAtOnce, 1, { "content-type": "text/csv" }],
 ])(
   "takes the room from stalled %s, but only when another needs it",
   async (_, path, body, count, at, headers) => {

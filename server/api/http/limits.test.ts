@@ -1,8 +1,7 @@
 import { expect, it } from "vitest";
-import { createApi } from "./app.ts";
 import { testContext } from "#server/platform/runtime/testing.ts";
-import { createHost } from "./host.ts";
 import { addMember } from "#server/workspace/team/testing.ts";
+import { webOf } from "../testing.ts";
 
 const deep = `{"data":${"[".repeat(100_000)}${"]".repeat(100_000)}}`;
 
@@ -13,29 +12,13 @@ const endless = (): ReadableStream =>
 it("refuses a body that is too large, too deep or too long a batch, wherever it comes in", async () => {
   const ctx = await testContext();
   const { cookie } = await addMember(ctx, "owner");
-  const [api, host] = [createApi(ctx), createHost(ctx)];
-  async function post(path: string, body: string | ReadableStream, more?: object): Promise<number> {
-    const headers = { cookie, "sec-fetch-site": "same-origin", "content-type": "application/json", ...more };
-    const request = new Request(ctx.config.url + path, {
-      method: "POST",
-      headers,
-      body,
-      duplex: "half",
-    } as RequestInit);
-    if (path.startsWith("/api/trpc")) return (await host.handleTrpc(request)).status;
-    if (path.startsWith("/api/auth"))
-      return (await host.handleAuth(request, () => Promise.resolve(new Response()))).status;
-    return (await api.request(request)).status;
-  }
+  const web = webOf(ctx);
+  const post = async (path: string, body: BodyInit, more?: object): Promise<number> =>
+    (await web("POST", path, { cookie, ...more }, body)).status;
 
   const json = ["/api/v1/notifications", "/api/v1/campaigns", "/api/trpc/settings.update"];
-  for (const path of [
-    ...json,
-    "/api/auth/callback/credentials",
-    "/hooks/mail",
-    "/p/token",
-    "/subscribe/news",
-  ]) {
+  const forms = ["/api/auth/callback/credentials", "/hooks/mail", "/p/token", "/subscribe/news"];
+  for (const path of [...json, ...forms]) {
     expect([path, await post(path, endless())]).toEqual([path, 413]);
     expect([path, await post(path, "{}", { "content-length": "999999999" })]).toEqual([path, 413]);
   }

@@ -29,12 +29,12 @@ it("leaves by one click, also for messages already queued, and keeps receipts", 
 
   const multipart =
     '--x\r\nContent-Disposition: form-data; name="List-Unsubscribe"\r\n\r\nOne-Click\r\n--x--';
-  expect(
-    (await call("POST", link, multipart, { "content-type": "multipart/form-data; boundary=x" })).status,
-  ).toBe(200);
-  expect(
-    (await call("POST", link, oneClick, { "content-type": "application/x-www-form-urlencoded" })).status,
-  ).toBe(200);
+  const bodies = {
+    "multipart/form-data; boundary=x": multipart,
+    "application/x-www-form-urlencoded": oneClick,
+  };
+  for (const [type, body] of Object.entries(bodies))
+    expect((await call("POST", link, body, { "content-type": type })).status).toBe(200);
   await runFor(ctx, { minutes: 6 });
   expect((await api("GET", `/notifications/${queued.id}`)).body.deliveries).toMatchObject([
     { reason: "opted_out" },
@@ -96,10 +96,8 @@ it("accepts no link that was changed or cut short", async () => {
     (letter, at) => token.slice(0, at) + (letter === "2" ? "1" : "2") + token.slice(at + 1),
   );
   for (const wrong of [...changed, token.slice(0, -1), token.replace(/\.[^.]+$/, ""), "x"]) {
-    expect([
-      (await shop.call("GET", `/p/${wrong}`)).status,
-      (await shop.call("POST", `/u/${wrong}`)).status,
-    ]).toEqual([404, 404]);
+    expect((await shop.call("GET", `/p/${wrong}`)).status).toBe(404);
+    expect((await shop.call("POST", `/u/${wrong}`)).status).toBe(404);
   }
   expect(await shop.ctx.prisma.consentHistory.count()).toBe(0);
 });

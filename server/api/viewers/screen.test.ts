@@ -4,21 +4,18 @@ import { z } from "zod";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
 import { openShop, type Shop } from "#worker/scenarios/testing.ts";
 import { runFor, runUntilIdle } from "#worker/testing.ts";
-import { createApi } from "../http/app.ts";
 import { importFile } from "#server/audience/imports/testing.ts";
 import { authenticateKey } from "#server/workspace/keys/authenticate.ts";
 import { createKey } from "#server/workspace/keys/keys.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { proceduresOf } from "../endpoints/procedures.ts";
 import { keepInSandbox } from "#server/channels/adapter/sandbox-messages.ts";
 import { sampleMessage } from "#server/channels/testing.ts";
 import { listRecipients } from "#server/audience/recipients/search.ts";
-import { apiRoutes, appRouter } from "../routes.ts";
-import { createHost } from "../http/host.ts";
 import { changeRole } from "#server/workspace/team/members.ts";
 import { addMember } from "#server/workspace/team/testing.ts";
 import { maskAddresses } from "./mask.ts";
 import { emailAndInbox } from "#server/ledger/inbox/testing.ts";
+import { doorsOf, webOf } from "../testing.ts";
 
 type Input = Record<string, unknown>;
 
@@ -98,40 +95,6 @@ function inputsFor(schema: z.ZodType, values: Record<string, unknown[]>): Input[
   return all.filter((input) => schema.safeParse(input).success);
 }
 
-interface Door {
-  name: string;
-  input: z.ZodType;
-  knock: (headers: Record<string, string>, input: Input) => Response | Promise<Response>;
-}
-
-/** Every way of reading, from the console and through REST. */
-function doorsOf({ ctx }: Shop): Door[] {
-  const [host, api] = [createHost(ctx), createApi(ctx)];
-  const procedures = proceduresOf(appRouter).flatMap(({ path: name, operation, writes }): Door[] => {
-    if (operation.permission !== "read" || (writes && name.startsWith("team."))) return [];
-    const knock: Door["knock"] = (headers, input) =>
-      host.handleTrpc(
-        new Request(`${ctx.config.url}/api/trpc/${name}`, {
-          method: "POST",
-          headers,
-          body: JSON.stringify(input),
-        }),
-      );
-    return [{ name, input: operation.input, knock }];
-  });
-  const routes = apiRoutes.flatMap(({ method, path, permission, input: schema }): Door[] => {
-    const knock: Door["knock"] = (headers, input) => {
-      const url = `/api/v1${path.replaceAll(/:(\w+)/g, (_, name: string) => String(input[name]))}`;
-      const rest = Object.entries(input).filter(([name]) => !path.includes(`:${name}`));
-      return method === "GET"
-        ? api.request(`${url}?${new URLSearchParams(rest as string[][]).toString()}`, { headers })
-        : api.request(url, { method, headers, body: JSON.stringify(Object.fromEntries(rest)) });
-    };
-    return permission === "read" ? [{ name: `${method} ${path}`, input: schema, knock }] : [];
-  });
-  return [...procedures, ...routes];
-}
-
 function withCursorsRead(answer: string): string {
   return answer.replaceAll(/(?<="nextCursor":")[\w-]+/g, (cursor) =>
     Buffer.from(cursor, "base64url").toString(),
@@ -141,21 +104,19 @@ function withCursorsRead(answer: string): string {
 it("shows a viewer nothing personal through any operation that reads", async () => {
   const shop = await openShop();
   const values = await fillShop(shop);
-  const headersOf = async (role: "support" | "viewer"): Promise<Record<string, string>> => ({
-    "content-type": "application/json",
-    "sec-fetch-site": "same-origin",
-    cookie: (await addMember(shop.ctx, role)).cookie,
-  });
-  const [agent, viewer] = [await headersOf("support"), await headersOf("viewer")];
+  const [agent, viewer] = [await addMember(shop.ctx, "support"), await addMember(shop.ctx, "viewer")];
+  const doors = doorsOf(shop.ctx).filter(
+    ({ name, permission, writes }) => permission === "read" && !(writes && name.startsWith("trpc team.")),
+  );
   const found = { personal: new Set<string>(), leaks: new Set<string>(), untried: [] as string[] };
-  for (const { name, input: schema, knock } of doorsOf(shop)) {
+  for (const { name, input: schema, knock } of doors) {
     let answered = false;
     for (const input of inputsFor(schema, values)) {
-      const whole = await knock(agent, input);
+      const whole = await knock(agent.cookie, input);
       if (traces.test(await whole.text())) found.personal.add(name);
       if (!whole.ok) continue;
       answered = true;
-      const shown = await knock(viewer, input);
+      const shown = await knock(viewer.cookie, input);
       const text = withCursorsRead(await shown.text());
       if (traces.test(text) || ![200, 403].includes(shown.status)) found.leaks.add(`${name}: ${text}`);
     }
@@ -172,7 +133,7 @@ it("leaves a viewer the figures, and lists that can be paged and opened", async 
   await fillShop(shop);
   const viewer = await addMember(shop.ctx, "viewer");
   const get = (path: string): Promise<Response> =>
-    Promise.resolve(createApi(shop.ctx).request(`/api/v1${path}`, { headers: { cookie: viewer.cookie } }));
+    webOf(shop.ctx)("GET", `/api/v1${path}`, { cookie: viewer.cookie });
   const first = await listRecipients(viewer, { list: "all", limit: 1 });
   const second = await listRecipients(viewer, { list: "all", limit: 1, cursor: first.nextCursor });
   expect([...first.data, ...second.data]).toMatchObject([

@@ -108,9 +108,8 @@ export const sendTestAlert = operation({
     const tellers = await readTellers(ctx);
     if (tellers.length === 0)
       throw new BelfryError("conflict", "Save a webhook or an email address for alerts first.");
-    const announcement = announcementOf(ctx, "test alert", "Alerts will arrive like this.", {
-      type: "alert.test",
-    });
+    const message = "Alerts will arrive like this.";
+    const announcement = announcementOf(ctx, "test alert", message, { type: "alert.test" });
     const isKept = (await readMailers(ctx)).providers.some(({ type }) => type === "sandbox");
     const data = tellers.map(async ([destination, tell]) => ({
       destination,

@@ -2,9 +2,8 @@ import { expect, it, onTestFinished } from "vitest";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
 import { alertsOf, openShop, person, type Shop } from "#worker/scenarios/testing.ts";
 import { runUntilIdle } from "#worker/testing.ts";
-import { closeContext, createContext, type Ctx } from "#server/platform/runtime/context.ts";
 import { readOutage } from "#server/platform/runtime/readiness.ts";
-import { administer } from "#server/platform/runtime/testing.ts";
+import { administer, anotherProcess } from "#server/platform/runtime/testing.ts";
 import type { TestResponse } from "#server/testing.ts";
 import { updateAlerts } from "./alerts.ts";
 import { announceAlerts } from "./announce.ts";
@@ -12,28 +11,17 @@ import { databaseWatch } from "./database-alert.ts";
 
 const [web, worker] = [databaseWatch("web"), databaseWatch("worker")];
 
-function anotherProcess({ ctx }: Shop): Ctx {
-  const other = createContext(ctx.config, ctx.clock);
-  onTestFinished(() => closeContext(other));
-  return other;
-}
-
 /** Runs each process's watch before the trouble, and returns what runs them again. */
 async function watching(shop: Shop): Promise<() => Promise<unknown>> {
-  const other = anotherProcess(shop);
+  const other = anotherProcess(shop.ctx);
   const watch = (): Promise<unknown> => Promise.allSettled([web.run(shop.ctx), worker.run(other)]);
   onTestFinished(() => Promise.all([web.stop?.(shop.ctx), worker.stop?.(other)]).then(() => {}));
   await watch();
   return watch;
 }
 
-function send(shop: Shop): Promise<TestResponse> {
-  return shop.request("POST", "/api/v1/notifications", {
-    template: "order",
-    to: person(1),
-    channels: ["email"],
-  });
-}
+const order = { template: "order", to: person(1), channels: ["email"] };
+const send = (shop: Shop): Promise<TestResponse> => shop.request("POST", "/api/v1/notifications", order);
 
 /** Changes the database for new sessions, and ends the present ones. */
 async function alter({ ctx }: Shop, change: string): Promise<void> {

@@ -57,35 +57,19 @@ it.each(changes)("steps through every hour and day in %s around %s", (zone, day)
 });
 
 it("sets a chosen period beside the one before, cut at the same time of day", () => {
-  const chosen = (choice: Partial<Parameters<typeof chosenPeriods>[0]>): string[] => {
-    const { previous, current } = chosenPeriods(
-      { range: "7d", ...choice },
-      Date.parse("2027-03-30T08:20:00Z"),
-      "Europe/Paris",
-    );
-    return [previous.from, previous.to, current.from, current.to].map((at) =>
-      new Date(at).toISOString().slice(0, 16),
-    );
+  const now = Date.parse("2027-03-30T08:20:00Z");
+  const minute = (at: number): string => new Date(at).toISOString().slice(0, 16);
+  const chosen = (choice: Partial<Parameters<typeof chosenPeriods>[0]>): string => {
+    const { previous, current } = chosenPeriods({ range: "7d", ...choice }, now, "Europe/Paris");
+    return [previous, current].map(({ from, to }) => `${minute(from)}/${minute(to)}`).join(" ");
   };
-  expect(chosen({})).toEqual([
-    "2027-03-16T23:00",
-    "2027-03-23T09:30",
-    "2027-03-23T23:00",
-    "2027-03-30T22:00",
-  ]);
-  expect(chosen({ range: "24h" })).toEqual([
-    "2027-03-28T09:00",
-    "2027-03-29T08:30",
-    "2027-03-29T09:00",
-    "2027-03-30T09:00",
-  ]);
-  expect(chosen({ from: "2027-03-28", to: "2027-03-28" })).toEqual([
-    "2027-03-26T23:00",
-    "2027-03-27T23:00",
-    "2027-03-27T23:00",
-    "2027-03-28T22:00",
-  ]);
-  expect(() => chosen({ from: "2027-03-29", to: "2027-03-28" })).toThrow(
+  const oneDay = { from: "2027-03-28", to: "2027-03-28" };
+  expect(chosen({})).toBe("2027-03-16T23:00/2027-03-23T09:30 2027-03-23T23:00/2027-03-30T22:00");
+  expect(chosen({ range: "24h" })).toBe(
+    "2027-03-28T09:00/2027-03-29T08:30 2027-03-29T09:00/2027-03-30T09:00",
+  );
+  expect(chosen(oneDay)).toBe("2027-03-26T23:00/2027-03-27T23:00 2027-03-27T23:00/2027-03-28T22:00");
+  expect(() => chosen({ ...oneDay, from: "2027-03-29" })).toThrow(
     "The first day must not be after the last.",
   );
 });

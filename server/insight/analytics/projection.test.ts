@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { type DeliveryKey, formatDeliveryId } from "#server/channels/messages/ids.ts";
 import { applyProviderEvents } from "#server/providers/reports/provider-events.ts";
-import { transition } from "#server/ledger/deliveries/transitions.ts";
+import { type Move, transition } from "#server/ledger/deliveries/transitions.ts";
 import { raw, sql } from "#server/platform/db/sql.ts";
 import { type TestCtx, testContext } from "#server/platform/runtime/testing.ts";
 import { updateSettings } from "#server/workspace/settings/settings.ts";
@@ -44,11 +44,15 @@ function readLedger(ctx: TestCtx): Promise<Row[]> {
     from belfry.deliveries d left join belfry.providers p on p.id = provider_id`);
 }
 
-function tally(entries: [name: string, count: number][]): Record<string, number> {
+type Count = [name: string, count: number];
+
+function tally(entries: Count[]): Record<string, number> {
   const totals: Record<string, number> = {};
   for (const [name, count] of entries) totals[name] = (totals[name] ?? 0) + count;
   return Object.fromEntries(Object.entries(totals).filter(([, count]) => count !== 0));
 }
+
+const tallyOf = (names: string[]): Record<string, number> => tally(names.map((name) => [name, 1]));
 
 function measuresOf({ state, reason, happened }: Row): string[] {
   const had = kinds.filter(
@@ -71,29 +75,17 @@ async function expectToMatch(ctx: TestCtx, ledger: Row[]): Promise<void> {
       const { data } = await getSummary(ctx, { ...period, groupBy });
       const projected = data.flatMap(({ counts, suppressed, opened, clicked, complained, ...group }) =>
         Object.entries({ ...counts, ...suppressed, opened, clicked, complained }).map(
-          ([name, count]): [string, number] => [`${headings(group)} ${name}`, count],
+          ([name, count]): Count => [`${headings(group)} ${name}`, count],
         ),
       );
-      expect(tally(projected)).toEqual(
-        tally(
-          within.flatMap((row) =>
-            measuresOf(row).map((name): [string, number] => [`${headings(row)} ${name}`, 1]),
-          ),
-        ),
-      );
+      const expected = within.flatMap((row) => measuresOf(row).map((name) => `${headings(row)} ${name}`));
+      expect(tally(projected)).toEqual(tallyOf(expected));
     }
   }
   const counters = await ctx.db.query<{ name: string; count: number }>(sql`
     select state::text as name, count from belfry.delivery_counts union all select kind::text, count from belfry.engagement_counts`);
-  expect(tally(counters.map(({ name, count }) => [name, count]))).toEqual(
-    tally(
-      ledger.flatMap((row) =>
-        measuresOf(row)
-          .filter((name) => name !== row.reason)
-          .map((name): [string, number] => [name, 1]),
-      ),
-    ),
-  );
+  const counted = ledger.flatMap((row) => measuresOf(row).filter((name) => name !== row.reason));
+  expect(tally(counters.map(({ name, count }) => [name, count]))).toEqual(tallyOf(counted));
 }
 
 /** Runs `work` in a process that dies just before its `nth` commit. */
@@ -124,37 +116,20 @@ const seed = fc.record({
   campaign: fc.constantFrom(undefined, 1, 2),
 });
 const some = fc.uniqueArray(fc.nat(5), { minLength: 1 });
+const claims = fc.record({
+  claim: some,
+  providerId: fc.constantFrom(2, 3),
+  locale: fc.constantFrom("en", "fr"),
+  address: fc.constantFrom("a@gmail.com", "b@rare.example"),
+});
+const moveName = fc.constantFrom("accept", "retry", "fail", "doubt", "suppress", "cancel", "replay");
+const type = fc.constantFrom("accepted", "delivered", "bounced", "failed", ...kinds);
+const chore = fc.constantFrom("fold", "fold", "rollUp", "rollUp", "rebuild");
 const action = fc.oneof(
-  {
-    weight: 3,
-    arbitrary: fc.record({
-      claim: some,
-      providerId: fc.constantFrom(2, 3),
-      locale: fc.constantFrom("en", "fr"),
-      address: fc.constantFrom("a@gmail.com", "b@rare.example"),
-    }),
-  },
-  {
-    weight: 4,
-    arbitrary: fc.record({
-      move: some,
-      name: fc.constantFrom(
-        ...(["accept", "retry", "fail", "doubt", "suppress", "cancel", "replay"] as const),
-      ),
-    }),
-  },
-  {
-    weight: 5,
-    arbitrary: fc.record({
-      report: some,
-      type: fc.constantFrom(...(["accepted", "delivered", "bounced", "failed", ...kinds] as const)),
-      key: fc.constantFrom("first", "second"),
-    }),
-  },
-  {
-    weight: 4,
-    arbitrary: fc.record({ chore: fc.constantFrom("fold", "fold", "rollUp", "rollUp", "rebuild") }),
-  },
+  { weight: 3, arbitrary: claims },
+  { weight: 4, arbitrary: fc.record({ move: some, name: moveName }) },
+  { weight: 5, arbitrary: fc.record({ report: some, type, key: fc.constantFrom("first", "second") }) },
+  { weight: 4, arbitrary: fc.record({ chore }) },
   { weight: 1, arbitrary: fc.record({ zone: fc.constantFrom("UTC", "Asia/Kolkata", "America/New_York") }) },
   { weight: 1, arbitrary: fc.record({ erase: fc.nat(5) }) },
 );
@@ -162,33 +137,24 @@ type Action = typeof action extends fc.Arbitrary<infer Value> ? Value : never;
 
 function perform(ctx: TestCtx, keys: DeliveryKey[], step: Action): Promise<unknown> {
   const pick = (places: number[]): DeliveryKey[] => places.map((place) => keys[place]!);
+  function move(
+    name: Parameters<typeof transition>[1],
+    places: number[],
+    set: Move["set"],
+  ): Promise<unknown> {
+    const moves = pick(places).map((key) => ({ key, set }));
+    return ctx.db.transaction((tx) => transition(tx, name, moves));
+  }
   if ("claim" in step) {
     const { claim, ...set } = step;
-    return ctx.db.transaction((tx) =>
-      transition(
-        tx,
-        "claim",
-        pick(claim).map((key) => ({ key, set })),
-      ),
-    );
+    return move("claim", claim, set);
   }
-  if ("move" in step) {
-    const set = step.name === "suppress" ? { reason: "opted_out" as const } : { latencyMs: 20 };
-    return ctx.db.transaction((tx) =>
-      transition(
-        tx,
-        step.name,
-        pick(step.move).map((key) => ({ key, set })),
-      ),
-    );
-  }
+  if ("move" in step)
+    return move(step.name, step.move, step.name === "suppress" ? { reason: "opted_out" } : { latencyMs: 20 });
   if ("report" in step) {
     const event = { type: step.type, key: step.type + step.key, at: ctx.clock.now() };
-    return applyProviderEvents(
-      ctx,
-      2,
-      pick(step.report).map((key) => ({ ...event, deliveryId: formatDeliveryId(key) })),
-    );
+    const events = pick(step.report).map((key) => ({ ...event, deliveryId: formatDeliveryId(key) }));
+    return applyProviderEvents(ctx, 2, events);
   }
   if ("zone" in step) return updateSettings(ctx, { timeZone: step.zone });
   if ("erase" in step) return Promise.resolve();
@@ -199,13 +165,8 @@ function perform(ctx: TestCtx, keys: DeliveryKey[], step: Action): Promise<unkno
 
 it("equals the ledger under repeated, reordered and racing events, crashes and erasure, and after a rebuild", async () => {
   const ctx = await testContext();
-  const rounds = fc.array(
-    fc.array(fc.record({ step: action, diesAt: fc.constantFrom(0, 0, 0, 0, 1, 2) }), {
-      minLength: 1,
-      maxLength: 3,
-    }),
-    { minLength: 8, maxLength: 14 },
-  );
+  const turn = fc.record({ step: action, diesAt: fc.constantFrom(0, 0, 0, 0, 1, 2) });
+  const rounds = fc.array(fc.array(turn, { minLength: 1, maxLength: 3 }), { minLength: 8, maxLength: 14 });
   await fc.assert(
     fc.asyncProperty(fc.array(seed, { minLength: 6, maxLength: 6 }), rounds, async (seeds, script) => {
       await empty(ctx, ["deliveries", "deleted_counts", ...projection]);

@@ -89,20 +89,13 @@ function eventStep({ at, type, provider, detail: given }: EventRow): Step {
     return step(at, type, ["Brought forward", "neutral"], "The step before it could not reach them.");
   if (type === "diverted") {
     const title = detail.copies ? "Copies diverted to the sandbox" : "Diverted to the sandbox";
-    return step(
-      at,
-      type,
-      [title, "warn"],
-      `BELFRY_ALLOW_TO does not list ${detail.copies?.join(", ") ?? "them"}.`,
-    );
+    const unlisted = detail.copies?.join(", ") ?? "them";
+    return step(at, type, [title, "warn"], `BELFRY_ALLOW_TO does not list ${unlisted}.`);
   }
-  const look = (type === "attempt_failed" ? failedAttempts[detail.outcome ?? ""] : events[type]) ?? [
-    type,
-    "neutral",
-  ];
+  const look = type === "attempt_failed" ? failedAttempts[detail.outcome ?? ""] : events[type];
   const answer = detail.answer && (provider ? `${provider}: ${detail.answer}` : detail.answer);
   const parts = [answer, repeatNote(detail), detail.url, detail.by && `By ${detail.by}`];
-  return step(at, type, look, parts.filter(Boolean).join(" · "), detail.until);
+  return step(at, type, look ?? [type, "neutral"], parts.filter(Boolean).join(" · "), detail.until);
 }
 
 /** Endings that leave no event of their own. */
@@ -130,6 +123,8 @@ interface Request {
   options: IntentOptions | null;
 }
 
+const sends = (count: number): string => `${count} ${count === 1 ? "send" : "sends"}`;
+
 function requestSteps({ source, createdAt, sendAt, options }: Request): Step[] {
   if (source !== "digest" || !options?.digest) {
     const until = sendAt && sendAt > createdAt ? sendAt.toISOString() : undefined;
@@ -137,19 +132,17 @@ function requestSteps({ source, createdAt, sendAt, options }: Request): Step[] {
     return [step(createdAt, "requested", [title, "neutral"], null, until)];
   }
   const { count, since } = options.digest;
+  const closed = `The digest closed with ${sends(count)}`;
   return [
     step(new Date(since), "requested", ["The first send opened a digest", "neutral"]),
-    step(createdAt, "digested", [
-      `The digest closed with ${count} ${count === 1 ? "send" : "sends"}`,
-      "neutral",
-    ]),
+    step(createdAt, "digested", [closed, "neutral"]),
   ];
 }
 
 function expiredItemsStep({ sentAt, claimedAt }: DeliveryRow, { options }: Request): Step | undefined {
   if (!options?.digest || !sentAt || !claimedAt) return undefined;
   const count = options.digest.count - unexpired(options.digest, claimedAt).count;
-  const title = `Left out ${count} ${count === 1 ? "send" : "sends"} that had expired`;
+  const title = `Left out ${sends(count)} that had expired`;
   return count > 0 ? step(claimedAt, "digested", [title, "neutral"]) : undefined;
 }
 

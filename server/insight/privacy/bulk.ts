@@ -20,6 +20,7 @@ import {
   filterFields,
   findRecipients,
 } from "#server/audience/recipients/search.ts";
+import { formatNumber } from "#server/platform/text/counts.ts";
 
 const batchSize = 2000;
 
@@ -141,11 +142,8 @@ export const actOnRecipients = operation({
   async run(ctx, { action, ids = [], filter, atMost }) {
     if (filter && atMost !== undefined) {
       const { count } = await countRecipients(ctx, filter);
-      if (count > atMost)
-        throw new BelfryError(
-          "conflict",
-          `Nothing was done: ${count.toLocaleString("en")} people match, which is more than the ${atMost.toLocaleString("en")} that you saw.`,
-        );
+      const more = `${formatNumber(count)} people match, which is more than the ${formatNumber(atMost)} that you saw`;
+      if (count > atMost) throw new BelfryError("conflict", `Nothing was done: ${more}.`);
     }
     if (filter) return step(ctx, { actor: ctx.actor, action, filter });
     const found = (await findRecipientIds(ctx.db, ids)).filter((id) => id !== undefined);

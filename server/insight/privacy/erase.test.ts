@@ -187,11 +187,8 @@ it("keeps what they refused for their address, and spares someone who shares it"
   await shop.send("partner", { address: { email: bounced.email } });
   await shop.send("partner", { template: "news", address: { email: left.email } });
   await runUntilIdle(ctx);
-  await importFile(
-    ctx,
-    ["email", left.email, bounced.email, unlisted.email, silent.email, "new@example.com"].join("\n"),
-    { list: "all" },
-  );
+  const rows = ["email", left.email, bounced.email, unlisted.email, silent.email, "new@example.com"];
+  await importFile(ctx, rows.join("\n"), { list: "all" });
   await undoUnsubscribe(ctx, oldHolder, "unsubscribe_link");
   const id = await shop.campaign();
   await api("POST", `/campaigns/${id}/start`);
@@ -210,14 +207,7 @@ it("lets a campaign finish and add up when its people are erased in flight, queu
   await api("PUT", "/lists/all", { name: "All" });
   const emails = Array.from({ length: 12 }, (_, n) => `${n < 11 ? "zq-" : "stays"}${n}@example.com`);
   await importFile(ctx, ["email", ...emails].join("\n"), { list: "all" });
-  const plan = {
-    name: "News",
-    template: "news",
-    channels: ["email"],
-    audience: { list: "all" },
-    ratePerSecond: 50,
-  };
-  const { id } = await api("POST", "/campaigns", plan);
+  const id = await shop.campaign({ ratePerSecond: 50 });
   await api("POST", `/campaigns/${id}/start`);
   const recover = smtp.behave({ action: "hang" });
   const worker = await testWorker(ctx);
@@ -226,9 +216,8 @@ it("lets a campaign finish and add up when its people are erased in flight, queu
 
   await api("POST", "/recipient-actions", { action: { type: "delete" }, filter: { q: "zq-" } });
   recover();
-  await (
-    await smtp.goOffline()
-  )();
+  const comeBack = await smtp.goOffline();
+  await comeBack();
   await worker.drain();
   await runFor(ctx, { minutes: 5 }, { chores: 3 });
   const { state, counts, progress } = await api("GET", `/campaigns/${id}`);

@@ -8,7 +8,7 @@ import { type DeliveryKey, formatDeliveryId } from "#server/channels/messages/id
 import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { exportItems } from "#server/ledger/inbox/feed.ts";
 import { itemSchema } from "#server/ledger/inbox/items.ts";
-import { only, sql } from "#server/platform/db/sql.ts";
+import { sql } from "#server/platform/db/sql.ts";
 import { getDelivery } from "../deliveries/detail.ts";
 import { readTimeWords } from "../deliveries/explain.ts";
 import { explainedNotificationSchema, readExplained } from "../deliveries/notifications.ts";
@@ -32,9 +32,7 @@ export const suppressions = exported(
 
 export const consentHistory = exported(
   { consentHistory: z.array(consentEntrySchema) },
-  async ({ db }, { id }) => ({
-    consentHistory: await readConsentHistory(db, id),
-  }),
+  async ({ db }, { id }) => ({ consentHistory: await readConsentHistory(db, id) }),
 );
 
 export const otherAddresses = exported(
@@ -79,20 +77,19 @@ export const deliveries = exported(
 
 export const lastSent = exported({ lastSentAt: timestampSchema.nullable() }, async ({ db }, { ids }) => {
   const theirs = sql`recipient_id = any(${ids}::bigint[])`;
-  const last = await db.query<{ at: Date | null }>(sql`
+  const { at } = await db.one<{ at: Date | null }>(sql`
     select greatest(
       (select max(last_sent_at) from belfry.past_receipts where ${theirs}),
       (select max(sent_at) from belfry.deliveries where ${theirs} and state in ('sent', 'delivered'))) as at`);
-  return { lastSentAt: only(last).at?.toISOString() ?? null };
+  return { lastSentAt: at?.toISOString() ?? null };
 });
 
 export const lastEngaged = exported(
   { lastOpenedAt: timestampSchema.nullable(), lastClickedAt: timestampSchema.nullable() },
   async ({ db }, { ids }) => {
-    const last = await db.query<{ opened: Date | null; clicked: Date | null }>(sql`
+    const { opened, clicked } = await db.one<{ opened: Date | null; clicked: Date | null }>(sql`
       select max(last_opened_at) as opened, max(last_clicked_at) as clicked
       from belfry.recipient_engagement where recipient_id = any(${ids}::bigint[])`);
-    const { opened, clicked } = only(last);
     return { lastOpenedAt: opened?.toISOString() ?? null, lastClickedAt: clicked?.toISOString() ?? null };
   },
 );

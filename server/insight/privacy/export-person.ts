@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { findPerson } from "#server/audience/people/audit.ts";
 import { recipientIdSchema, requireRecipientId } from "#server/audience/people/identity.ts";
-import { only, sql } from "#server/platform/db/sql.ts";
+import { sql } from "#server/platform/db/sql.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { namesOfPeople } from "#server/workspace/requests/refusal-log.ts";
 import type { Export, ExportedPerson, PersonalTable } from "./declaration.ts";
@@ -21,11 +21,11 @@ export const exportPerson = operation({
   async run(ctx, input) {
     const id = await requireRecipientId(ctx.db, input.id);
     const ids = [id, ...(await findGuestTwins(ctx.db, [id]))];
-    const known = await ctx.db.query<Pick<ExportedPerson, "addresses" | "names">>(sql`
+    const known = await ctx.db.one<Pick<ExportedPerson, "addresses" | "names">>(sql`
       select array_remove(array[email, phone], null) as addresses, array(${namesOfPeople(ids)}) as names
       from belfry.recipients where id = ${id}`);
     const document: Record<string, unknown> = {};
-    for (const part of parts) Object.assign(document, await part.read(ctx, { id, ids, ...only(known) }));
+    for (const part of parts) Object.assign(document, await part.read(ctx, { id, ids, ...known }));
     return document;
   },
 });

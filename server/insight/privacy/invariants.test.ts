@@ -155,12 +155,9 @@ it("reads next to nothing of other people's rows, in either pass of an erasure",
     where id % 4 = 0`);
 
   await ctx.db.transaction(async (tx) => {
-    const readSoFar = async (): Promise<number> =>
-      (
-        await tx.one<{ rows: number }>(sql`
-        select sum(pg_stat_get_xact_tuples_returned(oid)) as rows from pg_class
-        where relnamespace = 'belfry'::regnamespace`)
-      ).rows;
+    const rowsRead = sql`
+      select sum(pg_stat_get_xact_tuples_returned(oid)) as rows from pg_class where relnamespace = 'belfry'::regnamespace`;
+    const readSoFar = async (): Promise<number> => (await tx.one<{ rows: number }>(rowsRead)).rows;
     const before = await readSoFar();
     await erasePeople(ctx, tx, range(4, 5000));
     ctx.clock.advance({ minutes: 61 });

@@ -37,9 +37,8 @@ it("logs no address, name or content, at debug level and whatever fails", async 
   );
   await sendToInbox(shop, to.id, data);
   await runUntilIdle(ctx);
-  expect((await testApi(ctx)("POST", "/api/v1/notifications", { template: "order", to, data })).status).toBe(
-    500,
-  );
+  const refused = await testApi(ctx)("POST", "/api/v1/notifications", { template: "order", to, data });
+  expect(refused.status).toBe(500);
   await ctx.prisma.recipient
     .findMany({ where: { id: to.name as never } })
     .catch((err: unknown) => ctx.log.error({ err }));

@@ -50,14 +50,14 @@ export async function expiredDays(ctx: Ctx): Promise<Day[]> {
 
 /** Future sends and open digests are intents yet to be dispatched. An escalation's later steps are queued deliveries. */
 async function isNeeded(ctx: Ctx, day: Day): Promise<boolean> {
-  const rows = await ctx.db.query<{ needed: boolean }>(sql`
+  const { needed } = await ctx.db.one<{ needed: boolean }>(sql`
     select exists (select from (${campaignsOf(day)}) c where ended_at is null)
       or exists (select from belfry.notifications where ${idsOfDay(day, "id")} and state = 'created' and campaign_id is null)
       or exists (
         select from belfry.deliveries
         where ${idsOfDay(day, "notification_id")} and (${unfinished} or created_at > ${await readCutoff(ctx)})
       ) as needed`);
-  return only(rows).needed;
+  return needed;
 }
 
 /** Blocks no send. It runs on the connection that holds the lock, so that Postgres can see a deadlock with a rebuild. */

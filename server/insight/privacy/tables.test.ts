@@ -6,22 +6,18 @@ import { deleteExpiredRows } from "./retention.ts";
 import { retentions } from "./statements.ts";
 import { expiringTables, otherTables, personalTables } from "./tables.ts";
 
+type Fact = "partitioned" | "cascades" | "personal";
+
 it("has one declaration for each table, which agrees with the database", async () => {
   const { db } = await testContext();
-  const tables = await db.query<{
-    name: string;
-    partitioned: boolean;
-    cascades: boolean;
-    personal: boolean;
-  }>(sql`
+  const tables = await db.query<{ name: string } & Record<Fact, boolean>>(sql`
     with recursive cascading (oid) as (
       select 'belfry.recipients'::regclass::oid
       union select conrelid from pg_constraint join cascading c on confrelid = c.oid where confdeltype = 'c')
     select relname as name, relkind = 'p' as partitioned, oid in (select oid from cascading) as cascades,
       exists (select from pg_attribute where attrelid = t.oid and attname ~ 'recipient|^address|^phone') as personal
     from pg_class t where relkind in ('r', 'p') and not relispartition and relnamespace = 'belfry'::regnamespace`);
-  const having = (fact: "partitioned" | "cascades" | "personal"): string[] =>
-    tables.filter((table) => table[fact]).map(({ name }) => name);
+  const having = (fact: Fact): string[] => tables.filter((table) => table[fact]).map(({ name }) => name);
   const personal = Object.keys(personalTables);
   const others = Object.values(otherTables).flatMap((names) => names.split(/\s+/));
 

@@ -7,11 +7,8 @@ import { resendDelivery } from "./resend.ts";
 
 /** Sends a notification's delivery again, and returns the new delivery once it has gone. */
 async function resend(shop: Shop, first: string, body?: object, channel = "email"): ReturnType<Shop["api"]> {
-  const { id } = await shop.api(
-    "POST",
-    `/deliveries/${(await shop.delivery(first, channel)).id}/resend`,
-    body,
-  );
+  const delivery = await shop.delivery(first, channel);
+  const { id } = await shop.api("POST", `/deliveries/${delivery.id}/resend`, body);
   await runUntilIdle(shop.ctx);
   return shop.delivery(id, channel);
 }
@@ -69,12 +66,8 @@ it("corrects a redirected send or a number, and changes a profile only when aske
   expect(await profile()).toMatchObject({ phone: "+14155550199" });
 
   const path = `/api/v1/deliveries/${(await shop.delivery(redirected)).id}/resend`;
-  for (const body of [
-    { address: "" },
-    { address: "+14155550199" },
-    { address: "NEW@exmaple.com" },
-    { saveAddress: true },
-  ])
+  const unusable = ["", "+14155550199", "NEW@exmaple.com"].map((address) => ({ address }));
+  for (const body of [...unusable, { saveAddress: true }])
     expect((await shop.request("POST", path, body)).body.error.details).toMatchObject([{ field: "address" }]);
 });
 

@@ -53,15 +53,8 @@ it("finds a message by whatever support was given", async () => {
   ];
   for (const q of [...people, ...numbers])
     expect(idsOf((await find(shop, q)).recipients), q).toEqual(["u_ada"]);
-  for (const q of [
-    ...people,
-    ...numbers,
-    sent.id,
-    sent.id.toUpperCase(),
-    traceId,
-    traceparent,
-    '"Shipped-8814"',
-  ])
+  const ofSend = [sent.id, sent.id.toUpperCase(), traceId, traceparent, '"Shipped-8814"'];
+  for (const q of [...people, ...numbers, ...ofSend])
     expect(await deliveriesFor(q), q).toEqual(idsOf([email, sms]).toSorted());
   for (const q of [email.id, `<${email.id}@shop.example>`, `https://belfry.test/deliveries/${email.id}`])
     expect(await deliveriesFor(q), q).toEqual([email.id]);

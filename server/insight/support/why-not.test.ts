@@ -13,17 +13,6 @@ type Answer = ReturnType<Shop["api"]>;
 const ask = (shop: Shop, id: string, about: string): Answer =>
   shop.api("GET", `/recipients/${id}/why-not?${about}`);
 
-async function draft(shop: Shop, fields: object): Promise<number> {
-  const plan = {
-    name: "Spring",
-    template: "news",
-    channels: ["email"],
-    audience: { list: "all" },
-    ...fields,
-  };
-  return (await shop.api("POST", "/campaigns", plan)).id;
-}
-
 async function start(shop: Shop, id: number): Promise<void> {
   await shop.api("POST", `/campaigns/${id}/start`);
   await runUntilIdle(shop.ctx);
@@ -52,7 +41,7 @@ it("says which part of a campaign's audience left someone out", async () => {
     name: "Pros",
     filter: { all: [{ field: "attributes.plan", op: "eq", value: "pro" }, big] },
   });
-  const id = await draft(shop, {
+  const id = await shop.campaign({
     audience: { include: [{ segment: "pro" }, { list: "fans" }], exclude: [{ list: "staff" }] },
   });
   const why = (who: string): Answer => ask(shop, who, `campaign=${id}`);
@@ -80,11 +69,12 @@ it("says which part of a campaign's audience left someone out", async () => {
     verdict: "excluded",
     explanation: expect.stringContaining("list staff"),
   });
-  for (const [who, words] of [
-    ["fan", "joined the list fans on 1 March at 13:00:00 UTC"],
-    ["new", "were added on 1 March at 13:00:00 UTC"],
-    ["upgraded", "came to fit its audience"],
-  ] as const)
+  const late = {
+    fan: "joined the list fans on 1 March at 13:00:00 UTC",
+    new: "were added on 1 March at 13:00:00 UTC",
+    upgraded: "came to fit its audience",
+  };
+  for (const [who, words] of Object.entries(late))
     expect(await why(who)).toMatchObject({
       verdict: "joined_late",
       explanation: expect.stringContaining(words),
@@ -99,7 +89,7 @@ it("says which part of a campaign's audience left someone out", async () => {
 it("accounts for everyone in a dripping campaign, and foretells each turn", async () => {
   const shop = await openShop();
   await addPeople(shop.ctx, "all", 12);
-  const id = await draft(shop, { ratePerSecond: 1 / 60, holdOutPercent: 30 });
+  const id = await shop.campaign({ ratePerSecond: 1 / 60, holdOutPercent: 30 });
   await shop.ctx.db.query(sql`update belfry.campaigns set seed = 1`);
   await start(shop, id);
   const everyone = (): Promise<Awaited<Answer>[]> =>
@@ -150,21 +140,13 @@ it("says what became of the latest request for a template, or that there was non
     verdict: "refused",
     notifications: [{ state: "failed" }],
   });
-  expect(
-    await after(() => shop.send("u_1", { sendAt: "2027-03-01T15:00:00Z", cancelKey: "k" })),
-  ).toMatchObject({
-    verdict: "scheduled",
-    expectedAt: "2027-03-01T15:00:00.000Z",
-  });
-  expect((await after(() => api("POST", "/notifications/cancel", { cancelKey: "k" }))).verdict).toBe(
-    "cancelled",
-  );
-  expect(
-    await after(() => request("POST", "/api/v1/notifications", { template: "otp", to: "u_1" }), "otp"),
-  ).toMatchObject({
-    verdict: "refused",
-    nextStep: expect.stringContaining("data.code"),
-  });
+  const scheduled = await after(() => shop.send("u_1", { sendAt: "2027-03-01T15:00:00Z", cancelKey: "k" }));
+  expect(scheduled).toMatchObject({ verdict: "scheduled", expectedAt: "2027-03-01T15:00:00.000Z" });
+  const cancelled = await after(() => api("POST", "/notifications/cancel", { cancelKey: "k" }));
+  expect(cancelled.verdict).toBe("cancelled");
+  const noCode = { template: "otp", to: "u_1" };
+  const refused = await after(() => request("POST", "/api/v1/notifications", noCode), "otp");
+  expect(refused).toMatchObject({ verdict: "refused", nextStep: expect.stringContaining("data.code") });
 
   ctx.clock.advance({ seconds: 1 });
   await shop.send({ email: "p1@example.com" });
@@ -249,18 +231,8 @@ it("foretells on each channel what a real send then does, and changes nothing", 
       }
     }
   }
-  expect(reasons).toEqual(
-    new Set([
-      null,
-      "no_address",
-      "opted_out",
-      "not_opted_in",
-      "quiet_hours",
-      "paused",
-      "frequency_cap",
-      "manual",
-    ]),
-  );
+  const met = ["no_address", "opted_out", "not_opted_in", "quiet_hours", "paused", "frequency_cap", "manual"];
+  expect(reasons).toEqual(new Set([null, ...met]));
   expect((await api("GET", "/recipients/u_3/dry-run?template=news")).channels[0].explanation).toBe(
     "It would wait, as it is their quiet hours, and go on 1 March at 14:00:00 UTC.",
   );

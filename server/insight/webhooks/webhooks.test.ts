@@ -40,10 +40,8 @@ const typesAt = ({ received }: Receiver): string[] => received.map(({ payload })
 it("tells each endpoint once of what it asked for, signed, and with no secret variable", async () => {
   const shop = await open();
   const resend = await shop.provider("email", startResend);
-  const [all, bounces] = [
-    await subscribe(shop, "all"),
-    await subscribe(shop, "some", { events: ["delivery.bounced"] }),
-  ];
+  const all = await subscribe(shop, "all");
+  const bounces = await subscribe(shop, "some", { events: ["delivery.bounced"] });
   const id = await shop.send(person(1), { template: "otp", data: { code: "481516" } });
   await shop.send({ id: "nowhere" });
   await runUntilIdle(shop.ctx);
@@ -178,10 +176,8 @@ it("delivers every event through any run of failures, pauses and crashes", async
         made += count;
         // What a worker leaves behind when it dies just after its claim.
         const claimedUntil = new Date(shop.ctx.clock.now().getTime() + 3620_000);
-        if (crash)
-          await shop.ctx.db.query(
-            sql`update belfry.webhook_events set due_at = ${claimedUntil} where due_at is not null`,
-          );
+        const claim = sql`update belfry.webhook_events set due_at = ${claimedUntil} where due_at is not null`;
+        if (crash) await shop.ctx.db.query(claim);
         await dispatch(shop, 3600);
       }
       expect(taken.toSorted((a, b) => Number(a) - Number(b))).toEqual(range(made));

@@ -1,9 +1,8 @@
 import fc from "fast-check";
-import { expect, it, onTestFinished, vi } from "vitest";
+import { expect, it, vi } from "vitest";
 import { range } from "#worker/scenarios/testing.ts";
-import { closeContext, createContext } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { testContext } from "#server/platform/runtime/testing.ts";
+import { anotherProcess, testContext } from "#server/platform/runtime/testing.ts";
 import { testApi } from "#server/testing.ts";
 import { wipeExpiredItems } from "./expiry.ts";
 import type { Item } from "./items.ts";
@@ -15,8 +14,7 @@ const end = (reason: string): object[] => [{ name: "end", data: { reason } }];
 
 it("tells every tab, on any process, of arrivals, marks and expiries, and only its own person's", async () => {
   const ctx = await testContext();
-  const other = createContext(ctx.config, ctx.clock);
-  onTestFinished(() => closeContext(other));
+  const other = anotherProcess(ctx);
   const [ada, bo] = [await browserOf(ctx, "ada"), await browserOf(ctx, "bo")];
   await deliver(ctx, "ada", [1]);
   const [here, there, stranger] = [await ada.listen(), await ada.listen(undefined, other), await bo.listen()];

@@ -9,7 +9,7 @@ import { type Grant, holderGone, makerStands } from "./tokens.ts";
 /** Well within the minute after which proxies drop a silent connection. */
 const heartbeatMs = 25_000;
 /** A browser this many events behind has stopped reading. It catches up when it connects again. */
-const maxBacklog = 50;
+const maxEventsBehind = 50;
 
 type EndReason = "token_expired" | "too_many_connections" | "deleted" | "shutdown";
 
@@ -80,7 +80,7 @@ export async function openLiveConnection(ctx: Ctx, grant: Grant, revision?: numb
       },
       cancel: () => void connections.open.delete(connection),
     },
-    { highWaterMark: maxBacklog },
+    { highWaterMark: maxEventsBehind },
   );
 }
 

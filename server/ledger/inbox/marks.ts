@@ -71,11 +71,8 @@ export function markAllRead(
         ${upTo === undefined ? empty : sql`and position <= ${upTo}`}
       returning delivery_id`);
     const head = await readHead(ctx, tx, recipientId);
-    await recordEngagements(
-      ctx,
-      tx,
-      rows.flatMap((row) => engagementsOn(row.deliveryId, "opened")),
-    );
+    const opens = rows.flatMap((row) => engagementsOn(row.deliveryId, "opened"));
+    await recordEngagements(ctx, tx, opens);
     return head;
   });
 }

@@ -7,20 +7,20 @@ import { createInboxToken } from "./operations.ts";
 import { endOrphanedConnections, openLiveConnection } from "./live.ts";
 import { readToken } from "./tokens.ts";
 
+/** A token, and what should end it. */
+type Case = [string, () => Promise<unknown>];
+
 const bearer = (token: string): Record<string, string> => ({ authorization: `Bearer ${token}` });
 
 it("ends a token, and its connection, with the member or the key that made it", async () => {
   const { ctx, call, history } = await openShop();
   const owner = await addMember(ctx, "owner");
-  const byKey = async (end: (id: number) => Promise<unknown>): Promise<[string, () => Promise<unknown>]> => {
+  const byKey = async (end: (id: number) => Promise<unknown>): Promise<Case> => {
     const key = await createKey(owner, { name: "Shop" });
     const made = await call("POST", "/api/v1/recipients/ada/inbox/token", {}, bearer(key.token));
     return [made.body.token, () => end(key.id)];
   };
-  const byMember = async (
-    name: string,
-    end: (email: string) => Promise<unknown>,
-  ): Promise<[string, () => Promise<unknown>]> => {
+  const byMember = async (name: string, end: (email: string) => Promise<unknown>): Promise<Case> => {
     const member = await addMember(ctx, "developer", name);
     return [(await createInboxToken(member, { id: "ada" })).token, () => end(member.email)];
   };

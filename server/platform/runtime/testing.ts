@@ -4,7 +4,7 @@ import pg from "pg";
 import { inject, onTestFinished } from "vitest";
 import type { Clock } from "../time/clock.ts";
 import type { Config } from "../base/config.ts";
-import { closeContext, createContext } from "./context.ts";
+import { closeContext, createContext, type Ctx } from "./context.ts";
 import type { ActorCtx } from "#server/workspace/access/operation.ts";
 import { operator } from "#server/workspace/access/permissions.ts";
 import { sql } from "../db/sql.ts";
@@ -70,4 +70,11 @@ export async function testContext(
   });
   await ctx.db.query(sql`select belfry.ensure_partitions(${clock.now()}, ${clock.now()})`);
   return ctx;
+}
+
+/** Another process of the same installation, on the same clock. It ends with the test. */
+export function anotherProcess({ config, clock }: Ctx): Ctx {
+  const other = createContext(config, clock);
+  onTestFinished(() => closeContext(other));
+  return other;
 }

@@ -1,12 +1,11 @@
 import fc from "fast-check";
-import { expect, it, onTestFinished, vi } from "vitest";
+import { expect, it, vi } from "vitest";
 import { openShop } from "#worker/scenarios/testing.ts";
 import { runUntilIdle } from "#worker/testing.ts";
 import { addPeople } from "#server/sending/campaigns/testing.ts";
-import { closeContext, createContext } from "#server/platform/runtime/context.ts";
 import { permissions, rolePermissions } from "../access/permissions.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { testContext } from "#server/platform/runtime/testing.ts";
+import { anotherProcess, testContext } from "#server/platform/runtime/testing.ts";
 import { testApi } from "#server/testing.ts";
 import { authenticateKey } from "./authenticate.ts";
 import { createKey, listKeys, revokeKey, rotateKey, updateKey } from "./keys.ts";
@@ -121,10 +120,10 @@ it("lets nobody gain by a key what they may not do themselves", async () => {
   // Nor by repeating someone else's request, whose answer holds a token.
   const api = testApi(ctx);
   const repeat = { "idempotency-key": "set-up" };
-  await api("POST", "/api/v1/keys", { name: "Admin" }, repeat);
-  expect((await api("POST", "/api/v1/keys", { name: "Admin" }, { ...repeat, ...bearer(mine) })).status).toBe(
-    422,
-  );
+  const make = (headers: object): ReturnType<typeof api> =>
+    api("POST", "/api/v1/keys", { name: "Admin" }, { ...repeat, ...headers });
+  await make({});
+  expect((await make(bearer(mine))).status).toBe(422);
 });
 
 it("keeps a key to its lanes, on every path that sends", async () => {
@@ -188,13 +187,9 @@ it("answers 429 with Retry-After beyond a key's rate, and holds up no other key"
   const api = testApi(ctx);
   const key = await createKey(ctx, { name: "Slow", scopes: ["read"], ratePerSecond: 2 });
   const get = (): ReturnType<typeof api> => api("GET", "/api/v1/lists", undefined, bearer(key));
-  const [first, second, third] = [await get(), await get(), await get()];
-  expect([first.status, second.status, third.status, third.headers.get("retry-after")]).toEqual([
-    200,
-    200,
-    429,
-    "1",
-  ]);
+  const answers = [await get(), await get(), await get()];
+  expect(answers.map(({ status }) => status)).toEqual([200, 200, 429]);
+  expect(answers[2]?.headers.get("retry-after")).toBe("1");
   expect((await api("PATCH", `/api/v1/keys/${key.id}`, { name: "Still slow" })).body.ratePerSecond).toBe(2);
   ctx.clock.advance({ seconds: 1 });
   expect((await get()).status).toBe(200);
@@ -202,8 +197,7 @@ it("answers 429 with Retry-After beyond a key's rate, and holds up no other key"
 
 it("shares one rate among processes, and asks the database about ten times a second at most", async () => {
   const ctx = await testContext();
-  const processes = [ctx, createContext(ctx.config, ctx.clock), createContext(ctx.config, ctx.clock)];
-  for (const other of processes.slice(1)) onTestFinished(() => closeContext(other));
+  const processes = [ctx, anotherProcess(ctx), anotherProcess(ctx)];
   const asked = vi.spyOn(ctx.db, "query");
   let id = 0;
 

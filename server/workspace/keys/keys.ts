@@ -137,14 +137,9 @@ export const createKey = operation({
   input: z.strictObject({ name: nameSchema, ...limitFields }),
   output: issuedSchema,
   audit: keyAudit("created"),
-  async run(ctx, input) {
+  async run(ctx, { name, scopes = defaultScopes, ratePerSecond = defaultRatePerSecond, ...input }) {
     const { actor } = ctx;
-    const {
-      name,
-      scopes = defaultScopes,
-      lanes = actor.lanes ?? allLanes,
-      ratePerSecond = defaultRatePerSecond,
-    } = input;
+    const lanes = input.lanes ?? actor.lanes ?? allLanes;
     requireWithin(actor, { scopes, lanes });
     const { token, ...stored } = newToken();
     const key = await ctx.prisma.apiKey.create({

@@ -6,6 +6,8 @@ import { secretMask } from "#server/platform/text/mask.ts";
 import { noteRefusal, shares, writeRefusals } from "./refusal-log.ts";
 import { deleteExpiredRows } from "#server/insight/privacy/retention.ts";
 
+const sends = "/api/v1/notifications";
+
 it("keeps refused calls without their data, and finds them by request and by recipient", async () => {
   const { ctx, api, request } = await openShop();
   const find = async (q: string): Promise<object[]> =>
@@ -13,7 +15,7 @@ it("keeps refused calls without their data, and finds them by request and by rec
   await api("PUT", "/recipients/u_1", { email: "p1@example.com", name: "Grace" });
 
   const data = { code: "s3cret-481516", nested: [{ link: "s3cret-link" }] };
-  const { body } = await request("POST", "/api/v1/notifications", { template: "otpp", to: "u_1", data });
+  const { body } = await request("POST", sends, { template: "otpp", to: "u_1", data });
   const batch = await api("POST", "/notifications/batch", {
     notifications: [
       { template: "order", to: person(2) },
@@ -21,12 +23,8 @@ it("keeps refused calls without their data, and finds them by request and by rec
       { template: "order", to: "u\u0000\uD800" },
     ],
   });
-  await request(
-    "POST",
-    "/api/v1/notifications",
-    { template: "s3cret-code", to: "u_9", data: { a: 1 }, lane: "x" },
-    { authorization: "Bearer s3cret-key" },
-  );
+  const strangers = { template: "s3cret-code", to: "u_9", data: { a: 1 }, lane: "x" };
+  await request("POST", sends, strangers, { authorization: "Bearer s3cret-key" });
   await request("POST", "/api/v1/templates/order/preview", {
     to: "quoted-back",
     data: { to: "quoted-back" },
@@ -36,24 +34,18 @@ it("keeps refused calls without their data, and finds them by request and by rec
   await api("PUT", "/recipients/u_8", {});
   await request("DELETE", `/api/v1/recipients/u_8/devices/${"s3cret".repeat(10)}`);
   for (const phone of ["07911 654321", "+44 7911 777888"])
-    await request("POST", "/api/v1/notifications", { template: "otpp", to: { phone } });
+    await request("POST", sends, { template: "otpp", to: { phone } });
   await writeRefusals(ctx);
 
   expect(await find("u_8")).toMatchObject([{ message: `There is no device "${secretMask}".` }]);
   for (const q of ["+447911654321", "07911-654321", "07911 777888", "0044 7911 777888"])
     expect(await find(q), q).toHaveLength(1);
   await api("PATCH", "/settings", { defaultCountry: "GB" });
-  await request("POST", "/api/v1/notifications", { template: "otpp", to: { phone: "07911 000111" } });
+  await request("POST", sends, { template: "otpp", to: { phone: "07911 000111" } });
   await writeRefusals(ctx);
   expect(await find("7911000111")).toMatchObject([{ recipient: "+447911000111" }]);
   expect(await find(body.error.requestId)).toMatchObject([
-    {
-      route: "/api/v1/notifications",
-      status: 422,
-      template: "otpp",
-      recipient: "u_1",
-      message: body.error.message,
-    },
+    { route: sends, status: 422, template: "otpp", recipient: "u_1", message: body.error.message },
   ]);
   expect(await find(batch.data[1].error.requestId)).toMatchObject([{ item: 1, recipient: "p1@example.com" }]);
   expect(await find("quoted-back")).toMatchObject([{ message: expect.stringContaining(secretMask) }]);
@@ -84,9 +76,9 @@ it("masks no part of a reason that merely looks like one of the send's values", 
   };
   const key = "a-template-with-a-name-of-more-than-forty-letters";
   const answers = [
-    await request("POST", "/api/v1/notifications", { template: "order-shipped", to: "u_1", data }),
-    await request("POST", "/api/v1/notifications", { template: "otp", to: person(1), data }),
-    await request("POST", "/api/v1/notifications", { template: "order", to: { email: "x" }, data }),
+    await request("POST", sends, { template: "order-shipped", to: "u_1", data }),
+    await request("POST", sends, { template: "otp", to: person(1), data }),
+    await request("POST", sends, { template: "order", to: { email: "x" }, data }),
     await request("GET", `/api/v1/templates/${key}`),
   ];
   await writeRefusals(ctx);
@@ -96,19 +88,13 @@ it("masks no part of a reason that merely looks like one of the send's values", 
 
 it("stays small under a flood, and lets no kind of call push out another", async () => {
   const { ctx, api, request } = await openShop();
-  await request("POST", "/api/v1/notifications", { template: "order", to: "u_1" });
+  await request("POST", sends, { template: "order", to: "u_1" });
   const { kept, perWrite } = shares.anonymous;
   const error = { status: 401, code: "unauthorized", message: "No key." };
+  const refusal = { method: "GET", route: "/api/v1/lists", error, caller: undefined, body: {} };
   for (let write = 0; write < kept / perWrite + 2; write++) {
     for (let call = 0; call < perWrite + 90; call++)
-      noteRefusal(ctx, {
-        requestId: randomUUID(),
-        method: "GET",
-        route: "/api/v1/lists",
-        error,
-        caller: undefined,
-        body: {},
-      });
+      noteRefusal(ctx, { requestId: randomUUID(), ...refusal });
     await writeRefusals(ctx);
   }
   const { data } = await api("GET", "/refused-calls?limit=1000");

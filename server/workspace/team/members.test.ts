@@ -115,11 +115,8 @@ it("gives no way up through a key, an invitation, a role or a reset link", async
 
 it("takes a member's session, keys and links with them, unless the keys are to be kept", async () => {
   const ctx = await testContext();
-  const [owner, ada, bo] = [
-    await addMember(ctx, "owner"),
-    await addMember(ctx, "owner", "ada"),
-    await addMember(ctx, "owner", "bo"),
-  ];
+  const owner = await addMember(ctx, "owner");
+  const [ada, bo] = [await addMember(ctx, "owner", "ada"), await addMember(ctx, "owner", "bo")];
   const [grandchild, kept] = [await withKey(await withKey(ada)), await withKey(bo)];
   const invitation = await invite(grandchild, { email: "ada2@example.com", role: "owner" });
   const reset = await createResetLink(ada, { email: owner.email });

@@ -3,9 +3,9 @@ import { createApi } from "#server/api/http/app.ts";
 import { type Permission, permissions, rolePermissions, roles } from "../access/permissions.ts";
 import { testContext, type TestCtx } from "#server/platform/runtime/testing.ts";
 import { proceduresOf } from "#server/api/endpoints/procedures.ts";
-import { apiRoutes, appRouter } from "#server/api/routes.ts";
-import { createHost } from "#server/api/http/host.ts";
+import { appRouter } from "#server/api/routes.ts";
 import { addMember } from "./testing.ts";
+import { type Door, doorsOf, webOf } from "#server/api/testing.ts";
 
 /** What anyone on the internet may call, and what protects it instead of a role. */
 const open: Record<string, string> = {
@@ -17,7 +17,7 @@ const open: Record<string, string> = {
   "trpc team.passwordReset.read": "a random token",
   "trpc team.passwordReset.complete": "a random token",
   "/api/inbox": "an inbox token",
-  "/api/v1/openapi.json": "it is the same for every installation",
+  "GET /openapi.json": "it is the same for every installation",
   "/confirm/:token": "a signed token",
   "/hooks/:key": "the provider's signature",
   "/images/:name": "it is named by its content, and mailed to everyone",
@@ -32,75 +32,35 @@ const isOpen = (name: string): boolean =>
   Object.keys(open).some((listed) => name === listed || name.startsWith(`${listed}/`));
 
 /** No operation takes a NUL, so an allowed call stops at its input and changes nothing. */
-const unusable = JSON.stringify({ "\0": 1 });
+const unusable = { "\0": 1 };
 
-interface Visitor {
-  who: string;
-  has: readonly Permission[];
-  headers: Record<string, string>;
-}
-
-async function everyone(ctx: TestCtx): Promise<Visitor[]> {
-  const headers = { "content-type": "application/json", "sec-fetch-site": "same-origin" };
-  const members = roles.map(async (role) => ({
-    who: role,
-    has: rolePermissions[role],
-    headers: { ...headers, cookie: (await addMember(ctx, role)).cookie },
-  }));
-  return [{ who: "nobody", has: [], headers }, ...(await Promise.all(members))];
-}
-
-interface Door {
-  name: string;
-  permission: Permission | "public";
-  knock: (headers: Visitor["headers"]) => Response | Promise<Response>;
-}
-
-function doorsOf(ctx: TestCtx): Door[] {
-  const [host, api] = [createHost(ctx), createApi(ctx)];
-  const procedures = proceduresOf(appRouter).map(({ path, operation }): Door => ({
-    name: `trpc ${path}`,
-    permission: operation.permission,
-    knock: (headers) =>
-      host.handleTrpc(
-        new Request(`${ctx.config.url}/api/trpc/${path}`, { method: "POST", headers, body: unusable }),
-      ),
-  }));
-  const routes = apiRoutes.map(({ method, path, permission }): Door => ({
-    name: `/api/v1${path}`,
-    permission,
-    knock: (headers) =>
-      api.request(`/api/v1${path.replaceAll(/:\w+/g, "1")}?%00=1`, {
-        method,
-        headers,
-        body: method === "GET" ? undefined : unusable,
-      }),
-  }));
-  const metrics: Door = {
-    name: "/metrics",
-    permission: "read",
-    knock: (headers) => api.request("/metrics", { headers }),
-  };
-  return [...procedures, ...routes, metrics];
+function allDoors(ctx: TestCtx): Pick<Door, "name" | "permission" | "knock">[] {
+  const knock: Door["knock"] = (cookie) => webOf(ctx)("GET", "/metrics", { cookie });
+  return [...doorsOf(ctx), { name: "/metrics", permission: "read", knock }];
 }
 
 it("declares a permission for every procedure and route, or lists it as open", async () => {
   const ctx = await testContext();
-  const doors = doorsOf(ctx);
+  const doors = allDoors(ctx);
   const guarded = doors.filter(({ permission }) => permissions.some((known) => known === permission));
   expect(guarded.length).toBeGreaterThan(200);
-  const names = new Set([...guarded.map(({ name }) => name), "/api/v1/*"]);
-  const all = [...doors.map(({ name }) => name), ...createApi(ctx).routes.map(({ path }) => path)];
+  const names = new Set(guarded.map(({ name }) => name));
+  const served = createApi(ctx).routes.map(({ method, path }) =>
+    path.startsWith("/api/v1/") ? `${method} ${path.slice("/api/v1".length)}` : path,
+  );
+  const all = [...doors.map(({ name }) => name), ...served];
   expect(all.filter((name) => !names.has(name) && !isOpen(name))).toEqual([]);
 });
 
 it("lets each role through exactly where it has the permission, and nobody through nowhere", async () => {
   const ctx = await testContext();
-  const visitors = await everyone(ctx);
+  const visitors = [{ who: "nobody", has: [] as readonly Permission[], cookie: "" }];
+  for (const who of roles)
+    visitors.push({ who, has: rolePermissions[who], cookie: (await addMember(ctx, who)).cookie });
   const wrong: string[] = [];
-  for (const { name, permission, knock } of doorsOf(ctx)) {
-    const tries = visitors.map(async ({ who, has, headers }) => {
-      const response = await knock(headers);
+  for (const { name, permission, knock } of allDoors(ctx)) {
+    const tries = visitors.map(async ({ who, has, cookie }) => {
+      const response = await knock(cookie, unusable);
       const { status } = response;
       // What is kept from a viewer has tests of its own.
       if (who === "viewer" && status === 403 && (await response.text()).includes("A viewer sees")) return;

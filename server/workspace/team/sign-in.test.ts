@@ -3,9 +3,9 @@ import { nobody, rolePermissions } from "../access/permissions.ts";
 import { type TestCtx, testContext } from "#server/platform/runtime/testing.ts";
 import { changePassword } from "./account.ts";
 import { createFirstOwner, prepareFirstOwner } from "./first-owner.ts";
-import { createHost } from "#server/api/http/host.ts";
 import { closeSession, openSession, sessionActor, sessionCookie } from "./session.ts";
 import { guess, signInWithPassword } from "./sign-in.ts";
+import { webOf } from "#server/api/testing.ts";
 
 const admin = { email: "owner@example.com", password: "a long enough password" };
 
@@ -112,14 +112,8 @@ it("accepts a write only from the console's own pages", async () => {
 
 it("runs the browser's calls as whoever is signed in, or as nobody", async () => {
   const { ctx, cookie } = await withOwner();
-  const call = (headers: Record<string, string>): Promise<Response> =>
-    createHost(ctx).handleTrpc(
-      new Request("http://localhost/api/trpc/keys.create", {
-        method: "POST",
-        headers: { "content-type": "application/json", "sec-fetch-site": "same-origin", ...headers },
-        body: JSON.stringify({ name: "Shop" }),
-      }),
-    );
+  const call = (headers: object): Promise<Response> =>
+    webOf(ctx)("POST", "/api/trpc/keys.create", headers, JSON.stringify({ name: "Shop" }));
   expect(await (await call({ cookie })).json()).toMatchObject({
     result: { data: { createdBy: admin.email } },
   });
