@@ -64,10 +64,8 @@ export interface Forecast {
 }
 
 export async function forecast(ctx: Ctx, entries: Entry[], options: Options): Promise<Forecast> {
-  const results = await previewRecipients(
-    ctx.db,
-    entries.map(({ change }) => change),
-  );
+  const changes = entries.map(({ change }) => change);
+  const results = await previewRecipients(ctx.db, changes);
   const firsts = new Map<Person, Entry>();
   const rejections: Rejection[] = [];
   for (const [index, entry] of entries.entries()) {

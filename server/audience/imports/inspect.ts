@@ -134,12 +134,8 @@ function askOfQuotes(joined: RawRow[]): Question | undefined {
   };
 }
 
-function askOfFileName(
-  fileName: string | null,
-  { layout }: Table,
-  { status }: Options,
-): Question | undefined {
-  const rowsSay = layout.columns.some(({ target }) => consentTargets.includes(target));
+function askOfFileName(fileName: string | null, table: Table, { status }: Options): Question | undefined {
+  const rowsSay = table.layout.columns.some(({ target }) => consentTargets.includes(target));
   if (status || rowsSay || !fileName || !speaksOfLeaving(fileName)) return undefined;
   return {
     message: `The file is named "${fileName}", and no column says who left. Have all of these people unsubscribed?`,

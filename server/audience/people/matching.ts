@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { BelfryError, invalidField, notFound } from "#server/platform/base/errors.ts";
 import { mergePatch } from "#server/platform/base/merge.ts";
-import { maxAttributesLength, type RecipientFields } from "./fields.ts";
+import { maxAttributesLength, type Recipient, type RecipientFields } from "./fields.ts";
 import { rowOfOwnId } from "./identity.ts";
 import { isSomeoneElse } from "./same-person.ts";
 
@@ -19,17 +19,10 @@ export interface Change extends RecipientFields {
   defaults?: { name?: string; locale?: string };
 }
 
-export interface Person {
+export interface Person extends Omit<Recipient, "id" | "createdAt" | "updatedAt"> {
   /** 0 until the row is inserted. */
   id: number;
   externalId: string | null;
-  guest: boolean;
-  email: string | null;
-  phone: string | null;
-  name: string | null;
-  locale: string | null;
-  timeZone: string | null;
-  attributes: Record<string, unknown>;
 }
 
 export interface Saved {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import { type ConsentChange, type ConsentSource, consentSources } from "../consent/consent.ts";
+import { type ConsentSource, consentSources } from "../consent/consent.ts";
 import { type ConsentCtx, recordConsent } from "../consent/history.ts";
 import { anyErased } from "../consent/erased-addresses.ts";
 
@@ -52,12 +52,8 @@ async function recordImported(tx: Queryable, { list, recipientIds }: Move): Prom
 async function record(ctx: ConsentCtx, tx: Queryable, move: Move): Promise<void> {
   const { list, recipientIds, to, source } = move;
   if (source === "import" && to === "subscribed") return;
-  const changes = recipientIds.map((recipientId): ConsentChange => ({
-    recipientId,
-    setting: "list",
-    key: list.key,
-    value: to,
-  }));
+  const change = { setting: "list", key: list.key, value: to } as const;
+  const changes = recipientIds.map((recipientId) => ({ recipientId, ...change }));
   await recordConsent(ctx, tx, changes, source);
 }
 

@@ -116,12 +116,8 @@ function problemWithValue(kind: FieldKind, { op, value }: Condition): string | f
 /** What is wrong with a condition, and in which of its parts. */
 export function problemWith(condition: Condition): { part: keyof Condition; message: string } | undefined {
   const kind = kindOfField(condition.field);
-  if (!kind) {
-    return {
-      part: "field",
-      message: `Use attributes.NAME, or one of ${Object.keys(fieldKinds).join(", ")}.`,
-    };
-  }
+  const fields = Object.keys(fieldKinds).join(", ");
+  if (!kind) return { part: "field", message: `Use attributes.NAME, or one of ${fields}.` };
   const allowed: readonly Operator[] = operatorsByKind[kind];
   if (!allowed.includes(condition.op)) {
     return { part: "op", message: `With ${condition.field}, use one of ${allowed.join(", ")}.` };

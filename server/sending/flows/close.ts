@@ -92,15 +92,15 @@ async function closeWindows(ctx: Ctx, tx: Queryable, windowIds: number[]): Promi
   const digestIds = await storeDigests(ctx, tx, groups.map(digestOf));
 
   const digestIdOf = new Map(groups.flatMap((group, index) => group.map(({ id }) => [id, digestIds[index]])));
-  const alone = sends.map(({ id }) => id).filter((id) => !digestIdOf.has(id));
+  const ids = sends.map(({ id }) => id);
+  const alone = ids.filter((id) => !digestIdOf.has(id));
   // The wait was deliberate, so one that goes alone after all is due from now.
   await tx.query(sql`
     update belfry.notifications n set digest_id = m.digest_id,
       state = case when m.digest_id is null then state else 'dispatched' end,
       send_at = case when m.digest_id is null then ${now} else send_at end
-    from unnest(${sends.map(({ id }) => id)}::bigint[], ${sends.map(({ id }) => digestIdOf.get(id) ?? null)}::bigint[])
-      as m(id, digest_id)
-    where n.id = m.id and n.id = any(${sends.map(({ id }) => id)}::bigint[])`);
+    from unnest(${ids}::bigint[], ${ids.map((id) => digestIdOf.get(id) ?? null)}::bigint[]) as m(id, digest_id)
+    where n.id = m.id and n.id = any(${ids}::bigint[])`);
   await dispatchSends(ctx, tx, await lockSends(ctx, tx, [...digestIds, ...alone]));
 }
 

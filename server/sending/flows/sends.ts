@@ -46,10 +46,8 @@ export async function dispatchSends(ctx: Ctx, tx: Queryable, sends: Send[]): Pro
   if (sends.length === 0) return;
   const now = ctx.clock.now().getTime();
   const { expiresAfterSeconds } = await readSettings(tx);
-  await markDispatched(
-    tx,
-    sends.map((send) => send.id),
-  );
+  const ids = sends.map((send) => send.id);
+  await markDispatched(tx, ids);
   const steps = sends.flatMap((intent) => {
     const { version, channels, isResend, recipientId, readyAt } = intent;
     const own = stepsFor(isResend ? [] : version.escalation, version.channels, channels);

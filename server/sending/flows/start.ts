@@ -8,14 +8,8 @@ export async function startFlows(ctx: Ctx, tx: Queryable, ids: number[]): Promis
   if (ids.length === 0) return;
   const sends = await lockSends(ctx, tx, ids);
   const now = ctx.clock.now().getTime();
-  await gather(
-    ctx,
-    tx,
-    sends.filter((send) => mayWait(send, now)),
-  );
-  await dispatchSends(
-    ctx,
-    tx,
-    sends.filter((send) => !mayWait(send, now)),
-  );
+  const waiting = sends.filter((send) => mayWait(send, now));
+  const due = sends.filter((send) => !mayWait(send, now));
+  await gather(ctx, tx, waiting);
+  await dispatchSends(ctx, tx, due);
 }

@@ -83,12 +83,10 @@ function languageNamed(name: string): string | undefined {
     const codes = Intl.DisplayNames.supportedLocalesOf(letters.flatMap((a) => letters.map((b) => a + b)));
     const nameIn = (language: string, code: string): string =>
       simplify(new Intl.DisplayNames(language, { type: "language" }).of(code) ?? code);
-    languagesByName = new Map(
-      codes.flatMap((code) => [
-        [nameIn("en", code), code],
-        [nameIn(code, code), code],
-      ]),
+    const names = codes.flatMap((code) =>
+      ["en", code].map((language) => [nameIn(language, code), code] as const),
     );
+    languagesByName = new Map(names);
   }
   return languagesByName.get(simplify(name));
 }

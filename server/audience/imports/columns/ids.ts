@@ -40,7 +40,7 @@ function describe({ name, email, phone }: Identity): string {
   return name && address ? `${name} (${address})` : (name ?? address ?? "");
 }
 
-export interface IdQuestion extends Question {
+interface IdQuestion extends Question {
   /** The ids and addresses that it names. */
   about: string[];
 }

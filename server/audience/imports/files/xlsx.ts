@@ -201,11 +201,8 @@ export async function openWorkbook(file: StoredFile): Promise<Sheet[]> {
       "This is a zip archive, not an .xlsx workbook. Unpack it and import each CSV file, or save the spreadsheet as .xlsx or CSV.",
     );
   }
-  const workbook = {
-    archive,
-    strings: await readStrings(archive),
-    styles: await readStyles(archive, dayOffset),
-  };
+  const strings = await readStrings(archive);
+  const workbook = { archive, strings, styles: await readStyles(archive, dayOffset) };
   return visible.map(({ name, path }) => ({
     name,
     read: () => readRows(workbook, path),

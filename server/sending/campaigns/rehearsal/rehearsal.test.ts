@@ -216,6 +216,10 @@ it("shows whom other scheduled campaigns would push over the cap, and the revers
     ],
   });
 
+  // The released version's rehearsals have these names.
+  const { stage } = await ctx.prisma.rehearsal.findFirstOrThrow();
+  expect(stage).toMatchObject({ streams: [{ size: 5 }], rivals: [{ name: "Early" }, { name: "Late" }] });
+
   await startCampaign(ctx, campaign);
   for (let hour = 0; hour < 3; hour++) {
     await skip(ctx, { hours: 1 });

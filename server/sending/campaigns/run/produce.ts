@@ -104,11 +104,8 @@ async function handOver(ctx: Ctx, tx: Queryable, run: Running, people: Person[])
     const wanted = idsOf(true).map((recipientId) => ({ intent, recipientId, dueAt, lifetimeSeconds: 0 }));
     const duplicates = await newDeliveries(ctx, tx, run.channel, wanted);
     const set = { reason: "duplicate_address" } as const;
-    await writeOrMove(
-      tx,
-      "suppress",
-      duplicates.map(({ delivery: key }) => ({ key, set })),
-    );
+    const moves = duplicates.map(({ delivery: key }) => ({ key, set }));
+    await writeOrMove(tx, "suppress", moves);
     erased += wanted.length - duplicates.length;
   }
   return erased;
