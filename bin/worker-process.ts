@@ -1,4 +1,5 @@
-// The entry point of the worker processes that `belfry start` and `belfry worker` keep. Its arguments are lanes.
+// The entry point of the workers that `belfry start` and `belfry worker` keep, as processes or threads. Its arguments are lanes.
+import { parentPort } from "node:worker_threads";
 import { readEnvironment } from "#server/environment.ts";
 import { withDataKey } from "#server/workspace/access/data-key.ts";
 import type { Lane } from "#server/channels/messages/lanes.ts";
@@ -13,4 +14,5 @@ await runService(async (lifetime) => {
   await runWorkerHere(ctx, process.argv.slice(2) as Lane[], lifetime);
   // The callback takes the error of a parent that has gone meanwhile.
   process.send?.("ready", () => {});
+  parentPort?.postMessage("ready", []);
 });

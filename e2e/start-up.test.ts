@@ -133,7 +133,7 @@ describe("on its own Postgres", () => {
     // Each finds the new server in its own time, and only one that has can stop it.
     const holders = `select from pg_locks
       where locktype = 'advisory' and mode = 'ShareLock' and classid = hashtext('belfry.own-postgres')::oid`;
-    await until("all three processes hold it", async () => (await belfry.sql(holders)).length === 3);
+    await until("the web server and both workers hold it", async () => (await belfry.sql(holders)).length === 3);
 
     // The parent alone: its workers end, and the last of them stops Postgres.
     process.kill(belfry.main.pid, "SIGKILL");

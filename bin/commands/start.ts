@@ -4,7 +4,7 @@ import { lanes } from "#server/channels/messages/lanes.ts";
 import { runService } from "../runtime/lifetime.ts";
 import { openBelfry } from "../runtime/open.ts";
 import { devOption, serveWeb, takePort } from "../runtime/web.ts";
-import { pauseAllSending, pausedOption, runWorkerProcesses, splitLanes } from "../runtime/workers.ts";
+import { pauseAllSending, pausedOption, superviseWorkers, splitLanes } from "../runtime/workers.ts";
 
 export const startCommand: Command = new Command("start")
   .description("run the API, the console and the workers (the default)")
@@ -21,7 +21,7 @@ export const startCommand: Command = new Command("start")
       const server = await takePort(environment, lifetime);
       const ctx = await openBelfry(environment, lifetime, { exclusive: true });
       if (options.paused) await pauseAllSending(ctx);
-      void runWorkerProcesses(ctx, splitLanes(lanes), lifetime);
+      void superviseWorkers(ctx, splitLanes(lanes), lifetime);
       await serveWeb(ctx, server, lifetime, options.dev);
     }),
   );

@@ -8,7 +8,7 @@ import {
   pauseAllSending,
   pausedOption,
   runWorkerHere,
-  runWorkerProcesses,
+  superviseWorkers,
   splitLanes,
 } from "../runtime/workers.ts";
 
@@ -34,7 +34,7 @@ export const workerCommand = new Command("worker")
       if (options.paused) await pauseAllSending(ctx);
       // The other lanes need a process that was started with their flags and priority.
       const bulk = splitLanes(options.lanes.filter((lane) => lane !== "critical"));
-      const started = runWorkerProcesses(ctx, bulk, lifetime);
+      const started = superviseWorkers(ctx, bulk, lifetime);
       if (options.lanes.includes("critical")) await runWorkerHere(ctx, ["critical"], lifetime);
       await started;
       say(`Belfry is ready to send: ${options.lanes.join(", ")}`);

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { parentPort } from "node:worker_threads";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import { outageOf, outageSentences } from "#server/platform/db/outage.ts";
 import { printAsLog, say, sayUnexpected } from "./output.ts";
@@ -31,6 +32,8 @@ function listenForStop(): AbortSignal {
     endInTime();
   };
   for (const event of ["SIGINT", "SIGTERM", "SIGHUP", "disconnect"]) process.on(event, stop);
+  // A thread gets no signals, and is told by the one that started it.
+  parentPort?.once("message", stop);
   if (process.send && !process.connected) stop();
   // Whoever read our output may have gone with the parent. That must not cut the stopping short.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});

@@ -1,8 +1,9 @@
 import { fork } from "node:child_process";
-import { once } from "node:events";
+import { type EventEmitter, once } from "node:events";
 import { getPriority, setPriority } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Worker } from "node:worker_threads";
 import { Option } from "commander";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { packageRoot } from "#server/platform/base/package-root.ts";
@@ -31,40 +32,53 @@ export async function runWorkerHere(ctx: Ctx, lanes: Lane[], { defer }: Lifetime
   defer(() => worker.stop());
 }
 
-/** Runs a worker process until `stopping`, and another whenever it dies. It ends by itself if this one is killed. */
+/** A worker that runs beside this event loop. It emits "message" once it is at work, and "exit". */
+interface Launched {
+  events: EventEmitter;
+  stop: () => void;
+}
+
+const entry = join(packageRoot, "dist", "worker-process.js");
+
+/** A thread has an event loop and a heap of its own, and needs no second Node.js. */
+function launchThread(lanes: Lane[]): Launched {
+  // Codes come few at a time, so a small young generation will do.
+  const thread = new Worker(entry, { argv: lanes, resourceLimits: { maxYoungGenerationSizeMb: 12 } });
+  return { events: thread, stop: () => thread.postMessage("stop", []) };
+}
+
+/** Campaigns get a process, which can have a lower priority and fail alone. It ends by itself if this one is killed. */
+function launchProcess(lanes: Lane[]): Launched {
+  const child = fork(entry, lanes, { execArgv: [...process.execArgv, ...bulkWorkerFlags] });
+  if (child.pid) setPriority(child.pid, Math.min(getPriority() + niceness, lowestPriority));
+  return { events: child, stop: () => void child.kill("SIGTERM") };
+}
+
+/** Runs a worker until `stopping`, and another whenever it dies. */
 async function supervise(ctx: Ctx, lanes: Lane[], stopping: AbortSignal, onReady: () => void): Promise<void> {
   let delayMs = firstRestartDelayMs;
   while (!stopping.aborted) {
     const startedAt = performance.now();
-    const bulk = !lanes.includes("critical");
-    const execArgv = [...process.execArgv, ...(bulk ? bulkWorkerFlags : [])];
-    const child = fork(join(packageRoot, "dist", "worker-process.js"), lanes, { execArgv });
-    if (child.pid && bulk) {
-      setPriority(child.pid, Math.min(getPriority() + niceness, lowestPriority));
-    }
-    child.once("message", onReady);
-    const stop = (): void => void child.kill("SIGTERM");
+    const { events, stop } = lanes.includes("critical") ? launchThread(lanes) : launchProcess(lanes);
+    events.once("message", onReady);
     stopping.addEventListener("abort", stop);
-    await once(child, "exit").catch((error: unknown) =>
-      ctx.log.error({ err: error }, "A worker could not start"),
-    );
+    const [code, signal] = await once(events, "exit").catch((error: unknown) => {
+      ctx.log.error({ err: error }, "A worker failed");
+      return [];
+    });
     stopping.removeEventListener("abort", stop);
 
     if (performance.now() - startedAt > longestRestartDelayMs) delayMs = firstRestartDelayMs;
     await sleep(delayMs, undefined, { signal: stopping }).then(
-      () =>
-        ctx.log.warn(
-          { lanes, exit: child.signalCode ?? child.exitCode },
-          "A worker ended, and is being replaced",
-        ),
+      () => ctx.log.warn({ lanes, exit: signal ?? code }, "A worker ended, and is being replaced"),
       () => {},
     );
     delayMs = Math.min(delayMs * 2, longestRestartDelayMs);
   }
 }
 
-/** Resolves once each group's process is at work, or the command is stopping. */
-export async function runWorkerProcesses(
+/** Resolves once each group's worker is at work, or the command is stopping. */
+export async function superviseWorkers(
   ctx: Ctx,
   groups: Lane[][],
   { defer, stopping }: Lifetime,

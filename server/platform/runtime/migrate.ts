@@ -1,7 +1,6 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { runMigrations as migrateQueue } from "graphile-worker";
-import { runner } from "node-pg-migrate";
 import type pg from "pg";
 import { cannotStart } from "../base/config.ts";
 import type { Ctx } from "./context.ts";
@@ -46,6 +45,9 @@ export async function migrate(ctx: Ctx): Promise<string[]> {
     await client.query("select pg_advisory_lock(hashtext('belfry.migrate'))");
     await refuseNewerDatabase(client);
     await migrateQueue(queueOptions(ctx));
+    // The runner would stay in memory for as long as the process, and most starts have nothing for it to do.
+    if (await isMigrated(ctx)) return [];
+    const { runner } = await import("node-pg-migrate");
     const applied = await runner({
       dbClient: client,
       dir: migrationsFolder,

@@ -1,6 +1,7 @@
-import type { NextConfig } from "next";
+// This is JavaScript because Next would load its compiler into the running server to read TypeScript.
 
-const config: NextConfig = {
+/** @type {import("next").NextConfig} */
+const config = {
   poweredByHeader: false,
   devIndicators: false,
   // `npm run typecheck` checks the whole project; doing it again would only slow the first start.
