@@ -118,9 +118,11 @@ describe("on its own Postgres", () => {
     const expectDataKept = async (): Promise<void> =>
       expect(await belfry.api("GET", "/providers/mail")).toMatchObject({ config });
 
-    const workers = await workerPids(belfry);
-    for (const pid of workers) process.kill(pid, "SIGKILL");
-    await workerPids(belfry, workers);
+    // The critical lane's worker is a thread of the main process.
+    const others = (await workerPids(belfry)).filter((pid) => pid !== belfry.main.pid);
+    expect(others).toHaveLength(1);
+    process.kill(others[0]!, "SIGKILL");
+    await workerPids(belfry, others);
 
     const postgres = readLockFile(belfry.dataDir)!;
     process.kill(postgres.pid, "SIGKILL");
@@ -133,7 +135,10 @@ describe("on its own Postgres", () => {
     // Each finds the new server in its own time, and only one that has can stop it.
     const holders = `select from pg_locks
       where locktype = 'advisory' and mode = 'ShareLock' and classid = hashtext('belfry.own-postgres')::oid`;
-    await until("the web server and both workers hold it", async () => (await belfry.sql(holders)).length === 3);
+    await until(
+      "the web server and both workers hold it",
+      async () => (await belfry.sql(holders)).length === 3,
+    );
 
     // The parent alone: its workers end, and the last of them stops Postgres.
     process.kill(belfry.main.pid, "SIGKILL");

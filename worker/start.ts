@@ -13,8 +13,12 @@ const stopWithinMs = 40_000;
 /** After this long without a job, a worker looks less often for work that it does not expect. */
 const idleAfterMs = 5000;
 
+export interface Worker extends Running {
+  leaseId(): string | undefined;
+}
+
 /** Serves these lanes until stopped. Stopping finishes the calls under way and returns the rest, so none is in doubt. */
-export async function startWorker(ctx: Ctx, { lanes }: { lanes: Lane[] }): Promise<Running> {
+export async function startWorker(ctx: Ctx, { lanes }: { lanes: Lane[] }): Promise<Worker> {
   const stopping = new AbortController();
   const abandon = new AbortController();
   const lease = createLease(ctx, lanes);
@@ -74,6 +78,7 @@ export async function startWorker(ctx: Ctx, { lanes }: { lanes: Lane[] }): Promi
   }
 
   return {
+    leaseId: () => lease.id(),
     async stop() {
       stopping.abort();
       await Promise.race([windDown(), sleep(stopWithinMs, undefined, { signal: abandon.signal })]);

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import { Option } from "commander";
+import { startChores } from "#server/platform/runtime/chores.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { packageRoot } from "#server/platform/base/package-root.ts";
 import { operator } from "#server/workspace/access/permissions.ts";
@@ -30,6 +31,10 @@ export async function runWorkerHere(ctx: Ctx, lanes: Lane[], { defer }: Lifetime
   const { startWorker } = await import("#worker/start.ts");
   const worker = await startWorker(ctx, { lanes });
   defer(() => worker.stop());
+  if (!lanes.includes("critical")) return;
+  const { warmWorker } = await import("./warm-worker.ts");
+  const warming = startChores(ctx, [["warmUp", warmWorker(worker)]]);
+  defer(() => warming.stop());
 }
 
 /** A worker that runs beside this event loop. It emits "message" once it is at work, and "exit". */

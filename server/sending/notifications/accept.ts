@@ -35,6 +35,8 @@ export interface Origin extends Pick<NewIntent, "source" | "resendOf" | "request
   traceId?: string;
   parentSpanId?: string;
   idempotency?: KeyedRequest;
+  /** It only warms the road, and gets no span. */
+  untraced?: true;
   /** It needs no opt-in. */
   optedIn?: true;
   /** The only lanes that its caller may use. */
@@ -124,7 +126,7 @@ export async function acceptAll(
   for (const [index, send] of fresh.entries()) {
     const result = results[index] as NewIntent | BelfryError;
     if (result instanceof BelfryError) refusals.set(keyOrId(send), result);
-    else traceAcceptance(ctx, send, result.lane, startedAt);
+    else if (!send.submission.untraced) traceAcceptance(ctx, send, result.lane, startedAt);
   }
   await releaseKeys(
     tx,
