@@ -1,13 +1,16 @@
 import type { IncomingMessage, RequestListener, Server, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { finished } from "node:stream/promises";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { packageRoot } from "#server/platform/base/package-root.ts";
 import { clientAddressHeader, clientAddressOf } from "#server/platform/http/client-address.ts";
+import { restStoragesWhenIdle } from "./async-storage.ts";
 import { contentSecurityPolicy, newNonce, nonceHeader, protectiveHeaders } from "./policy.ts";
 
 type NextHandler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
 async function startNext(ctx: Ctx, httpServer: Server, dev: boolean): Promise<NextHandler> {
+  const withStorages = restStoragesWhenIdle();
   const [{ default: next }, { createHost }] = await Promise.all([import("next"), import("./host.ts")]);
   // Next bundles its own copy of whatever it imports, so it is handed the running server through a global.
   Object.assign(globalThis, { [Symbol.for("belfry.host")]: createHost(ctx) });
@@ -15,8 +18,10 @@ async function startNext(ctx: Ctx, httpServer: Server, dev: boolean): Promise<Ne
   process.env.NEXTAUTH_URL = ctx.config.url;
   const { port } = httpServer.address() as AddressInfo;
   const app = next({ dir: packageRoot, dev, httpServer, port });
-  await app.prepare();
-  return app.getRequestHandler();
+  await withStorages(() => app.prepare());
+  const handle = app.getRequestHandler();
+  return (request, response) =>
+    withStorages(() => Promise.all([handle(request, response), finished(response).catch(() => {})]));
 }
 
 /** Next reads the nonce from the request's copy of the policy. It is told nothing that a client made up. */
