@@ -4,8 +4,9 @@ const formats = new LRUCache<string, object>({ max: 1000 });
 
 /** Making an `Intl` formatter costs far more than a whole rendering. */
 export function cached<Format extends object>(key: string, create: () => Format): Format {
-  if (!formats.has(key)) formats.set(key, create());
-  return formats.get(key) as Format;
+  let format = formats.get(key);
+  if (!format) formats.set(key, (format = create()));
+  return format as Format;
 }
 
 const plainTwins: Record<string, string> = { "\u2212": "-", "\u2013": "-", "\u2019": "'", "\uFFE5": "¥" };

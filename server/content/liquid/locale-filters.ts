@@ -1,4 +1,5 @@
 import { defaultOptions, toValue } from "liquidjs";
+import { LRUCache } from "lru-cache";
 import { DateTime, IANAZone } from "luxon";
 import { withoutNoise } from "./arithmetic.ts";
 import type { MessageContext } from "./context.ts";
@@ -144,9 +145,15 @@ function readNumber(value: unknown): number {
   return withoutNoise(number);
 }
 
-/** What rounds to nothing has no minus sign. */
-function numberFormat(locale: string, options: Intl.NumberFormatOptions): Intl.NumberFormat {
-  return new Intl.NumberFormat(locale, { signDisplay: "negative", ...options });
+/** What rounds to nothing has no minus sign. A campaign's prices are the same for everyone, so results are kept. */
+function numberFormat(locale: string, options: Intl.NumberFormatOptions): (number: number) => string {
+  const format = new Intl.NumberFormat(locale, { signDisplay: "negative", ...options });
+  const results = new LRUCache<number, string>({ max: 100 });
+  return (number) => {
+    let text = results.get(number);
+    if (text === undefined) results.set(number, (text = format.format(number)));
+    return text;
+  };
 }
 
 function formatNumber(this: FilterThis, value: unknown, decimals?: unknown): string {
@@ -155,7 +162,7 @@ function formatNumber(this: FilterThis, value: unknown, decimals?: unknown): str
   const format = cached(`number ${locale} ${digits}`, () =>
     numberFormat(locale, { minimumFractionDigits: digits, maximumFractionDigits: digits }),
   );
-  return forChannel(this, format.format(readNumber(value)));
+  return forChannel(this, format(readNumber(value)));
 }
 
 function money(this: FilterThis, value: unknown, currency?: unknown): string {
@@ -166,7 +173,7 @@ function money(this: FilterThis, value: unknown, currency?: unknown): string {
   const format = cached(`money ${locale} ${currency}`, () =>
     numberFormat(locale, { style: "currency", currency }),
   );
-  return forChannel(this, format.format(readNumber(value)));
+  return forChannel(this, format(readNumber(value)));
 }
 
 /** The forms are words of the content's language, so that language's rules choose between them. */
