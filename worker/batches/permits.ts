@@ -7,12 +7,12 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { noteBlockProbes } from "#server/providers/health/blocks.ts";
 import { nextProbeAt, noteProbe } from "#server/providers/health/breaker.ts";
 import { limitsOf, updateHealth, type WatchedProvider } from "#server/providers/health/health.ts";
-import { allowance, spend } from "#server/providers/health/limiter.ts";
+import { allowance, refund, spend } from "#server/providers/health/limiter.ts";
 import { createDispatcher } from "#server/providers/routing/dispatcher.ts";
 import { chooseRoute } from "#server/providers/routing/route.ts";
 import { budgetRenewsAt, refundSegments, spendSegments } from "#server/providers/sms-budget/budget.ts";
 import { waitsForBudget } from "#server/providers/sms-budget/shares.ts";
-import { type Answer, type Plan, type Request, trafficOf } from "./batch.ts";
+import { type Answer, type Plan, type Request, sizeOf, trafficOf } from "./batch.ts";
 import { segmentsOf, unitsOf } from "./requests.ts";
 
 // What a plan's requests cost is spent in commits of its own, so that a campaign never holds a lock that a code needs.
@@ -98,17 +98,19 @@ function costsMoney({ provider, repeat }: Request): boolean {
 
 /** Keeps the requests that fit today's SMS budget. The others wait for tomorrow's, or end. */
 async function withinBudget(ctx: Ctx, plan: Plan): Promise<Plan> {
-  const {
-    stream: { lane },
-    settings,
-    now,
-  } = plan.part.conditions;
+  const { stream, settings, now } = plan.part.conditions;
+  const { lane } = stream;
   const paid = plan.requests.filter(costsMoney);
   if (paid.length === 0) return plan;
   const costs = paid.map((request) => segmentsOf(request.members));
   const fitting = await spendSegments(ctx, { lane, dailyBudget: settings.sms.dailyBudget, now }, costs);
   const until = budgetRenewsAt(now);
   const refused = new Set(paid.slice(fitting));
+  for (const [provider, requests] of groupBy(refused, (request) => request.provider))
+    await updateHealth(ctx.db, provider, ({ health }) => ({
+      ...health,
+      limiter: refund(health.limiter, sizeOf(requests)),
+    }));
   const [deferred, ended] = [[...plan.deferred], [...plan.ended]];
   for (const { candidate, delivery } of [...refused].flatMap((request) => request.members)) {
     if (waitsForBudget(lane, delivery.campaignId !== null, delivery.expiresAt, until))

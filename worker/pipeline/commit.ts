@@ -15,8 +15,10 @@ import { requestTopUp } from "#server/sending/campaigns/run/jobs.ts";
 import { storeSlots, withSlot } from "#server/ledger/rules/frequency.ts";
 import { groupBy } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
+import { logLevelOf } from "#server/platform/db/outage.ts";
 import type { Queryable } from "#server/platform/db/sql.ts";
 import { startFlows } from "#server/sending/flows/start.ts";
+import { updateProviders } from "../answers/feedback.ts";
 import { attachedBytes } from "../batches/attachments.ts";
 import {
   type Batch,
@@ -111,6 +113,19 @@ async function markSending(ctx: Ctx, tx: Queryable, workerId: string, plan: Plan
   return batchOf({ ...plan, requests: keeping(plan.requests, ({ delivery }) => ids.has(delivery.id)) });
 }
 
+/** What was paid for, and then lost a race, must not use up a quota or the SMS budget. */
+async function refundDropped(ctx: Ctx, paid: Request<Ready>[], { stream, requests }: Batch): Promise<void> {
+  if (sizeOf(paid) === sizeOf(requests)) return;
+  const sending = new Set(requests.flatMap(({ members }) => members));
+  const dropped = keeping(paid, (member) => !sending.has(member)).filter(({ repeat }) => !repeat);
+  const now = ctx.clock.now().getTime();
+  const uncalled = dropped.map((request) => ({ request, startedAt: now, endedAt: now }));
+  // The batch is committed, and must be sent whatever becomes of this.
+  await updateProviders(ctx, stream.lane, uncalled).catch((err: unknown) =>
+    ctx.log[logLevelOf(err)]({ err }, "Could not give back what a claim had spent"),
+  );
+}
+
 /** Sets the channel's job for when a provider can next take something, judged by what this claim has spent. */
 async function wakeWithCapacity(
   ctx: Ctx,
@@ -134,18 +149,19 @@ async function wakeWithCapacity(
  * Throws `ClaimOvertaken` if what the claim read no longer holds. A sender that `carriesOn` by itself needs no job,
  * and its last claim sets one.
  */
-export function commitClaim(
+export async function commitClaim(
   ctx: Ctx,
   claim: Claim,
   planned: Plan[],
   { workerId, carriesOn }: { workerId: string; carriesOn: boolean },
 ): Promise<Batch[]> {
   const { stream, rows, plainIds, flowIds, erased } = claim;
-  return ctx.db.transaction(async (tx) => {
-    // Channels are locked in one order, so that two claims never wait for each other.
-    const ordered = planned.toSorted((a, b) =>
-      a.part.conditions.stream.step.localeCompare(b.part.conditions.stream.step),
-    );
+  // Channels are locked in one order, so that two claims never wait for each other.
+  const ordered = planned.toSorted((a, b) =>
+    a.part.conditions.stream.step.localeCompare(b.part.conditions.stream.step),
+  );
+  const batches: Batch[] = [];
+  await ctx.db.transaction(async (tx) => {
     const [, isCurrent, ...plans] = await Promise.all([
       removeReserved(tx, rows),
       markDispatched(tx, plainIds),
@@ -154,10 +170,8 @@ export function commitClaim(
     if (!isCurrent) throw new ClaimOvertaken();
     await startFlows(ctx, tx, flowIds);
 
-    const batches: Batch[] = [];
-    for (const plan of plans) {
-      const batch = await markSending(ctx, tx, workerId, plan);
-      batches.push(batch);
+    for (const [index, plan] of plans.entries()) {
+      const batch = (batches[index] = await markSending(ctx, tx, workerId, plan));
       await setAside(ctx, tx, plan);
       const { candidates, postponed } = plan.part;
       const sentAll = sizeOf(batch.requests) === candidates.length + postponed.length;
@@ -168,6 +182,8 @@ export function commitClaim(
     for (const [campaignId, count] of erased) await noteErased(tx, campaignId, channelOf(stream), count);
     for (const campaignId of new Set(rows.flatMap((row) => row.campaignId ?? [])))
       await requestTopUp(ctx, tx, { campaignId, channel: channelOf(stream) });
-    return batches;
   });
+  for (const [index, batch] of batches.entries())
+    await refundDropped(ctx, ordered[index]?.requests ?? [], batch);
+  return batches;
 }

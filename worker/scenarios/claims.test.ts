@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
+import { startTwilio } from "#e2e/emulators/twilio.ts";
 import { raw, sql } from "#server/platform/db/sql.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { addPeople } from "#server/sending/campaigns/testing.ts";
@@ -147,4 +148,38 @@ it("sends nothing of a send that is cancelled while it is rendered, and still se
   await sendOnce(interrupted(shop.ctx, cancel), workerId, { lane: "standard", step: "fan-out" });
   await runUntilIdle(shop.ctx);
   expect(smtp.received.map(({ to }) => to)).toEqual([person(2).email]);
+});
+
+it("gives back the quota of a message that loses its person's frequency slot to another claim", async () => {
+  const shop = await openShop();
+  await shop.provider("mail", startSmtp, { dailyQuota: 100 });
+  await shop.send(person(1));
+  const overtake = (): Promise<void> => shop.send(person(1)).then(() => runUntilIdle(shop.ctx));
+  const { id: workerId } = await testWorker(shop.ctx);
+  await sendOnce(interrupted(shop.ctx, overtake), workerId, { lane: "standard", step: "fan-out" });
+  await runUntilIdle(shop.ctx);
+  expect(await shop.totals()).toEqual({ sent: 2 });
+  expect((await shop.api("GET", "/operations")).providers).toMatchObject([{ usedToday: 2 }]);
+});
+
+it("frees what a dead worker had reserved before the clock was set back", async () => {
+  const shop = await openShop();
+  await shop.provider("mail", startSmtp);
+  await runUntilIdle(shop.ctx);
+  await shop.send(person(1));
+  await shop.ctx.db.query(sql`update belfry.backlog set reserved_until = now() + interval '10 minutes'`);
+  shop.ctx.clock.advance({ minutes: -10 });
+  await runUntilIdle(shop.ctx);
+  expect(await shop.totals()).toEqual({ sent: 1 });
+});
+
+it("counts against a provider's quota no SMS that the budget stops", async () => {
+  const shop = await openShop();
+  await shop.provider("texts", startTwilio, { dailyQuota: 100 });
+  await shop.api("PATCH", "/settings", { sms: { dailyBudget: 2 } });
+  for (const n of range(5))
+    await shop.send(person(n), { template: "otp", data: { code: "1" }, channels: ["sms"] });
+  await runUntilIdle(shop.ctx);
+  expect(await shop.totals()).toEqual({ sent: 2, suppressed: 3 });
+  expect((await shop.api("GET", "/operations")).providers).toMatchObject([{ usedToday: 2 }]);
 });

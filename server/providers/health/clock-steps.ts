@@ -1,3 +1,4 @@
+import { breakReservations } from "#server/ledger/backlog/reservations.ts";
 import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
 import { minuteMs } from "#server/platform/time/durations.ts";
 import { raw, sql } from "#server/platform/db/sql.ts";
@@ -53,6 +54,7 @@ async function rewind({ db, clock }: Ctx, latest: number): Promise<void> {
       from jsonb_array_elements(streams::jsonb) with ordinality as s(stream, position))
     where ended_at is null and jsonb_array_length(streams::jsonb) > 0`);
   await db.query(sql`update belfry.workers set seen_at = now() where seen_at > now()`);
+  await breakReservations(db, sql`reserved_until > now()`);
   await db.query(sql`
     update belfry.backlog set due_at = ${now}, review_at = ${now}, waiting_since = least(waiting_since, ${now})
     where owner is null and due_at > ${now}
