@@ -4,10 +4,8 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Channel } from "#server/channels/registry.ts";
 import type { Intent } from "../deliveries/intents.ts";
 import { channelOfRow, enqueue, hurry, type Stream, wake } from "./backlog.ts";
-import { countsByCampaign } from "../deliveries/counts.ts";
-import { breakReservations } from "./reservations.ts";
 
-/** The sender gives each row a turn. */
+/** Campaigns take turns, a row at a time. */
 const peopleInARow = 300;
 
 /** Puts people in the backlog. The claim that takes them writes their deliveries, most of them as `sending`. */
@@ -49,15 +47,9 @@ export function waitingCount(campaignId: number, channel: Channel, now: Date): S
       and due_at <= ${now})`;
 }
 
-export async function hasUnfinishedDeliveries(db: Queryable, campaignId: number): Promise<boolean> {
-  const counts = (await countsByCampaign(db, [campaignId])).get(campaignId);
-  return counts !== undefined && counts.queued + counts.sending > 0;
-}
-
 export async function holdCampaign(ctx: Ctx, tx: Queryable, campaignId: number): Promise<void> {
   await tx.query(sql`
     insert into belfry.held_campaigns values (${campaignId}, ${ctx.clock.now()}) on conflict do nothing`);
-  await breakReservations(tx, sql`campaign_id = ${campaignId}`);
 }
 
 /** A pause is a deliberate wait: it counts towards neither expiry nor latency. */

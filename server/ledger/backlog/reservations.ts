@@ -54,10 +54,14 @@ function stillOurs(rows: ReservedRow[]): Sql {
 /** What a claim read has changed since, so it must begin again. */
 export class ClaimOvertaken extends Error {}
 
+/** Throws if a reservation was broken, or if its campaign has been paused. */
 export async function removeReserved(tx: Queryable, rows: ReservedRow[]): Promise<void> {
   if (rows.length === 0) return;
   const removed = await tx.query(
-    prepared(sql`delete from belfry.backlog where ${stillOurs(rows)} returning id`),
+    prepared(sql`
+    delete from belfry.backlog b where ${stillOurs(rows)}
+      and not exists (select from belfry.held_campaigns h where h.campaign_id = b.campaign_id)
+    returning id`),
   );
   if (removed.length < rows.length) throw new ClaimOvertaken();
 }
@@ -69,5 +73,8 @@ export async function releaseReserved(db: Queryable, rows: ReservedRow[]): Promi
 
 /** Makes the claims that are at work on the matching rows begin again, or waits for those that are committing. */
 export async function breakReservations(tx: Queryable, matching: Sql): Promise<void> {
-  await tx.query(sql`update belfry.backlog set reserved_until = null where owner is null and ${matching}`);
+  const breaking = sql`update belfry.backlog set reserved_until = null where owner is null and ${matching}`;
+  await tx.query(breaking);
+  // Rows are added and split meanwhile, and their claims cannot see this transaction's changes yet.
+  await tx.writeAtCommit(breaking);
 }

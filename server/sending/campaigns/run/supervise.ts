@@ -1,4 +1,4 @@
-import { hasUnfinishedDeliveries } from "#server/ledger/backlog/campaign.ts";
+import { countsByCampaign } from "#server/ledger/deliveries/counts.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Chore } from "#server/platform/runtime/queue.ts";
 import { type Sql, sql } from "#server/platform/db/sql.ts";
@@ -28,7 +28,8 @@ const watched = (now: Date): Sql => sql`(${underWay}) or sample_at <= ${now}`;
 
 async function finishCampaigns(ctx: Ctx): Promise<void> {
   for (const { id } of await ctx.db.query<{ id: number }>(produced)) {
-    if (await hasUnfinishedDeliveries(ctx.db, id)) continue;
+    const counts = (await countsByCampaign(ctx.db, [id])).get(id);
+    if (counts && counts.queued + counts.sending > 0) continue;
     const now = ctx.clock.now();
     await ctx.db.query(sql`
       update belfry.campaigns set state = 'finished', ended_at = ${now},
