@@ -70,12 +70,8 @@ const recordApart: typeof recordResults = (ctx, _tx, batch, results) =>
     (requests) => ctx.db.transaction((tx) => recordResults(ctx, tx, batch, requests.flat())),
     async (request, error) => {
       const detail = `Its worker died, and Belfry could not queue it again: ${errorDetail(error)}`;
-      await markUnknown(
-        ctx,
-        batch.id,
-        request.map(({ key }) => key),
-        detail,
-      ).catch((err: unknown) => {
+      const keys = request.map(({ key }) => key);
+      await markUnknown(ctx, batch.id, keys, detail).catch((err: unknown) => {
         if (isDatabaseOutage(err)) throw err;
         ctx.log.error({ err, deliveryId: formatDeliveryId(request[0].key) }, "Could not set a message aside");
       });

@@ -8,7 +8,7 @@ import {
   type WatchedProvider,
 } from "#server/providers/health/health.ts";
 import { noteAccepted, refund, throttle } from "#server/providers/health/limiter.ts";
-import { groupBy } from "#server/platform/base/collections.ts";
+import { groupBy, sum } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Answer } from "../batches/batch.ts";
 import { isDoubtfulRefusal } from "./next-state.ts";
@@ -37,10 +37,7 @@ function untaken({ request, outcomes }: Answer): number {
 
 function healthAfter(provider: WatchedProvider, lane: Lane, answers: Answer[], now: number): Health {
   const calls = answers.flatMap(callOf);
-  const limiter = refund(
-    provider.health.limiter,
-    answers.reduce((sum, answer) => sum + untaken(answer), 0),
-  );
+  const limiter = refund(provider.health.limiter, sum(answers.map(untaken)));
   if (calls.length === 0)
     return limiter === provider.health.limiter ? provider.health : { ...provider.health, limiter };
   const accepted =

@@ -1,6 +1,6 @@
 import type { DeliveryKey } from "#server/channels/messages/ids.ts";
 import { goesToDevices } from "#server/channels/registry.ts";
-import { enqueueDeliveries, type Waiting } from "#server/ledger/backlog/backlog.ts";
+import { enqueueDeliveries, type Waiting, waitingEntry } from "#server/ledger/backlog/backlog.ts";
 import { addEvents, type DeliveryEvent } from "#server/ledger/deliveries/events.ts";
 import type { Failures } from "#server/ledger/backlog/failures.ts";
 import { giveBackSlots } from "#server/ledger/rules/frequency.ts";
@@ -54,11 +54,8 @@ async function recordAccepted(tx: Queryable, results: Result[]): Promise<void> {
   if (moved.length === moves.length) return;
   // A webhook got here first. The state it set stands; what only the call knows is still worth keeping.
   const done = new Set(moved.map((move) => move.key.id));
-  await transition(
-    tx,
-    "noteAcceptance",
-    moves.filter((move) => !done.has(move.key.id)),
-  );
+  const overtaken = moves.filter((move) => !done.has(move.key.id));
+  await transition(tx, "noteAcceptance", overtaken);
 }
 
 function diedAt({ outcome, startedAt }: Result): Date {
@@ -80,18 +77,11 @@ async function recordDeadAddresses(
       where d.recipient_id = dead.recipient_id and d.token = dead.token and d.registered_at <= dead.at`);
     return;
   }
-  const suppressions = dead.flatMap((result) =>
-    result.next.kind === "bounced"
-      ? [
-          {
-            channel: step,
-            address: result.address,
-            reason: result.next.reason,
-            detail: detailOf(result) ?? undefined,
-          },
-        ]
-      : [],
-  );
+  const suppressions = dead.flatMap((result) => {
+    const { next, address } = result;
+    const detail = detailOf(result) ?? undefined;
+    return next.kind === "bounced" ? { channel: step, address, reason: next.reason, detail } : [];
+  });
   await suppress(ctx, tx, suppressions, "provider");
 }
 
@@ -124,18 +114,8 @@ function retryEntries(retries: Result[], now: number): Waiting[] {
       const dueAt = retryAt(result, now) ?? now;
       // One that never left has been waiting all along.
       const waitingSince = dueAt > now ? dueAt : result.key.dueAt;
-      return (result.repeat?.members ?? [result.key]).map(
-        ({ notificationId, id, lane, channel, campaignId }) => ({
-          notificationId,
-          id,
-          lane,
-          channel,
-          campaignId,
-          dueAt,
-          waitingSince,
-          repeatKey: result.repeat?.key,
-        }),
-      );
+      const timing = { dueAt, waitingSince, repeatKey: result.repeat?.key };
+      return (result.repeat?.members ?? [result.key]).map((member) => waitingEntry(member, timing));
     },
   );
 }
@@ -185,13 +165,8 @@ export async function recordResults(
     );
     if (kind === "retry") await enqueueDeliveries(tx, retryEntries(moved, now));
     if (kind === "bounced") await recordDeadAddresses(ctx, tx, batch.stream, group);
-    if (kind === "bounced" || kind === "failed") {
-      await giveBackSlots(
-        tx,
-        batch.stream.step,
-        moved.map((result) => result.key),
-      );
-    }
+    const keys = moved.map((result) => result.key);
+    if (kind === "bounced" || kind === "failed") await giveBackSlots(tx, batch.stream.step, keys);
   }
 }
 
@@ -203,10 +178,6 @@ export async function markUnknown(
   detail: string,
 ): Promise<void> {
   const set = { reason: "in_doubt", detail, inDoubt: true, failedAt: ctx.clock.now().getTime() } as const;
-  await transition(
-    ctx.db,
-    "doubt",
-    keys.map((key) => ({ key, set })),
-    batchId,
-  );
+  const moves = keys.map((key) => ({ key, set }));
+  await transition(ctx.db, "doubt", moves, batchId);
 }

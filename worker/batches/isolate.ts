@@ -49,11 +49,7 @@ async function giveUp(ctx: Ctx, tx: Queryable, row: ReservedRow, detail: string)
 /** The row rests for a second, then two, then four, and is then a dead letter. */
 async function noteFailure(ctx: Ctx, stream: Stream, id: number, err: unknown): Promise<void> {
   const restEnd = sql`${ctx.clock.now()}::timestamptz + least(2 ^ least(failures, 10), ${longestRestSeconds}) * interval '1 s'`;
-  const [row] = await ctx.db.query<{
-    failures: number;
-    notificationIds: number[];
-    recipientIds: number[] | null;
-  }>(sql`
+  const [row] = await ctx.db.query<Pick<ReservedRow, "recipientIds"> & { failures: number }>(sql`
     update belfry.backlog set failures = least(failures + 1, 1000), due_at = ${restEnd}, review_at = ${restEnd}
     where id = ${id} returning failures, notification_ids, recipient_ids`);
   if (!row) return;
@@ -76,9 +72,6 @@ export async function isolate(
   rows: ReservedRow[],
   work: (ids: number[]) => Promise<unknown>,
 ): Promise<void> {
-  const singles = await splitRows(
-    ctx.db,
-    rows.map((row) => row.id),
-  );
-  await bisect(singles, work, (id, err) => noteFailure(ctx, stream, id, err));
+  const ids = rows.map((row) => row.id);
+  await bisect(await splitRows(ctx.db, ids), work, (id, err) => noteFailure(ctx, stream, id, err));
 }

@@ -14,8 +14,7 @@ import type { Capacity, Opening } from "./batch.ts";
 
 const reviewSize = 1000;
 
-export const membersOf = (rows: ReservedRow[]): number =>
-  rows.reduce((sum, row) => sum + row.notificationIds.length, 0);
+export const membersOf = (rows: ReservedRow[]): number => sum(rows.map((row) => row.notificationIds.length));
 
 /**
  * Undefined where every delivery of the stream has the same providers, so that it is one queue. Otherwise each kind

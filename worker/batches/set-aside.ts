@@ -15,7 +15,7 @@ import { slowEntry } from "./slow-messages.ts";
 // What a claim does with the deliveries that it does not send.
 
 /** `suppressed`, `cancelled` and `expired` all say "certainly not sent", which a delivery in doubt is not. */
-function honest(ending: Ending): Ending {
+function unlessInDoubt(ending: Ending): Ending {
   return ending.candidate.delivery.inDoubt
     ? { ...ending, transition: "abandon", reason: "in_doubt" }
     : ending;
@@ -38,7 +38,7 @@ async function endDeliveries(
   endings: Ending[],
 ): Promise<void> {
   const { stream, now } = conditions;
-  for (const [name, group] of groupBy(endings.map(honest), (ending) => ending.transition)) {
+  for (const [name, group] of groupBy(endings.map(unlessInDoubt), (ending) => ending.transition)) {
     const moves = group.map((ending) => {
       const { delivery, person } = ending.candidate;
       const set: Changes = {
@@ -135,11 +135,7 @@ function waitingForProvider({ candidate, retryAt }: Plan["waiting"][number], now
 }
 
 function postponedEntry({ delivery, row, dueAt }: Postponed): Waiting {
-  return waitingEntry(delivery, {
-    dueAt,
-    repeatKey: row.repeatKey,
-    waitingSince: row.waitingSince.getTime(),
-  });
+  return waitingEntry(delivery, { dueAt, repeatKey: row.repeatKey, waitingSince: +row.waitingSince });
 }
 
 /** Stores what becomes of the plan's deliveries that are not sent. */
@@ -152,16 +148,11 @@ export async function setAside(
   await endDeliveries(ctx, conditions, tx, ended);
   await deferDeliveries(conditions, tx, deferred);
   const queued = [...postponed, ...[...waiting, ...slow].map(({ candidate }) => candidate)];
-  await writeOrMove(
-    tx,
-    "defer",
-    queued.flatMap(({ delivery: key }) => (key.unwritten ? { key, set: {} } : [])),
-  );
+  const unwritten = queued.flatMap(({ delivery: key }) => (key.unwritten ? { key, set: {} } : []));
+  await writeOrMove(tx, "defer", unwritten);
   await enqueueDeliveries(tx, postponed.map(postponedEntry));
   await enqueueDeliveries(tx, slow.map(slowEntry));
+  const entryOf = (one: Plan["waiting"][number]): Waiting => waitingForProvider(one, conditions.now);
   for (const alike of groupBy(waiting, ({ retryAt }) => retryAt).values())
-    await enqueueDeliveries(
-      tx,
-      alike.map((one) => waitingForProvider(one, conditions.now)),
-    );
+    await enqueueDeliveries(tx, alike.map(entryOf));
 }

@@ -32,7 +32,7 @@ import type { Claimant } from "../batches/claimant.ts";
 export interface ClaimRequest {
   stream: Stream;
   rows: ReservedRow[];
-  /** Every member that has no delivery yet is postponed. */
+  /** After a failed claim: whoever has no delivery yet only gets one, as `queued`, so that each can fail alone. */
   undecided: boolean;
 }
 
@@ -53,13 +53,10 @@ async function loadVersions(ctx: Ctx, db: Queryable, ids: number[]): Promise<Ver
 
 /** Those that have had to wait before. One that was settled and then replayed can be in two rows. */
 async function storedMembers(db: Queryable, rows: ReservedRow[]): Promise<Member[]> {
-  const stored = rows.filter((row) => row.deliveryIds);
-  if (stored.length === 0) return [];
-  const rowOf = new Map(stored.flatMap((row) => keysOf(row).map((key) => [key.id, { key, row }])));
-  const deliveries = await loadDeliveries(
-    db,
-    [...rowOf.values()].map(({ key }) => key),
-  );
+  const members = rows.flatMap((row) => (row.deliveryIds ? keysOf(row).map((key) => ({ row, ...key })) : []));
+  if (members.length === 0) return [];
+  const rowOf = new Map(members.map((member) => [member.id, member]));
+  const deliveries = await loadDeliveries(db, [...rowOf.values()]);
   return deliveries.map((delivery) => ({ delivery, row: present(rowOf.get(delivery.id)).row }));
 }
 
@@ -132,27 +129,22 @@ async function loadCandidates(
       address: field && options?.address?.[field],
     };
   });
-  const escalating = deliveries.filter((delivery) => delivery.escalationSeconds !== null);
+  const escalating = deliveries.flatMap((one) => (one.escalationSeconds === null ? [] : one.notificationId));
   const copies =
     field === "email" ? [...intents.values()].flatMap(({ options }) => copyAddresses(options?.email)) : [];
   const [people, failuresOf, versions, seen, copySuppressions] = await Promise.all([
     loadPeople(ctx, db, channel, targets),
     loadFailures(db, deliveries),
     loadVersions(ctx, db, members.map(versionIdOf)),
-    seenAmong(
-      db,
-      escalating.map((delivery) => delivery.notificationId),
-    ),
+    seenAmong(db, escalating),
     readCopySuppressions(ctx, db, copies),
   ]);
   const seenIds = new Set(seen);
   return members.map((member, index) => {
     const { delivery, row } = member;
-    const [intent, version, person] = [
-      intentOf(delivery),
-      present(versions.get(versionIdOf(member))),
-      people[index],
-    ];
+    const intent = intentOf(delivery);
+    const version = present(versions.get(versionIdOf(member)));
+    const person = people[index];
     return {
       delivery,
       row,
@@ -207,21 +199,14 @@ export function loadClaim(
   return ctx.db.transaction(async (db) => {
     const isFanOut = stream.step === "fan-out";
     const now = ctx.clock.now().getTime();
+    const intentIds = rows.flatMap((row) => row.notificationIds);
     const [stored, intents, busy] = await Promise.all([
       storedMembers(db, rows),
-      loadIntents(
-        ctx,
-        db,
-        rows.flatMap((row) => row.notificationIds),
-        { lightOnly: true },
-      ),
+      loadIntents(ctx, db, intentIds, { lightOnly: true }),
       isFanOut ? busySteps(db, stream.lane, now) : ([] as Step[]),
     ]);
-    const versions = await loadVersions(
-      ctx,
-      db,
-      [...intents.values()].map((intent) => intent.versionId),
-    );
+    const versionIds = [...intents.values()].map((intent) => intent.versionId);
+    const versions = await loadVersions(ctx, db, versionIds);
     const hasFlow = ({ intent }: Newcomer): boolean => {
       const { digest, escalation } = present(versions.get(intent.versionId));
       return isFanOut && (digest ?? escalation) !== undefined;

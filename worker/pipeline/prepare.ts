@@ -26,6 +26,10 @@ import { lengthOf, maxCharacters } from "../batches/in-flight.ts";
 /** The process does nothing else while it plans. */
 const longestPlanMs = 1000;
 
+function unsent(candidate: Candidate, reason: Ending["reason"], detail?: string): Ending {
+  return { candidate, transition: "failUnsent", reason, detail };
+}
+
 function endingOf(
   candidate: Candidate,
   decision: Extract<Decision, { kind: "cancel" | "expire" | "suppress" }>,
@@ -39,8 +43,8 @@ function endingOf(
   // One that was held until the end is best explained by the provider's own words.
   const refusal = candidate.failures.find((failures) => failures.providerId === delivery.providerId)?.refusal;
   if (decision.kind === "expire" && delivery.reason === "rejected" && refusal)
-    return { candidate, transition: "failUnsent", reason: "rejected", detail: refusal };
-  if (decision.kind === "expire") return { candidate, transition: "failUnsent", reason: "expired" };
+    return unsent(candidate, "rejected", refusal);
+  if (decision.kind === "expire") return unsent(candidate, "expired");
   return { candidate, transition: "suppress", reason: decision.reason, detail: decision.detail };
 }
 
@@ -86,28 +90,18 @@ function planPart(ctx: Ctx, part: Part): Plan {
       plan.deferred.push({ candidate, reason: verdict.reason, until: verdict.until });
     else if (verdict.kind !== "send") plan.ended.push(endingOf(candidate, verdict));
     else if (provider) {
-      const made = makeMessage(
-        ctx,
-        conditions,
-        candidate,
-        verdict,
-        dispatcher.fallbackFor(provider, trafficOf(candidate), candidate.failures),
-      );
-      if ("error" in made)
-        plan.ended.push({
-          candidate,
-          transition: "failUnsent",
-          reason: "render_error",
-          detail: toDetail(made.error),
-        });
+      const fallback = dispatcher.fallbackFor(provider, trafficOf(candidate), candidate.failures);
+      const made = makeMessage(ctx, conditions, candidate, verdict, fallback);
+      if ("error" in made) plan.ended.push(unsent(candidate, "render_error", toDetail(made.error)));
       else if ("message" in made) {
         dispatcher.reserve(provider);
         room -= 1;
         characters += lengthOf(made.message);
         if (!readyFor.get(provider)?.push(made)) readyFor.set(provider, [made]);
+        const before = used ?? person?.slots ?? [];
         slots.set(
           made.delivery.recipientId,
-          withSlot(sendOf(candidate, now), used ?? person?.slots ?? [], conditions.settings.caps),
+          withSlot(sendOf(candidate, now), before, conditions.settings.caps),
         );
       } else plan.slow.push(made);
       if (characters > maxCharacters || performance.now() > deadline) room = 0;

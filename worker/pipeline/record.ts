@@ -171,17 +171,9 @@ async function settle(
       },
       async (culprit, error) => {
         if (!isLastRound) return;
-        await bisect(
-          [withoutWords(culprit)],
-          (some) => record(some),
-          () =>
-            markUnknown(
-              ctx,
-              batch.id,
-              culprit.request.members.map(({ delivery }) => delivery),
-              `Belfry could not store the provider's answer: ${errorDetail(error)}`,
-            ),
-        );
+        const keys = culprit.request.members.map(({ delivery }) => delivery);
+        const detail = `Belfry could not store the provider's answer: ${errorDetail(error)}`;
+        await bisect([withoutWords(culprit)], record, () => markUnknown(ctx, batch.id, keys, detail));
         noteRecorded([culprit]);
       },
     );

@@ -5,17 +5,13 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Lane } from "#server/channels/messages/lanes.ts";
 import { type DeliveryKey, idsOf } from "#server/channels/messages/ids.ts";
 
+/** Deliveries that are slow to render have a step of their own, so that no other waits behind them. */
 export type Step = "fan-out" | Channel | `${Channel}:slow`;
 
 /** One queue of work with its own job: a lane's intents to fan out, or its deliveries on one channel. */
 export interface Stream<Own extends Step = Step> {
   lane: Lane;
   step: Own;
-}
-
-/** Where the deliveries that are slow to render wait, so that no other waits behind them. */
-export function slowStreamOf({ lane, step }: Stream<Channel>): Stream {
-  return { lane, step: `${step}:slow` };
 }
 
 export function isSlow({ step }: Stream): boolean {
@@ -83,8 +79,8 @@ export async function trafficQueues(db: Queryable, { lane, step }: Stream): Prom
   return rows.map((row) => row.traffic);
 }
 
-/** Adds rows without waking their streams, which the caller then owes them. */
-export async function addToBacklog(tx: Queryable, rows: BacklogRow[]): Promise<void> {
+/** Adds rows, and wakes their streams. */
+export async function enqueue(tx: Queryable, rows: BacklogRow[]): Promise<void> {
   if (rows.length === 0) return;
   await tx.writeAtCommit(
     prepared(sql`
@@ -98,38 +94,23 @@ export async function addToBacklog(tx: Queryable, rows: BacklogRow[]): Promise<v
         "waitingSince" timestamptz, "repeatKey" text, traffic text, "cappedRecipientId" bigint,
         "notificationIds" bigint[], "deliveryIds" bigint[], "recipientIds" bigint[])`),
   );
-}
-
-export async function enqueue(tx: Queryable, rows: BacklogRow[]): Promise<void> {
-  await addToBacklog(tx, rows);
   for (const row of rows) await wake(tx, row);
 }
 
-export interface Waiting extends DeliveryKey {
-  lane: Lane;
-  channel: Channel;
-  campaignId: number | null;
+type Member = DeliveryKey & { lane: Lane; channel: Channel; campaignId: number | null };
+
+/** A delivery, and what it waits for. */
+export interface Waiting extends Member, Pick<BacklogRow, "repeatKey" | "traffic" | "cappedRecipientId"> {
   /** Milliseconds since 1970, like the two below. */
   dueAt: number;
   reviewAt?: number;
   waitingSince?: number;
-  repeatKey?: string | null;
-  traffic?: string | null;
-  cappedRecipientId?: number;
   /** It goes to the stream of those that are slow to render. */
   slow?: true;
 }
 
-export function waitingEntry(
-  {
-    notificationId,
-    id,
-    lane,
-    channel,
-    campaignId,
-  }: Pick<Waiting, keyof DeliveryKey | "lane" | "channel" | "campaignId">,
-  timing: Omit<Waiting, keyof DeliveryKey | "lane" | "channel" | "campaignId">,
-): Waiting {
+export function waitingEntry(member: Member, timing: Omit<Waiting, keyof Member>): Waiting {
+  const { notificationId, id, lane, channel, campaignId } = member;
   return { notificationId, id, lane, channel, campaignId, ...timing };
 }
 
@@ -144,7 +125,7 @@ export function enqueueDeliveries(tx: Queryable, deliveries: Waiting[]): Promise
     const [{ lane, channel, campaignId, dueAt, repeatKey, traffic, cappedRecipientId, slow }] = members;
     return {
       lane,
-      step: slow ? slowStreamOf({ lane, step: channel }).step : channel,
+      step: slow ? `${channel}:slow` : channel,
       cappedRecipientId,
       campaignId,
       repeatKey,

@@ -50,19 +50,10 @@ export async function readDepths(ctx: Ctx): Promise<Depth[]> {
       ) b group by lane, step
     )
     select lane, channel, waiting, later, sending, ${oldestWaitMs(now)} as oldest_wait_ms from stream`);
-  return lanes.flatMap((lane) =>
-    [null, ...channels].map(
-      (channel) =>
-        rows.find((row) => row.lane === lane && row.channel === channel) ?? {
-          lane,
-          channel,
-          waiting: 0,
-          later: 0,
-          sending: 0,
-          oldestWaitMs: null,
-        },
-    ),
-  );
+  const idle = { waiting: 0, later: 0, sending: 0, oldestWaitMs: null };
+  const depthOf = (lane: Lane, channel: Depth["channel"]): Depth =>
+    rows.find((row) => row.lane === lane && row.channel === channel) ?? { lane, channel, ...idle };
+  return lanes.flatMap((lane) => [null, ...channels].map((channel) => depthOf(lane, channel)));
 }
 
 /** Due work of one lane, channel and, where it has had to wait for a provider, kind of traffic. */

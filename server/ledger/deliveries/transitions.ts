@@ -87,7 +87,7 @@ export interface Unwritten extends DeliveryKey {
   unwritten: { templateId: number; createdAt: number };
 }
 
-const firstTypes: Record<Exclude<keyof Unwritten, keyof DeliveryKey | "unwritten">, string> = {
+const firstTypes = {
   recipientId: "bigint",
   deviceId: "bigint",
   channel: "belfry.channel",
@@ -97,7 +97,7 @@ const firstTypes: Record<Exclude<keyof Unwritten, keyof DeliveryKey | "unwritten
   expiresAt: "time",
   escalationSeconds: "int",
   reason: "text",
-};
+} satisfies Partial<Record<keyof Unwritten, string>>;
 
 const changeTypes: Record<keyof Changes, string> = {
   dueAt: "time",
@@ -138,9 +138,9 @@ interface Column {
 }
 
 /** One value if all rows agree, which most columns of a batch do; otherwise an array to unnest as `m`. */
-function columnOf(field: string, type: string, given: unknown[]): Column {
+function columnOf<M>(moves: M[], field: string, type: string, valueOf: (move: M) => unknown): Column {
   const cast = raw(type === "time" ? "float8" : type);
-  const values = type === "json" ? given.map((value) => JSON.stringify(value)) : given;
+  const values = moves.map(type === "json" ? (move) => JSON.stringify(valueOf(move)) : valueOf);
   const same = values.every((value) => value === values[0]);
   const name = raw(field.replaceAll(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`));
   const value = same ? sql`${values[0] ?? null}::${cast}` : sql`m.${name}`;
@@ -153,11 +153,7 @@ function columnOf(field: string, type: string, given: unknown[]): Column {
 
 function changedColumns(moves: Move[]): Column[] {
   return (Object.keys(moves[0]?.set ?? {}) as (keyof Changes)[]).map((field) =>
-    columnOf(
-      field,
-      changeTypes[field],
-      moves.map(({ set }) => set[field]),
-    ),
+    columnOf(moves, field, changeTypes[field], ({ set }) => set[field]),
   );
 }
 
@@ -175,7 +171,7 @@ function rowsOf(moves: Move[], columns: Column[]): Sql {
 }
 
 /** Writes deliveries in the state that their first transition leads to. The statement travels with the commit. */
-export async function insertDeliveries(
+async function insertDeliveries(
   tx: Queryable,
   name: TransitionName,
   moves: Move<Unwritten>[],
@@ -185,23 +181,9 @@ export async function insertDeliveries(
   const { to = "queued" }: Transition = transitions[name];
   const own = (Object.keys(firstTypes) as (keyof typeof firstTypes)[]).filter((field) => !(field in set));
   const columns = [
-    ...own.map((field) =>
-      columnOf(
-        field,
-        firstTypes[field],
-        moves.map(({ key }) => key[field]),
-      ),
-    ),
-    columnOf(
-      "templateId",
-      "int",
-      moves.map(({ key }) => key.unwritten.templateId),
-    ),
-    columnOf(
-      "createdAt",
-      "time",
-      moves.map(({ key }) => key.unwritten.createdAt),
-    ),
+    ...own.map((field) => columnOf(moves, field, firstTypes[field], ({ key }) => key[field])),
+    columnOf(moves, "templateId", "int", ({ key }) => key.unwritten.templateId),
+    columnOf(moves, "createdAt", "time", ({ key }) => key.unwritten.createdAt),
     ...changedColumns(moves),
   ];
   await tx.writeAtCommit(
@@ -268,12 +250,6 @@ export async function writeOrMove<M extends Move<DeliveryKey & Partial<Unwritten
 ): Promise<M[]> {
   const unwritten = moves.filter((move): move is M & Move<Unwritten> => move.key.unwritten !== undefined);
   await insertDeliveries(tx, name, unwritten);
-  return [
-    ...unwritten,
-    ...(await transition(
-      tx,
-      name,
-      moves.filter((move) => !move.key.unwritten),
-    )),
-  ];
+  const stored = moves.filter((move) => !move.key.unwritten);
+  return [...unwritten, ...(await transition(tx, name, stored))];
 }
