@@ -203,7 +203,8 @@ it("keeps what they refused for their address, and spares someone who shares it"
 it("lets a campaign finish and add up when its people are erased in flight, queued and not yet reached", async () => {
   const shop = await openShop();
   const { ctx, api } = shop;
-  const smtp = await shop.provider("mail", startSmtp, { ratePerSecond: 2 });
+  // Those who wait for tomorrow's quota are queued. Those who only wait for a rate are not.
+  const smtp = await shop.provider("mail", startSmtp, { dailyQuota: 3 });
   await api("PUT", "/lists/all", { name: "All" });
   const emails = Array.from({ length: 12 }, (_, n) => `${n < 11 ? "zq-" : "stays"}${n}@example.com`);
   await importFile(ctx, ["email", ...emails].join("\n"), { list: "all" });
@@ -219,11 +220,12 @@ it("lets a campaign finish and add up when its people are erased in flight, queu
   const comeBack = await smtp.goOffline();
   await comeBack();
   await worker.drain();
+  ctx.clock.advance({ days: 1 });
   await runFor(ctx, { minutes: 5 }, { chores: 3 });
   const { state, counts, progress } = await api("GET", `/campaigns/${id}`);
   expect(smtp.received.map(({ to }) => to)).toEqual([emails[11]]);
   expect({ state, ...counts }).toMatchObject({ state: "finished", sent: 1, queued: 0, sending: 0 });
-  expect(Math.min(counts.unknown, counts.cancelled, progress.erased)).toBeGreaterThan(0);
+  expect([counts.unknown, counts.cancelled, progress.erased]).not.toContain(0);
   expect(counts.sent + counts.unknown + counts.cancelled + progress.erased).toBe(12);
   expect(await ctx.db.query(sql`select from belfry.backlog`)).toEqual([]);
 });
