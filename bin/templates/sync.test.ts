@@ -13,6 +13,7 @@ import { rollBack } from "#server/content/publishing/versions.ts";
 import { renderComponent } from "./component.ts";
 import { localInstallation } from "./installation.ts";
 import { type Outcome, pullTemplates, type PushOptions, pushTemplates } from "./sync.ts";
+import type { Definition } from "../definition/definition.ts";
 
 async function scratch(): Promise<string> {
   const folder = await mkdtemp(join(tmpdir(), "belfry-templates-"));
@@ -31,10 +32,7 @@ const pull = (ctx: ActorCtx, root: string): Promise<string> =>
 const push = (ctx: ActorCtx, path: string, options: PushOptions = {}): Promise<string> =>
   lines(pushTemplates(localInstallation(ctx), path, options));
 
-function note(markdown: string): {
-  category: string;
-  content: { en: { email: { subject: string; markdown: string } } };
-} {
+function note(markdown: string): Definition {
   return { category: "transactional", content: { en: { email: { subject: "Note", markdown } } } };
 }
 

@@ -100,6 +100,20 @@ export async function connectTo(
   return { ...connection, sendOne: async (message) => (await connection.send([message])).outcomes[0] };
 }
 
+/** An emulator, and a connection to it that has these changes to its settings. */
+export async function connected<E extends Emulator>(
+  starting: Promise<E>,
+  changes?: ProviderBody["config"],
+): Promise<[E, TestConnection]> {
+  const emulator = await started(starting);
+  return [emulator, await connectTo(emulator.providerBody(changes))];
+}
+
+/** Whom an emulator has taken messages for, sorted. */
+export function recipientsAt({ received }: Pick<Emulator, "received">): string[] {
+  return received.map(({ to }) => to).toSorted();
+}
+
 /** Neither as given, nor escaped, nor inside base64, nor as a token or signature made from them. */
 export function expectNoCredential(shown: unknown, { type, config }: ProviderBody): void {
   const text = typeof shown === "string" ? shown : JSON.stringify(shown);

@@ -3,7 +3,7 @@ import { startResend } from "#e2e/emulators/resend.ts";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
 import type { Figures } from "#server/insight/analytics/figures.ts";
 import { applyProviderEvents } from "#server/providers/reports/provider-events.ts";
-import { runFor, runUntilIdle } from "../testing.ts";
+import { runFor } from "../testing.ts";
 import { openShop, person } from "./testing.ts";
 
 it("puts in a rate's denominator only what could have been heard of when it was sent", async () => {
@@ -13,8 +13,7 @@ it("puts in a rate's denominator only what could have been heard of when it was 
 
   await shop.provider("relay", startSmtp, { priority: 2 });
   await shop.send(person(1));
-  await shop.send(person(2), { template: "news" });
-  await runUntilIdle(shop.ctx);
+  await shop.sendNow(person(2), { template: "news" });
   expect((await total()).rates).toMatchObject({
     delivery: { count: 0, of: 0, unreported: 2 },
     open: { count: 0, of: 1, unreported: 1 },
@@ -24,8 +23,7 @@ it("puts in a rate's denominator only what could have been heard of when it was 
   await shop.api("PATCH", "/settings", { tracking: { opens: false } });
   await shop.provider("resend", startResend, { priority: 1 });
   const proven = await shop.send(person(3), { template: "news" });
-  await shop.send(person(4));
-  await runUntilIdle(shop.ctx);
+  await shop.sendNow(person(4));
   const report = async (notification: string, type: "delivered" | "opened"): Promise<void> => {
     const deliveryId = (await shop.delivery(notification)).id;
     await applyProviderEvents(shop.ctx, 1, [{ deliveryId, type, key: type, at: shop.ctx.clock.now() }]);

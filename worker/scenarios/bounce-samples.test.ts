@@ -1,11 +1,12 @@
 import { existsSync, readFileSync } from "node:fs";
 import PostalMime from "postal-mime";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it } from "vitest";
 import { startImap } from "#e2e/emulators/imap.ts";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
 import { readReportMailboxes } from "#server/providers/reports/mailboxes.ts";
 import { runUntilIdle } from "../testing.ts";
 import { openShop } from "./testing.ts";
+import { started } from "#server/channels/testing.ts";
 
 const samples = "../shared/samples/bounces-wide";
 const address = String.raw`([\w.+=?-]+@[\w-]+(?:\.[\w-]+)+)`;
@@ -35,8 +36,7 @@ it.skipIf(!existsSync(samples))(
   "reads public samples of bounces from the mailbox",
   async () => {
     const shop = await openShop();
-    const imap = await startImap();
-    onTestFinished(() => imap.close());
+    const imap = await started(startImap());
     const returnPaths: string[] = [];
     const smtp = await shop.provider("mail", (options) =>
       startSmtp({ ...options, onEnvelope: ({ from }) => returnPaths.push(from) }),

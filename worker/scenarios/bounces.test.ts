@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import fc from "fast-check";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it } from "vitest";
 import { startImap } from "#e2e/emulators/imap.ts";
 import { type SmtpEmulator, startSmtp } from "#e2e/emulators/smtp.ts";
 import { startTwilio } from "#e2e/emulators/twilio.ts";
@@ -13,15 +13,12 @@ import { abuseReport, statusReport } from "#server/channels/email/smtp/testing.t
 import { runFor, runUntilIdle } from "../testing.ts";
 import { openShop, person, range, type Shop } from "./testing.ts";
 import { listenInTest } from "#server/platform/network/testing.ts";
+import { started } from "#server/channels/testing.ts";
 
-async function sendOne(
-  shop: Shop,
-  smtp: SmtpEmulator,
-  n: number,
-  fields?: object,
-): Promise<{ id: string; returned: string }> {
-  const id = await shop.send(person(n), fields);
-  await runUntilIdle(shop.ctx);
+type Sent = { id: string; returned: string };
+
+async function sendOne(shop: Shop, smtp: SmtpEmulator, n: number, fields?: object): Promise<Sent> {
+  const id = await shop.sendNow(person(n), fields);
   return { id, returned: smtp.received.at(-1)!.raw };
 }
 
@@ -103,10 +100,8 @@ it("suppresses after days of soft bounces, but not for policy blocks or with a s
 
   await shop.api("DELETE", "/suppressions?address=p0@example.com&channel=email");
   shop.ctx.clock.advance({ hours: 1 });
-  await post(
-    shop,
-    statusReport(await sendOne(shop, smtp, 0), { recipient: "p0@example.com", status: "5.2.2" }),
-  );
+  const again = await sendOne(shop, smtp, 0);
+  await post(shop, statusReport(again, { recipient: "p0@example.com", status: "5.2.2" }));
   expect(await suppressed(shop)).toEqual([]);
 });
 
@@ -131,18 +126,14 @@ it("finds a run of soft bounces only if three span three days with nothing but s
 it("reads a mailbox once among workers, loses nothing to a lost connection, and touches no other mail", async () => {
   const shop = await openShop();
   const { ctx } = shop;
-  const imap = await startImap();
-  onTestFinished(() => imap.close());
+  const imap = await started(startImap());
   const returnPaths: string[] = [];
   const smtp = await shop.provider("mail", (options) =>
     startSmtp({ ...options, onEnvelope: ({ from }) => returnPaths.push(from) }),
   );
+  const mailbox = { returnPath: "b@shop.example", ...imap.config };
   const configure = (config?: object): Promise<unknown> =>
-    shop.api(
-      "PUT",
-      "/providers/mail",
-      smtp.providerBody({ returnPath: "b@shop.example", ...imap.config, ...config }),
-    );
+    shop.api("PUT", "/providers/mail", smtp.providerBody({ ...mailbox, ...config }));
   await configure();
   for (const n of range(4)) await sendOne(shop, smtp, n);
   const bounce = (n: number): string =>
@@ -163,13 +154,8 @@ it("reads a mailbox once among workers, loses nothing to a lost connection, and 
   await read();
   expect(await shop.totals()).toEqual({ bounced: 2, sent: 2 });
   expect(imap.logins()).toBe(logins + 3);
-  expect([letter.reads, letter.flags, strangers.flags, ours[1]?.reads, ours[1]?.flags]).toEqual([
-    0,
-    [],
-    [],
-    1,
-    ["\\Seen"],
-  ]);
+  expect([letter.reads, letter.flags, strangers.flags]).toEqual([0, [], []]);
+  expect(ours[1]).toMatchObject({ reads: 1, flags: ["\\Seen"] });
 
   imap.renumber();
   imap.add(
@@ -185,13 +171,12 @@ it("reads a mailbox once among workers, loses nothing to a lost connection, and 
   await configure({ imapPassword: "not-the-password" });
   await runFor(ctx, { minutes: 2 }, { chores: 3 });
   expect(imap.logins()).toBe(logins + 5);
-  const { data } = await shop.api("GET", "/alerts?state=open");
-  expect(data).toMatchObject([
+  expect(await shop.openAlerts()).toMatchObject([
     { kind: "mailbox_unreadable", message: expect.stringContaining("Wrong password [hidden]") },
   ]);
   await configure();
   await runFor(ctx, { seconds: 5 }, { chores: 2 });
-  expect((await shop.api("GET", "/alerts?state=open")).data).toEqual([]);
+  expect(await shop.openAlerts()).toEqual([]);
 
   // Stopping hangs up on a server that is silent, before or after its greeting, and blames no mailbox.
   for (const greeting of ["", "* OK Ready\r\n"]) {

@@ -3,16 +3,16 @@ import { startSmtp } from "#e2e/emulators/smtp.ts";
 import { noticeClockSteps } from "#server/providers/health/clock-steps.ts";
 import { closeContext, createContext } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { testApi } from "#server/testing.ts";
-import { runFor, runUntilIdle } from "../testing.ts";
+import { runFor } from "../testing.ts";
 import { openShop, person, range } from "./testing.ts";
+import { addPeople } from "#server/sending/campaigns/testing.ts";
 
 it("goes on at the provider's rate when the clock is set back, with what waited and what is new", async () => {
   const shop = await openShop();
   const smtp = await shop.provider("mail", startSmtp, { ratePerSecond: 5, dailyQuota: 1000 });
   const sendAt = new Date(shop.ctx.clock.now().getTime() + 30_000).toISOString();
   await shop.send(person("scheduled"), { sendAt });
-  await Promise.all(range(40).map((n) => shop.send(person(n))));
+  await shop.sendAll(range(40));
   await runFor(shop.ctx, { seconds: 2 }, { chores: 1 });
   const before = smtp.received.length;
 
@@ -30,19 +30,9 @@ it("goes on at the provider's rate when the clock is set back, with what waited 
 it("keeps a campaign dripping when the clock is set back", async () => {
   const shop = await openShop();
   const smtp = await shop.provider("mail", startSmtp);
-  await shop.api("PUT", "/lists/all", { name: "All" });
-  for (const n of range(8)) {
-    await shop.api("PUT", `/recipients/u_${n}`, person(n));
-    await shop.api("PUT", `/lists/all/members/u_${n}`, {});
-  }
-  const plan = {
-    name: "News",
-    template: "news",
-    channels: ["email"],
-    audience: { list: "all" },
-    ratePerSecond: 1,
-  };
-  await shop.api("POST", `/campaigns/${(await shop.api("POST", "/campaigns", plan)).id}/start`, {});
+  const people = range(8).map((n) => ({ email: person(n).email }));
+  await addPeople(shop.ctx, "all", people);
+  await shop.api("POST", `/campaigns/${await shop.campaign({ ratePerSecond: 1 })}/start`, {});
   await runFor(shop.ctx, { seconds: 2 }, { chores: 1 });
   expect(smtp.received.length).toBeLessThan(5);
   shop.ctx.clock.advance({ minutes: -10 });
@@ -65,25 +55,16 @@ it("closes a digest that was about to close, and still shows an open alert, when
   shop.ctx.clock.advance({ minutes: -10 });
   await runFor(shop.ctx, { seconds: 6 }, { chores: 2 });
   expect(smtp.received.map(({ to }) => to)).toEqual([person(1).email]);
-  expect((await shop.api("GET", "/alerts?state=open")).data).toMatchObject([{ kind: "dead_letters" }]);
+  expect(await shop.openAlerts()).toMatchObject([{ kind: "dead_letters" }]);
 });
 
 it("frees a key's limit when the clock was set back while Belfry was stopped", async () => {
   const shop = await openShop();
-  const { token } = await shop.api("POST", "/keys", {
-    name: "Slow",
-    scopes: ["notifications:send"],
-    ratePerSecond: 1,
-  });
+  const key = { name: "Slow", scopes: ["notifications:send"], ratePerSecond: 1 };
+  const headers = { authorization: `Bearer ${(await shop.api("POST", "/keys", key)).token}` };
+  const body = { template: "order", to: person(1) };
   const send = async (): Promise<number> =>
-    (
-      await testApi(shop.ctx)(
-        "POST",
-        "/api/v1/notifications",
-        { template: "order", to: person(1) },
-        { authorization: `Bearer ${token}` },
-      )
-    ).status;
+    (await shop.request("POST", "/api/v1/notifications", body, headers)).status;
   expect([await send(), await send()]).toEqual([202, 429]);
 
   shop.ctx.clock.advance({ minutes: -10 });
@@ -96,8 +77,7 @@ it("frees a key's limit when the clock was set back while Belfry was stopped", a
 it("leaves alone what another host, whose clock is a little ahead, has written", async () => {
   const shop = await openShop();
   await shop.provider("mail", startSmtp, { ratePerSecond: 1 });
-  await shop.send(person(1));
-  await runUntilIdle(shop.ctx);
+  await shop.sendNow(person(1));
   const health = (): Promise<unknown> => shop.ctx.db.query(sql`select * from belfry.provider_health`);
   const before = await health();
   const behind = createContext(shop.ctx.config, {

@@ -6,13 +6,8 @@ import { runFor, runUntilIdle, testWorker } from "../testing.ts";
 import { openShop, person, range, type Shop } from "./testing.ts";
 
 async function flood(shop: Shop, count: number, fields?: object): Promise<void> {
-  const notifications = range(count).map((n) => ({
-    template: "order",
-    channels: ["email"],
-    to: person(0),
-    data: { n },
-    ...fields,
-  }));
+  const usual = { template: "order", channels: ["email"], to: person(0), ...fields };
+  const notifications = range(count).map((n) => ({ ...usual, data: { n } }));
   await shop.api("POST", "/notifications/batch", { notifications });
 }
 

@@ -1,5 +1,5 @@
 import { createServer } from "node:http";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it } from "vitest";
 import { startImap } from "#e2e/emulators/imap.ts";
 import { startResend } from "#e2e/emulators/resend.ts";
 import { startSendgrid } from "#e2e/emulators/sendgrid.ts";
@@ -11,6 +11,7 @@ import { recoverWorker } from "../recover.ts";
 import { runFor, runUntilIdle, testWorker } from "../testing.ts";
 import { openShop, person, range, type Shop } from "./testing.ts";
 import { listenInTest } from "#server/platform/network/testing.ts";
+import { recipientsAt, started } from "#server/channels/testing.ts";
 
 /** Has Postgres refuse some writes, as it would for a value that it cannot store. Returns the cure. */
 async function poison(
@@ -30,21 +31,14 @@ async function poison(
   return () => ctx.db.query(raw(`drop trigger poisoned on belfry.${table}`));
 }
 
-const sendAll = (shop: Shop, count: number, fields?: object): Promise<string[]> =>
-  Promise.all(range(count).map((n) => shop.send(person(n), fields)));
-
 it.each(["critical", "standard", "promotional"])(
   "sets aside the %s messages that cannot be claimed, and sends the rest at once",
   async (lane) => {
     const shop = await openShop();
     const smtp = await shop.provider("mail", startSmtp);
-    const cure = await poison(
-      shop,
-      "deliveries",
-      "insert or update",
-      "new.state = 'sending' and new.address ~ '^p(3|17)@'",
-    );
-    const ids = await sendAll(shop, 30, { lane });
+    const when = "new.state = 'sending' and new.address ~ '^p(3|17)@'";
+    const cure = await poison(shop, "deliveries", "insert or update", when);
+    const ids = await shop.sendAll(range(30), { lane });
     await runUntilIdle(shop.ctx);
     expect(await shop.totals()).toEqual({ sent: 28, queued: 2 });
 
@@ -54,16 +48,13 @@ it.each(["critical", "standard", "promotional"])(
       reason: "internal_error",
       explanation: expect.stringContaining("unstorable value"),
     });
-    expect((await shop.api("GET", "/alerts?state=open")).data).toMatchObject([{ kind: "dead_letters" }]);
+    expect(await shop.openAlerts()).toMatchObject([{ kind: "dead_letters" }]);
 
     await cure();
     await shop.api("POST", "/dead-letters/replay", { filter: { reason: "internal_error" } });
     await runUntilIdle(shop.ctx);
-    expect(smtp.received.map(({ to }) => to).toSorted()).toEqual(
-      range(30)
-        .map((n) => person(n).email)
-        .toSorted(),
-    );
+    const everyone = range(30).map((n) => person(n).email);
+    expect(recipientsAt(smtp)).toEqual(everyone.toSorted());
   },
 );
 
@@ -71,7 +62,7 @@ it("sends a message whose fault passes within a few seconds, and counts it once 
   const shop = await openShop();
   await shop.provider("sms", startTwilio, { dailyQuota: 100 });
   const cure = await poison(shop, "deliveries", "insert or update", `new.address = '${person(5).phone}'`);
-  await sendAll(shop, 12, { channels: ["sms"] });
+  await shop.sendAll(range(12), { channels: ["sms"] });
   await runFor(shop.ctx, { seconds: 2 }, { chores: 1 });
   await cure();
   await runFor(shop.ctx, { seconds: 5 }, { chores: 1 });
@@ -86,7 +77,7 @@ it("fails a send that cannot be given deliveries, with the reason, and no other"
   const shop = await openShop();
   await shop.provider("mail", startSmtp);
   await poison(shop, "notifications", "update", "new.state = 'dispatched' and new.data::text like '%666%'");
-  const [id] = await Promise.all([shop.send(person("bad"), { data: { n: 666 } }), sendAll(shop, 9)]);
+  const [id] = await Promise.all([shop.send(person("bad"), { data: { n: 666 } }), shop.sendAll(range(9))]);
   await runUntilIdle(shop.ctx);
   expect(await shop.totals()).toEqual({ sent: 9 });
   await runFor(shop.ctx, { seconds: 10 }, { chores: 1 });
@@ -125,7 +116,7 @@ it.each([
     const shop = await openShop();
     const provider = await shop.provider("mail", start as typeof startResend);
     await poison(shop, "deliveries", "update", `new.address = '${person(7).email}' and ${when}`);
-    await sendAll(shop, 20);
+    await shop.sendAll(range(20));
     await runFor(shop.ctx, { seconds: 5 }, { chores: 1 });
     expect(await shop.totals()).toEqual(totals);
     expect(provider.received).toHaveLength(20);
@@ -159,8 +150,7 @@ it("records a message once whose provider's id for it has a NUL in it", async ()
   const baseUrl = `http://127.0.0.1:${await listenInTest(server)}`;
   const config = { apiKey: "re_fake", from: "hello@shop.example", baseUrl };
   await shop.api("PUT", "/providers/mail", { type: "resend", config });
-  const id = await shop.send(person(1));
-  await runUntilIdle(shop.ctx);
+  const id = await shop.sendNow(person(1));
   expect(await shop.delivery(id)).toMatchObject({ state: "sent", attempts: 1, providerMessageId: "a b" });
 });
 
@@ -168,7 +158,7 @@ it("recovers the rest of a dead worker's batch when one message cannot be queued
   const shop = await openShop();
   const smtp = await shop.provider("mail", startSmtp);
   const mend = smtp.behave({ action: "hang" });
-  await sendAll(shop, 4);
+  await shop.sendAll(range(4));
   const worker = await testWorker(shop.ctx);
   while (await worker.runNextJob());
   await expect.poll(() => smtp.hung()).toBeGreaterThan(0);
@@ -194,7 +184,7 @@ it("moves on the other escalations when one cannot be", async () => {
   });
   smtp.behave({ action: "deadAddress" });
   await poison(shop, "delivery_events", "insert", "new.type = 'escalated' and new.notification_id % 4 = 0");
-  await sendAll(shop, 4, { template: "mention", channels: undefined });
+  await shop.sendAll(range(4), { template: "mention", channels: undefined });
   await runFor(shop.ctx, { seconds: 2 }, { chores: 2 });
   expect(twilio.received).toHaveLength(3);
   await runFor(shop.ctx, { minutes: 10 }, { chores: 1 });
@@ -203,11 +193,10 @@ it("moves on the other escalations when one cannot be", async () => {
 
 it("reads on in a mailbox after a report that cannot be stored", async () => {
   const shop = await openShop();
-  const imap = await startImap();
-  onTestFinished(() => imap.close());
+  const imap = await started(startImap());
   const smtp = await shop.provider("mail", startSmtp);
   await shop.api("PUT", "/providers/mail", smtp.providerBody(imap.config));
-  await sendAll(shop, 3);
+  await shop.sendAll(range(3));
   await runUntilIdle(shop.ctx);
   const address = smtp.received[0]!.to;
   await poison(shop, "deliveries", "update", `new.state = 'bounced' and new.address = '${address}'`);
@@ -227,8 +216,7 @@ it.each([
 ])("stores a provider's event that has $what", async ({ odd }) => {
   const shop = await openShop();
   const sendgrid = await shop.provider("mail", startSendgrid);
-  await shop.send(person(1));
-  await runUntilIdle(shop.ctx);
+  await shop.sendNow(person(1));
   const event = { event: "bounce", status: "5.1.1", reason: "550 5.1.1 No such mailbox", sg_event_id: "1" };
   const answer = await sendgrid.sendEvents([
     { ...event, delivery_id: sendgrid.received[0]!.deliveryId, ...odd },

@@ -1,6 +1,5 @@
 import { expect, it } from "vitest";
 import { startSendgrid } from "#e2e/emulators/sendgrid.ts";
-import { runUntilIdle } from "../testing.ts";
 import { openShop, person, range } from "./testing.ts";
 
 it("finds the delivery of a SendGrid bounce that lacks our id, and leaves the account's other mail alone", async () => {
@@ -8,8 +7,7 @@ it("finds the delivery of a SendGrid bounce that lacks our id, and leaves the ac
   const { clock } = shop.ctx;
   const sendgrid = await shop.provider("mail", startSendgrid);
   const send = async (n: number): Promise<string> => {
-    const id = await shop.send(person(n));
-    await runUntilIdle(shop.ctx);
+    const id = await shop.sendNow(person(n));
     clock.advance({ minutes: 10 });
     return id;
   };

@@ -7,6 +7,7 @@ import { startTwilio, type TwilioEmulator } from "#e2e/emulators/twilio.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { runFor, runUntilIdle } from "../testing.ts";
 import { openShop, person, range, type Shop } from "./testing.ts";
+import { recipientsAt } from "#server/channels/testing.ts";
 
 const briton = { id: "u_gb", phone: "+447400123456" };
 const code = { template: "otp", lane: "critical", data: { code: "481516" } };
@@ -14,17 +15,15 @@ const code = { template: "otp", lane: "critical", data: { code: "481516" } };
 const last = ({ received }: { received: Received[] }): Received => received.at(-1)!;
 
 /** Sends one text message a moment later, and lets it go as far as it can. */
-async function text(shop: Shop, to: object, fields?: object): Promise<string> {
+function text(shop: Shop, to: object, fields?: object): Promise<string> {
   shop.ctx.clock.advance({ milliseconds: 10 });
-  const id = await shop.send(to, { channels: ["sms"], ...fields });
-  await runUntilIdle(shop.ctx);
-  return id;
+  return shop.sendNow(to, { channels: ["sms"], ...fields });
 }
 
 async function standing(shop: Shop, key = "main"): Promise<{ breaker: string; alerts: string[] }> {
   await runUntilIdle(shop.ctx);
   const { providers } = await shop.api("GET", "/operations");
-  const alerts: { kind: string; message: string }[] = (await shop.api("GET", "/alerts?state=open")).data;
+  const alerts: { kind: string; message: string }[] = await shop.openAlerts();
   return {
     breaker: providers.find((one: { key: string }) => one.key === key).breaker,
     alerts: alerts.filter(({ kind }) => kind !== "dead_letters").map(({ message }) => message),
@@ -114,10 +113,7 @@ it("holds a lone provider's messages after five refusals, but no code, until a t
   const testing = shop.api("POST", "/providers/main/test", { to: person(9).phone });
   await main.waitFor(7);
   main.settleSilently(last(main), "delivered");
-  expect(await testing).toMatchObject({
-    outcome: "accepted",
-    explanation: "The message was delivered.",
-  });
+  expect(await testing).toMatchObject({ outcome: "accepted", explanation: "The message was delivered." });
   expect(await standing(shop)).toEqual(healthy);
   await runFor(shop.ctx, { minutes: 1 }, { chores: 1 });
   expect(await shop.totals()).toEqual({ failed: 5, sent: 2 });
@@ -187,15 +183,14 @@ it("fails over when Resend reports its quota used up, and gives a test's report 
       created_at: shop.ctx.clock.now().toISOString(),
       data: { email_id: id, tags: { delivery_id: deliveryId }, failed: { reason: "reached_daily_quota" } },
     });
-  await shop.send(person(1), code);
-  await runUntilIdle(shop.ctx);
+  await shop.sendNow(person(1), code);
   await overQuota(last(main));
   await shop.send(person(2));
   expect(await standing(shop)).toEqual({
     breaker: "open",
     alerts: [expect.stringContaining("reached_daily_quota")],
   });
-  expect(spare.received.map(({ to }) => to).toSorted()).toEqual([person(1).email, person(2).email]);
+  expect(recipientsAt(spare)).toEqual([person(1).email, person(2).email]);
 
   const { id, awaitingReport } = await shop.api("POST", "/providers/main/test", { to: person(3).email });
   expect(awaitingReport).toBe(true);

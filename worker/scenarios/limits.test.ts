@@ -17,15 +17,13 @@ it("drops promotions past the cap, counts each channel apart, and opens again as
   for (const token of ["a", "b"])
     await shop.api("POST", "/recipients/u_1/devices", { platform: "fcm", token });
   await Promise.all(range(7).map(() => shop.send("u_1", { ...news, channels: ["email", "push"] })));
-  await shop.send("u_1");
-  await runUntilIdle(shop.ctx);
+  await shop.sendNow("u_1");
   expect(fcm.received).toHaveLength(10);
   expect(await shop.totals()).toEqual({ sent: 16, suppressed: 6 });
 
   shop.ctx.clock.advance({ hours: 24 });
   await runUntilIdle(shop.ctx);
-  const id = await shop.send("u_1", news);
-  await runUntilIdle(shop.ctx);
+  const id = await shop.sendNow("u_1", news);
   expect((await shop.delivery(id)).state).toBe("sent");
 });
 
@@ -80,13 +78,12 @@ it("holds a provider to its rate in segments, and sends an OTP at once through a
   const shop = await openShop();
   const twilio = await shop.provider("twilio", startTwilio, { ratePerSecond: 3 });
   const threeSegments = { channels: ["sms"], data: { n: "x".repeat(320) } };
-  await Promise.all(range(30).map((n) => shop.send(person(n), threeSegments)));
+  await shop.sendAll(range(30), threeSegments);
   await runFor(shop.ctx, { seconds: 10 });
   expect(twilio.received.length).toBeGreaterThanOrEqual(10);
   expect(twilio.received.length).toBeLessThanOrEqual(11);
 
-  const id = await shop.send(person(99), { ...otp, channels: ["sms"] });
-  await runUntilIdle(shop.ctx);
+  const id = await shop.sendNow(person(99), { ...otp, channels: ["sms"] });
   expect((await shop.delivery(id, "sms")).state).toBe("sent");
 });
 
@@ -94,7 +91,7 @@ it("slows the promotional lane on a 429, and no other", async () => {
   const shop = await openShop();
   const resend = await shop.provider("resend", startResend, { ratePerSecond: 100 });
   resend.behave({ action: "throttle", times: 1, retryAfterSeconds: 5 });
-  await Promise.all(range(300).map((n) => shop.send(person(n), news)));
+  await shop.sendAll(range(300), news);
   await runFor(shop.ctx, { seconds: 1 });
   await Promise.all([shop.send(person(1)), shop.send(person(2), otp)]);
   await runFor(shop.ctx, { seconds: 3.9 });
@@ -109,10 +106,10 @@ it("slows the promotional lane on a 429, and no other", async () => {
 it("keeps the end of a daily quota for the lanes above, and starts again the next day", async () => {
   const shop = await openShop({ now: "2027-03-01T23:58:00Z" });
   const smtp = await shop.provider("mail", startSmtp, { dailyQuota: 20 });
-  await Promise.all(range(25).map((n) => shop.send(person(n), news)));
+  await shop.sendAll(range(25), news);
   await runUntilIdle(shop.ctx);
   expect(smtp.received).toHaveLength(18);
-  await Promise.all(range(3).map((n) => shop.send(person(n), otp)));
+  await shop.sendAll(range(3), otp);
   await runFor(shop.ctx, { minutes: 1 });
   expect(smtp.received).toHaveLength(20);
   await runFor(shop.ctx, { minutes: 1, seconds: 2 });
@@ -141,7 +138,7 @@ it("spends none of a daily quota on an outage", async () => {
   const shop = await openShop();
   const smtp = await shop.provider("mail", startSmtp, { dailyQuota: 5 });
   const end = smtp.behave({ action: "fail" });
-  await Promise.all(range(3).map((n) => shop.send(person(n))));
+  await shop.sendAll(range(3));
   await runFor(shop.ctx, { seconds: 10 }, { chores: 1 });
   end();
   await runFor(shop.ctx, { seconds: 5 }, { chores: 1 });

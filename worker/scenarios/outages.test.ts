@@ -6,6 +6,7 @@ import { startSmtp } from "#e2e/emulators/smtp.ts";
 import { startTwilio } from "#e2e/emulators/twilio.ts";
 import { runFor, runUntilIdle } from "../testing.ts";
 import { alertsOf, openShop, person, range } from "./testing.ts";
+import { recipientsAt } from "#server/channels/testing.ts";
 
 it.each([
   { orders: 900, bursts: 60 },
@@ -57,12 +58,10 @@ it("retries one poisoned message with backoff, dead-letters it, alerts and repla
   const resend = await shop.provider("resend", startResend);
   const alerts = await alertsOf(shop);
   const cure = resend.behave({ action: "fail", to: "ppoison@example.com" });
-  const id = await shop.send(person("poison"));
-  await runUntilIdle(ctx);
+  const id = await shop.sendNow(person("poison"));
   for (const n of range(20)) {
     await runFor(ctx, { seconds: 1 });
-    await shop.send(person(n));
-    await runUntilIdle(ctx);
+    await shop.sendNow(person(n));
     expect(resend.received).toHaveLength(n + 1);
   }
 
@@ -92,7 +91,7 @@ it("frees the others when one member fails a whole batch request", async () => {
   const shop = await openShop();
   const resend = await shop.provider("resend", startResend);
   resend.behave({ action: "fail", to: "p3@example.com" });
-  await Promise.all(range(50).map((n) => shop.send(person(n))));
+  await shop.sendAll(range(50));
   await runFor(shop.ctx, { seconds: 1.2 });
   expect(await shop.totals()).toEqual({ sent: 49, queued: 1 });
 });
@@ -119,7 +118,7 @@ it("takes refusals across recipients for an outage, and tells them apart once so
   const shop = await openShop();
   const twilio = await shop.provider("twilio", startTwilio);
   const end = twilio.behave({ action: "refuseRecipient" });
-  await Promise.all(range(8).map((n) => shop.send(person(n), { channels: ["sms"] })));
+  await shop.sendAll(range(8), { channels: ["sms"] });
   await runFor(shop.ctx, { minutes: 1 });
   expect(await shop.totals()).toEqual({ queued: 8 });
 
@@ -133,16 +132,15 @@ it("lets no run of refused recipients hold up a good one, and fails over when al
   const shop = await openShop();
   const twilio = await shop.provider("twilio", startTwilio);
   twilio.behave({ action: "refuseRecipient", to: /^\+14155551/ });
-  await Promise.all(range(10, 1000).map((n) => shop.send(person(n), { channels: ["sms"] })));
+  await shop.sendAll(range(10, 1000), { channels: ["sms"] });
   await runUntilIdle(shop.ctx);
   const spare = await shop.provider("spare", startTwilio, { priority: 1 });
   await shop.api("POST", "/operations/pause", { provider: "spare" });
-  await shop.send(person(1), { channels: ["sms"] });
-  await runUntilIdle(shop.ctx);
+  await shop.sendNow(person(1), { channels: ["sms"] });
   expect(await shop.totals()).toEqual({ queued: 10, sent: 1 });
 
   await shop.api("POST", "/operations/resume", { provider: "spare" });
-  await Promise.all(range(6, 1100).map((n) => shop.send(person(n), { channels: ["sms"] })));
+  await shop.sendAll(range(6, 1100), { channels: ["sms"] });
   await runUntilIdle(shop.ctx);
   expect(spare.received).toHaveLength(6);
 });
@@ -158,20 +156,15 @@ it("fails over in priority order when credentials are refused, alerts once, and 
     await shop.send(person(n));
     await runFor(shop.ctx, { seconds: 2 });
   }
-  expect(second.received.map((message) => message.to).toSorted()).toEqual([
-    "ops@example.com",
-    ...range(5).map((n) => person(n).email),
-  ]);
+  expect(recipientsAt(second)).toEqual(["ops@example.com", ...range(5).map((n) => person(n).email)]);
   expect((await shop.deliveries()).map((delivery) => delivery.attempts)).toEqual([1, 1, 1, 1, 1]);
-  expect((await shop.api("GET", "/alerts?state=open")).data).toMatchObject([
-    { kind: "credentials_rejected" },
-  ]);
+  expect(await shop.openAlerts()).toMatchObject([{ kind: "credentials_rejected" }]);
 
   end();
   await shop.send(person(9));
   await runFor(shop.ctx, { seconds: 2 });
   expect([first.received.length, third.received.length]).toEqual([1, 0]);
-  expect((await shop.api("GET", "/alerts?state=open")).data).toEqual([]);
+  expect(await shop.openAlerts()).toEqual([]);
 });
 
 it("fails a lone message over after its fifth attempt, since a quiet provider never trips its breaker", async () => {

@@ -3,7 +3,7 @@ import type { Emulator } from "#e2e/emulators/emulator.ts";
 import { startResend } from "#e2e/emulators/resend.ts";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { runFor, runUntilIdle } from "../testing.ts";
+import { runFor } from "../testing.ts";
 import { openShop, person, range, type Shop } from "./testing.ts";
 
 const code = { template: "otp", data: { code: "493817" } };
@@ -43,7 +43,7 @@ it.each(outages)("loses no password reset, and alerts, when every one gets %s", 
   says.reply = reply;
   await sendOneByOne(shop, 6, { ...code, template: "reset" });
   expect(await shop.totals()).toEqual({ queued: 6 });
-  expect((await shop.api("GET", "/alerts?state=open")).data).toContainEqual(
+  expect(await shop.openAlerts()).toContainEqual(
     expect.objectContaining({ message: expect.stringContaining(reply.slice(0, 40)) }),
   );
 
@@ -61,8 +61,7 @@ it.each(outages)(
     const spare = await shop.provider("spare", startSmtp, { priority: 1 });
     says.reply = reply;
     for (const n of range(7)) {
-      await shop.send(person(n));
-      await runUntilIdle(shop.ctx);
+      await shop.sendNow(person(n));
       expect(spare.received).toHaveLength(n + 1);
     }
   },
@@ -77,7 +76,7 @@ it("tries a spent quota with one message at a time, and says so once in its time
   const before = smtp.requests.length;
   await wait(shop, 120);
   expect(smtp.requests.length - before).toBeLessThan(30);
-  expect((await shop.api("GET", "/alerts?state=open")).data).toMatchObject([{ kind: "quota_spent" }]);
+  expect(await shop.openAlerts()).toMatchObject([{ kind: "quota_spent" }]);
   expect((await shop.delivery(id)).explanation).toContain("quota is used up");
   expect((await shop.ctx.db.query(sql`select from belfry.delivery_events`)).length).toBeLessThanOrEqual(7);
 
@@ -121,8 +120,7 @@ it("gives a refused message up only once the provider has accepted another and r
   });
 
   says.reply = undefined;
-  await shop.send(person("good"));
-  await runUntilIdle(shop.ctx);
+  await shop.sendNow(person("good"));
   says.reply = unheardOf;
   await wait(shop, 61);
   const dead = await shop.delivery(id);
@@ -140,8 +138,7 @@ it("ends a message that every provider refuses, and one that is held until it ex
   const bad = await shop.send(person("bad"));
   await wait(shop, 0.5);
   first.reply = undefined;
-  await shop.send(person("good"));
-  await runUntilIdle(shop.ctx);
+  await shop.sendNow(person("good"));
   first.reply = unheardOf;
   await wait(shop, 10);
   const ended = {
@@ -185,8 +182,7 @@ it.each([
       if (action === "offline") await provider.goOffline();
       else provider.behave({ action, retryAfterSeconds: 60 });
     }
-    await shop.send(person(1), code);
-    await runUntilIdle(shop.ctx);
+    await shop.sendNow(person(1), code);
     expect(third.received).toHaveLength(1);
     expect(broken.map(({ requests }) => requests.length)).toEqual(action === "offline" ? [0, 0] : [1, 1]);
   },
@@ -197,8 +193,7 @@ it("waits seconds for a provider that hangs on a code, when there is another", a
   const first = await shop.provider("first", startResend);
   const second = await shop.provider("second", startSmtp, { priority: 1 });
   first.behave({ action: "acceptThenHang" });
-  const id = await shop.send(person(1), code);
-  await runUntilIdle(shop.ctx);
+  const id = await shop.sendNow(person(1), code);
   expect([first.received.length, second.received.length]).toEqual([1, 1]);
   expect(JSON.stringify((await shop.delivery(id)).timeline)).not.toContain("so it arrives once");
 });

@@ -11,8 +11,6 @@ import { runFor, runUntilIdle } from "../testing.ts";
 import { openShop, person, range, type Shop } from "./testing.ts";
 
 const news = { template: "news", lane: "standard" };
-const sendAll = (shop: Shop, people: number[], fields?: object): Promise<string[]> =>
-  Promise.all(people.map((n) => shop.send(person(n), fields)));
 
 async function rowsWritten({ ctx }: Shop): Promise<number> {
   const statement = sql`select last_value from belfry.backlog_id_seq`;
@@ -23,18 +21,17 @@ it("holds what no provider takes, visibly and at rest, until a provider or the t
   const shop = await openShop();
   const routing = { lanes: ["standard"], categories: ["transactional"] };
   const receipts = await shop.provider("receipts", startSmtp, routing);
-  await sendAll(shop, range(150), news);
-  const code = await shop.send(person(1), { template: "otp", data: { code: "1" } });
-  await runUntilIdle(shop.ctx);
-  await sendAll(shop, range(3));
+  await shop.sendAll(range(150), news);
+  const code = await shop.sendNow(person(1), { template: "otp", data: { code: "1" } });
+  await shop.sendAll(range(3));
   await runUntilIdle(shop.ctx);
   expect(await shop.totals()).toEqual({ sent: 3, queued: 151 });
 
   expect((await shop.delivery(code)).explanation).toContain("no email provider takes the critical lane");
   const written = await rowsWritten(shop);
   await runFor(shop.ctx, { seconds: 30 }, { chores: 2 });
-  const alerts = async (): Promise<unknown> => (await shop.api("GET", "/alerts?state=open")).data;
-  expect(await alerts()).toMatchObject([
+
+  expect(await shop.openAlerts()).toMatchObject([
     {
       kind: "no_provider",
       message: "Messages are waiting, because no email provider takes the critical lane.",
@@ -47,7 +44,7 @@ it("holds what no provider takes, visibly and at rest, until a provider or the t
   await runUntilIdle(shop.ctx);
   await runUntilIdle(shop.ctx);
   expect(await shop.delivery(code)).toMatchObject({ state: "sent", provider: "codes" });
-  expect(await alerts()).toMatchObject([
+  expect(await shop.openAlerts()).toMatchObject([
     { message: expect.stringContaining('takes the category "marketing" in the standard lane') },
   ]);
 
@@ -61,9 +58,9 @@ it("keeps one category's rate limit and outage from delaying another, and fails 
   const shop = await openShop();
   const slow = await shop.provider("slow", startSmtp, { categories: ["marketing"], ratePerSecond: 5 });
   const fast = await shop.provider("fast", startSmtp, { categories: ["transactional"], priority: 1 });
-  await sendAll(shop, range(120), news);
+  await shop.sendAll(range(120), news);
   await runUntilIdle(shop.ctx);
-  await sendAll(shop, range(20));
+  await shop.sendAll(range(20));
   await runUntilIdle(shop.ctx);
   expect(fast.received).toHaveLength(20);
   await runFor(shop.ctx, { seconds: 4 }, { chores: 1 });
@@ -72,7 +69,7 @@ it("keeps one category's rate limit and outage from delaying another, and fails 
 
   slow.behave({ action: "refuseCredentials" });
   await runFor(shop.ctx, { seconds: 5 }, { chores: 1 });
-  await sendAll(shop, range(20));
+  await shop.sendAll(range(20));
   await runUntilIdle(shop.ctx);
   expect(fast.received).toHaveLength(40);
 
@@ -86,7 +83,7 @@ it("shares a burst by weight though both providers have a rate, and gives a fail
   const shop = await openShop();
   const big = await shop.provider("big", startSmtp, { weight: 3, ratePerSecond: 300 });
   const small = await shop.provider("small", startSmtp, { ratePerSecond: 300 });
-  await sendAll(shop, range(100));
+  await shop.sendAll(range(100));
   await runFor(shop.ctx, { seconds: 2 }, { chores: 1 });
   expect(big.received.length + small.received.length).toBe(100);
   expect(Math.abs(small.received.length - 25)).toBeLessThan(6);
@@ -96,7 +93,7 @@ it("shares a burst by weight though both providers have a rate, and gives a fail
   });
 
   big.behave({ action: "refuseCredentials" });
-  await sendAll(shop, range(40));
+  await shop.sendAll(range(40));
   await runFor(shop.ctx, { seconds: 2 }, { chores: 1 });
   expect(await shop.totals()).toEqual({ sent: 140 });
 });
@@ -105,7 +102,7 @@ it("repeats a request in doubt on its own provider, even once that no longer tak
   const shop = await openShop();
   const resend = await shop.provider("resend", startResend);
   resend.behave({ action: "acceptThenDrop", times: 1 });
-  await sendAll(shop, range(3), { template: "news" });
+  await shop.sendAll(range(3), { template: "news" });
   await runUntilIdle(shop.ctx);
   await shop.api("PUT", "/providers/resend", { ...resend.providerBody(), categories: ["security"] });
   const other = await shop.provider("other", startSmtp);
@@ -185,14 +182,9 @@ it("refuses routing that names nothing, or a category that does not exist", asyn
   const shop = await openShop();
   const body = (await shop.provider("fcm", startFcm)).providerBody();
   for (const fields of [{ lanes: [] }, { categories: ["nope"] }, { weight: 0 }]) {
-    const { status, body: answer } = await shop.request("PUT", "/api/v1/providers/fcm", {
-      ...body,
-      ...fields,
-    });
-    expect([status, JSON.stringify(answer)]).toEqual([
-      422,
-      expect.stringContaining(Object.keys(fields)[0] ?? ""),
-    ]);
+    const answer = await shop.request("PUT", "/api/v1/providers/fcm", { ...body, ...fields });
+    expect(answer.status).toBe(422);
+    expect(JSON.stringify(answer.body)).toContain(Object.keys(fields)[0]);
   }
   await shop.api("PUT", "/categories/tips", { name: "Tips" });
   await shop.api("PUT", "/providers/fcm", { ...body, categories: ["tips"] });

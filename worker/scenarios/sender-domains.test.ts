@@ -2,21 +2,16 @@ import { expect, it } from "vitest";
 import type { Emulator } from "#e2e/emulators/emulator.ts";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
 import { runFor, runUntilIdle } from "../testing.ts";
-import { openShop, person, range, type Shop } from "./testing.ts";
+import { openShop, range, type Shop } from "./testing.ts";
 
-async function relay(
-  shop: Shop,
-  key: string,
-  config: Record<string, string>,
-  fields?: object,
-): Promise<Emulator> {
+async function relay(shop: Shop, key: string, config: object, fields?: object): Promise<Emulator> {
   const smtp = await shop.provider(key, startSmtp);
-  await shop.api("PUT", `/providers/${key}`, { ...smtp.providerBody(config), ...fields });
+  await shop.api("PUT", `/providers/${key}`, { ...smtp.providerBody({ ...config }), ...fields });
   return smtp;
 }
 
 const sendFrom = (shop: Shop, from: string | undefined, count = 20): Promise<unknown> =>
-  Promise.all(range(count).map((n) => shop.send(person(n), from ? { email: { from } } : {})));
+  shop.sendAll(range(count), from ? { email: { from } } : {});
 
 it("sends each brand's mail through the peer that signs for its domain, and shares the rest", async () => {
   const shop = await openShop();
@@ -38,9 +33,7 @@ it("sends each brand's mail through the peer that signs for its domain, and shar
 
   expect(await shares(sendFrom(shop, "Orders <orders@shop.example>"))).toEqual([20, 0]);
   expect(await shares(sendFrom(shop, "news@mail.club.example"))).toEqual([0, 20]);
-  expect(await shares(Promise.all(range(20).map((n) => shop.send(person(n), { template: "club" }))))).toEqual(
-    [0, 20],
-  );
+  expect(await shares(shop.sendAll(range(20), { template: "club" }))).toEqual([0, 20]);
   for (const from of [undefined, "hi@myshop.example"])
     expect(await shares(sendFrom(shop, from))).not.toContain(0);
 });

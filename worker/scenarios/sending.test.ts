@@ -22,10 +22,8 @@ it("sends a redirected message only to its address, unless channels are named", 
   };
   expect(await channelsOf(send)).toEqual(["sms"]);
   expect(await channelsOf({ ...send, channels: ["sms", "inApp"] })).toEqual(["inApp", "sms"]);
-  const { body } = await shop.request("POST", "/api/v1/notifications", {
-    ...send,
-    address: { email: "a@example.com" },
-  });
+  const elsewhere = { ...send, address: { email: "a@example.com" } };
+  const { body } = await shop.request("POST", "/api/v1/notifications", elsewhere);
   expect(body.error.details[0].field).toBe("address");
 });
 

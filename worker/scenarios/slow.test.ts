@@ -112,9 +112,7 @@ it("holds only a few very long messages in memory at once", async () => {
   };
   await shop.api("PUT", "/templates/long", { category: "transactional", content: { en: { email } } });
   smtp.behave({ action: "hang" });
-  await Promise.all(
-    range(40).map((n) => shop.send(person(n), { template: "long", data: { line: "a".repeat(900) } })),
-  );
+  await shop.sendAll(range(40), { template: "long", data: { line: "a".repeat(900) } });
   await (await testWorker(shop.ctx)).runNextJob();
   expect((await shop.totals()).sending).toBeLessThan(16);
 });

@@ -14,6 +14,7 @@ import { type TestApi, testApi, type TestResponse } from "#server/testing.ts";
 import { listenInTest } from "#server/platform/network/testing.ts";
 import { shareInFlight } from "../batches/in-flight.ts";
 import { createSender } from "../pipeline/sender.ts";
+import { runUntilIdle } from "../testing.ts";
 
 type Body = TestResponse["body"];
 
@@ -31,6 +32,11 @@ export interface Shop {
   ): Promise<E>;
   /** Sends "order" by email unless `fields` says otherwise, and returns the notification's id. */
   send(to: unknown, fields?: object): Promise<string>;
+  /** As `send`, and then runs the worker until it has nothing left to do. */
+  sendNow(to: unknown, fields?: object): Promise<string>;
+  /** As `send`, to each of these `person`s at once. */
+  sendAll(people: number[], fields?: object): Promise<string[]>;
+  openAlerts(): Promise<Body[]>;
   /** Drafts a campaign of "news" by email to the list "all" unless `fields` says otherwise, and returns its id. */
   campaign(fields?: object): Promise<number>;
   /** The notification's delivery on a channel, in full. */
@@ -63,6 +69,8 @@ export async function openShop(options?: Parameters<typeof testContext>[0]): Pro
     expect(response.status, JSON.stringify(response.body)).toBeLessThan(300);
     return response.body;
   };
+  const send: Shop["send"] = async (to, fields) =>
+    (await api("POST", "/notifications", { template: "order", channels: ["email"], to, ...fields })).id;
   await api(
     "PUT",
     "/templates/order",
@@ -88,8 +96,14 @@ export async function openShop(options?: Parameters<typeof testContext>[0]): Pro
       });
       return emulator;
     },
-    send: async (to, fields) =>
-      (await api("POST", "/notifications", { template: "order", channels: ["email"], to, ...fields })).id,
+    send,
+    async sendNow(to, fields) {
+      const id = await send(to, fields);
+      await runUntilIdle(ctx);
+      return id;
+    },
+    sendAll: (people, fields) => Promise.all(people.map((n) => send(person(n), fields))),
+    openAlerts: async () => (await api("GET", "/alerts?state=open")).data,
     async campaign(fields) {
       const usual = { name: "News", template: "news", channels: ["email"], audience: { list: "all" } };
       return (await api("POST", "/campaigns", { ...usual, ...fields })).id;

@@ -1,7 +1,6 @@
 import { expect, it } from "vitest";
 import { startFcm } from "#e2e/emulators/fcm.ts";
 import { openShop, person } from "#worker/scenarios/testing.ts";
-import { runUntilIdle } from "#worker/testing.ts";
 
 it("takes an app's receipts in any order and any number of times, and never costs a long push its delivery", async () => {
   const shop = await openShop();
@@ -9,8 +8,7 @@ it("takes an app's receipts in any order and any number of times, and never cost
   await shop.api("PUT", "/recipients/u_1", person(1));
   await shop.api("POST", "/recipients/u_1/devices", { platform: "fcm", token: "a-device" });
   async function push(n: string): Promise<{ id: string; path: string | undefined }> {
-    const id = await shop.send("u_1", { channels: ["push"], data: { n } });
-    await runUntilIdle(shop.ctx);
+    const id = await shop.sendNow("u_1", { channels: ["push"], data: { n } });
     const { message } = JSON.parse(fcm.received.at(-1)!.raw);
     return { id, path: message.data.receiptUrl?.replace(shop.ctx.config.url, "") };
   }

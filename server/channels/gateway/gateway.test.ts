@@ -3,8 +3,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { startGateway } from "#e2e/emulators/gateway.ts";
 import { type Answer, startHttpCore } from "#e2e/emulators/http.ts";
 import { openShop, person } from "#worker/scenarios/testing.ts";
-import { runUntilIdle } from "#worker/testing.ts";
-import type { Message, Outcome } from "../adapter/adapter.ts";
+import type { Message, Outcome, Webhook } from "../adapter/adapter.ts";
 import { parseConfig } from "../adapter/config.ts";
 import { connectTo, sampleMessage, testNow } from "../testing.ts";
 import { gatewayAdapter } from "./adapter.ts";
@@ -106,11 +105,8 @@ describe("a request", () => {
   });
 
   it("is not made for a token that would change the path", async () => {
-    const result = await exchange(
-      { channel: "push", path: "/devices/{{ to }}/send" },
-      { status: 200 },
-      { to: ".." },
-    );
+    const config = { channel: "push", path: "/devices/{{ to }}/send" };
+    const result = await exchange(config, { status: 200 }, { to: ".." });
     expect(result).toMatchObject([{ kind: "rejected" }, undefined]);
   });
 
@@ -141,18 +137,10 @@ describe("a request", () => {
 describe("reports", () => {
   const webhookSecret = "a+secret+for+reports";
 
-  function read(
-    query: string,
-    body: string,
-    headers = {},
-    changes = {},
-  ): ReturnType<typeof readGatewayWebhook> {
+  function read(query: string, body: string, headers = {}, changes = {}): Webhook {
     const config = parseConfig(gatewayAdapter, { ...basics, webhookSecret, ...changes }) as GatewayConfig;
-    const request = {
-      url: `https://belfry.test/hooks/a${query}`,
-      headers: new Headers(headers),
-      body: Buffer.from(body),
-    };
+    const url = `https://belfry.test/hooks/a${query}`;
+    const request = { url, headers: new Headers(headers), body: Buffer.from(body) };
     return readGatewayWebhook(config, request, testNow, "a");
   }
 
@@ -188,8 +176,7 @@ describe("reports", () => {
     const gateway = await shop.provider("other", (options) => startGateway({ ...options, channel: "push" }));
     await shop.api("PUT", "/recipients/u_1", { email: person(1).email });
     await shop.api("POST", "/recipients/u_1/devices", { platform: "http", token: "topic-1" });
-    const id = await shop.send("u_1", { channels: ["push"] });
-    await runUntilIdle(shop.ctx);
+    const id = await shop.sendNow("u_1", { channels: ["push"] });
     expect((await gateway.report(gateway.received[0]!, "delivered")).status).toBe(200);
     expect(await shop.delivery(id, "push")).toMatchObject({ state: "delivered", address: "topic-1" });
   });

@@ -4,7 +4,6 @@ import { describe, expect, it } from "vitest";
 import { emulators } from "#e2e/emulators/all.ts";
 import type { Emulator } from "#e2e/emulators/emulator.ts";
 import { openShop, person } from "#worker/scenarios/testing.ts";
-import { runUntilIdle } from "#worker/testing.ts";
 import { formatMailbox, parseMailbox, parseMailboxes } from "./mailbox.ts";
 
 const [al, bo] = ["al@example.com", "bo@example.com"];
@@ -81,10 +80,7 @@ describe("through the API", () => {
         { email: { replyTo: several } },
         { email: { replyTo: [`Doe, Al <${al}>`, `Zoë <${bo}>`] } },
       ];
-      for (const fields of sends) {
-        await shop.send(person(1), fields);
-        await runUntilIdle(shop.ctx);
-      }
+      for (const fields of sends) await shop.sendNow(person(1), fields);
       expect(emulator.received).toHaveLength(sends.length);
       for (const { raw } of emulator.received) {
         expect(await read(raw), type).toEqual([
@@ -102,8 +98,7 @@ describe("through the API", () => {
       emulators.smtp({ onEnvelope: ({ to }) => envelopes.push(to) }),
     );
     const two = `${al}, Bo <${bo}>`;
-    await shop.send(person(1), { email: { cc: two, bcc: ["Cy@example.com; Di <di@example.com>"] } });
-    await runUntilIdle(shop.ctx);
+    await shop.sendNow(person(1), { email: { cc: two, bcc: ["Cy@example.com; Di <di@example.com>"] } });
     expect(envelopes).toEqual([[person(1).email, al, bo, "cy@example.com", "di@example.com"]]);
 
     const send = (fields: object): object => ({ template: "order", to: person(1), ...fields });

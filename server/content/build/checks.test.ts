@@ -34,15 +34,9 @@ it.each([
   ["Hi {{ recipient.firstName }}", 1, 7, "recipient has id, name"],
   ["{{ links.unsubscrib }}", 1, 4, "links has"],
 ])("finds the mistake in %j", (markdown, line, column, words) => {
-  expect(problemsOf({ email: { subject: "s", markdown } })).toEqual([
-    {
-      severity: "error",
-      field: "content.en.email.markdown",
-      line,
-      column,
-      message: expect.stringContaining(words),
-    },
-  ]);
+  const problem = { severity: "error", field: "content.en.email.markdown", line, column };
+  const message: unknown = expect.stringContaining(words);
+  expect(problemsOf({ email: { subject: "s", markdown } })).toEqual([{ ...problem, message }]);
 });
 
 it.each([

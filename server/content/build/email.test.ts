@@ -53,14 +53,8 @@ describe("text stays text", () => {
       ],
     },
   ])("in any body (%#)", async (body) => {
-    const template = await compile({
-      content: {
-        en: {
-          email: { subject: "{{ data.v }}", preheader: "{{ data.v }}", ...body },
-          sms: { body: "{{ data.v }}" },
-        },
-      },
-    });
+    const written = { subject: "{{ data.v }}", preheader: "{{ data.v }}", ...body };
+    const template = await compile({ content: { en: { email: written, sms: { body: "{{ data.v }}" } } } });
     const shape = (html: string): string[] =>
       elements(html).map(({ name, attribs }) => `${name} ${Object.keys(attribs).join()}`);
     const plain = shape(render(template, "email", { data: { v: "x" } }).html);
@@ -102,14 +96,11 @@ describe("text stays text", () => {
       "https://b.example/?b",
     ],
   ])("in the link %s", async (url, v, expected) => {
-    const template = await compile({
-      content: {
-        en: {
-          email: { subject: "s", html: `<a href="${url}">Go</a>` },
-          push: { title: "t", body: "b", url },
-        },
-      },
-    });
+    const en = {
+      email: { subject: "s", html: `<a href="${url}">Go</a>` },
+      push: { title: "t", body: "b", url },
+    };
+    const template = await compile({ content: { en } });
     expect(elements(render(template, "email", { data: { v } }).html, "a")[0]?.attribs.href).toBe(expected);
     expect(render(template, "push", { data: { v } }).url).toBe(expected);
   });
@@ -156,14 +147,8 @@ describe("text stays text", () => {
   });
 
   it("never reads the brand, a raw block or an entity as Liquid", async () => {
-    const template = await compile(
-      {
-        content: {
-          en: { email: { subject: "s", markdown: "{% raw %}{{ a }}{% endraw %} &#123;&#123; b }}" } },
-        },
-      },
-      { name: "{{ data.x }} <Co> {% if %}" },
-    );
+    const en = { email: { subject: "s", markdown: "{% raw %}{{ a }}{% endraw %} &#123;&#123; b }}" } };
+    const template = await compile({ content: { en } }, { name: "{{ data.x }} <Co> {% if %}" });
     expect(render(template, "email").text).toBe("{{ a }} {{ b }}\n\n{{ data.x }} <Co> {% if %}");
   });
 });
@@ -229,11 +214,7 @@ describe("bodies", () => {
       { from: "b@example.com", replyTo: "c@example.com" },
     );
     const sent = render(template, "email");
-    expect(sent).toMatchObject({
-      from: given.from,
-      replyTo: "c@example.com",
-      text: "Hi",
-    });
+    expect(sent).toMatchObject({ from: given.from, replyTo: "c@example.com", text: "Hi" });
     expect(sent.html).toMatch(/^<body><div style="display:none[^>]*>A &amp; B/);
     await expect(email({ html: "x", from: "a@example.com\r\nBcc: b@example.com" })).rejects.toThrow(
       "an address on one line",

@@ -1,6 +1,5 @@
 import { expect, it } from "vitest";
 import { openShop, person } from "#worker/scenarios/testing.ts";
-import { runUntilIdle } from "#worker/testing.ts";
 import { addMember } from "#server/workspace/team/testing.ts";
 import { putTemplate } from "./publish.ts";
 import { rollBack } from "./versions.ts";
@@ -15,10 +14,7 @@ it("lets a marketer put back a variable for as long as the application sends it"
     expiresAfterSeconds,
     content: { en: { email: { subject, html: "<p>Thanks</p>" } } },
   });
-  async function send(data: object): Promise<void> {
-    await shop.send(person(1), { template: key, data });
-    await runUntilIdle(shop.ctx);
-  }
+  const send = (data: object): Promise<string> => shop.sendNow(person(1), { template: key, data });
   await putTemplate(shop.ctx, saying("Order {{ data.order.id }}", 600));
   await send({ order: { id: 7 } });
   await putTemplate(marketer, saying("Your order", 6000));

@@ -18,23 +18,15 @@ it("previews and rehearses an SMS at the length that its real links give it", as
 
   await put("🎉 Sale today! Stop: {{ links.unsubscribe }} {{ links.preferences }}");
   const { sms, smsSize } = await api("POST", "/templates/sale/preview", {});
-  await shop.send(id, { template: "sale", channels: ["sms"] });
-  await runUntilIdle(ctx);
+  await shop.sendNow(id, { template: "sale", channels: ["sms"] });
   const { body: text = "" } = await twilio.read(twilio.received[0]!);
   expect([sms.body.length, smsSize.segments]).toEqual([text.length, countSegments(text)]);
   expect(sms.body).not.toContain("/u/");
 
   // This is one character too long for one segment.
   await put(`{{ links.unsubscribe }} ${"a".repeat(160 - text.split(" ").at(-1)!.length)}`);
-  const campaign = await api("POST", "/campaigns", {
-    name: "Sale",
-    template: "sale",
-    audience: { list: "all" },
-  });
-  await api("POST", `/campaigns/${campaign.id}/rehearse`);
+  const campaign = await shop.campaign({ template: "sale", channels: undefined });
+  await api("POST", `/campaigns/${campaign}/rehearse`);
   await runUntilIdle(ctx);
-  expect(await api("GET", `/campaigns/${campaign.id}/rehearsal`)).toMatchObject({
-    willSend: 1,
-    smsSegments: 2,
-  });
+  expect(await api("GET", `/campaigns/${campaign}/rehearsal`)).toMatchObject({ willSend: 1, smsSegments: 2 });
 });

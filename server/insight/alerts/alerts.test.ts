@@ -25,13 +25,13 @@ it("announces that no worker is running once, from several processes, and not du
   );
 
   await runUntilIdle(ctx);
-  expect((await shop.api("GET", "/alerts?state=open")).data).toEqual([]);
+  expect(await shop.openAlerts()).toEqual([]);
 });
 
 it("says when a lane is behind its target, and when a channel has no provider", async () => {
   const shop = await openShop();
   await shop.provider("mail", startSmtp, { ratePerSecond: 0.1 });
-  await Promise.all(range(10).map((n) => shop.send(person(n), { channels: ["email", "sms"] })));
+  await shop.sendAll(range(10), { channels: ["email", "sms"] });
   await runFor(shop.ctx, { seconds: 65 }, { chores: 2 });
   const { data } = await shop.api("GET", "/alerts?state=open");
   expect(data.map((alert: { message: string }) => alert.message).toSorted()).toEqual([

@@ -9,8 +9,7 @@ it("gives a key the installation's figures, and every one that the sample rules 
   const shop = await openShop();
   await shop.provider("mail", startSmtp);
   await shop.send(person(1));
-  await shop.send(person(2), { channels: ["sms"] });
-  await runUntilIdle(shop.ctx);
+  await shop.sendNow(person(2), { channels: ["sms"] });
   shop.ctx.clock.advance({ seconds: 90 });
   await runUntilIdle(shop.ctx);
 

@@ -45,8 +45,7 @@ it("does not call a provider ready whose test was refused for its credentials, o
   end();
   shop.ctx.clock.advance({ seconds: 1 });
   await test(shop);
-  await shop.send(person(1), { lane: "critical" });
-  await runUntilIdle(shop.ctx);
+  await shop.sendNow(person(1), { lane: "critical" });
   expect(await standing(shop)).toEqual(["quota_spent", []]);
 });
 

@@ -3,7 +3,6 @@ import { expect, it } from "vitest";
 import { selectDeliveries } from "#server/ledger/deliveries/views.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { openShop, person } from "#worker/scenarios/testing.ts";
-import { runUntilIdle } from "#worker/testing.ts";
 import { selectNotifications } from "./notification-views.ts";
 
 const attachments = [{ filename: "invoice.pdf", content: randomBytes(100_000).toString("base64") }];
@@ -15,8 +14,7 @@ const largeValueReads = sql`
 
 it("lists notifications and deliveries without reading their attachments", async () => {
   const shop = await openShop();
-  await shop.send({ email: "guest@example.com" }, { email: { attachments } });
-  await runUntilIdle(shop.ctx);
+  await shop.sendNow({ email: "guest@example.com" }, { email: { attachments } });
   await shop.ctx.db.transaction(async (tx) => {
     const reads = async (): Promise<number> => (await tx.one<{ reads: number }>(largeValueReads)).reads;
     const before = await reads();
@@ -32,11 +30,10 @@ it("lists notifications and deliveries without reading their attachments", async
 
 it("shows a redirected email with its copies and its attachments' names", async () => {
   const shop = await openShop();
-  const id = await shop.send(person(1), {
+  const id = await shop.sendNow(person(1), {
     address: { email: "other@example.com" },
     email: { attachments, cc: "boss@example.com" },
   });
-  await runUntilIdle(shop.ctx);
   expect(await shop.delivery(id)).toMatchObject({
     currentAddress: "other@example.com",
     redirected: true,

@@ -8,6 +8,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { resolveRecipients } from "#server/audience/recipients/resolve.ts";
 import { purgeGuests } from "./purge.ts";
+import { recipientsAt } from "#server/channels/testing.ts";
 
 it("loses no send to a dormant guest, wherever in a purge it comes", async () => {
   const shop = await openShop();
@@ -49,7 +50,7 @@ it("loses no send to a dormant guest, wherever in a purge it comes", async () =>
   await runUntilIdle(ctx);
 
   const reached = emails.slice(0, -1).toSorted();
-  expect(smtp.received.map(({ to }) => to).toSorted()).toEqual(reached);
+  expect(recipientsAt(smtp)).toEqual(reached);
   const left = await ctx.db.query<{ email: string }>(sql`select email from belfry.recipients where guest`);
   expect(left.map(({ email }) => email).toSorted()).toEqual(reached);
 });

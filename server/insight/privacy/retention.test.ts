@@ -118,8 +118,7 @@ it("spares days with work left, finishes an interrupted drop, and accepts after 
   await api("POST", `/campaigns/${id}/pause`);
   ctx.clock.set("2027-03-03T12:00:00Z");
   await runUntilIdle(ctx);
-  await shop.send(person(2));
-  await runUntilIdle(ctx);
+  await shop.sendNow(person(2));
   ctx.clock.set("2027-03-04T12:00:00Z");
   await runUntilIdle(ctx);
   await shop.send(person(3), { channels: ["sms"], expiresAt: "2027-03-30T00:00:00Z" });
@@ -141,8 +140,7 @@ it("spares days with work left, finishes an interrupted drop, and accepts after 
   for (const client of [reader, detacher]) client.release();
 
   ctx.clock.set("2027-03-20T12:00:00Z");
-  const late = await shop.send(person(4));
-  await runUntilIdle(ctx);
+  const late = await shop.sendNow(person(4));
   expect(await shop.delivery(late)).toMatchObject({ state: "sent" });
   const days = await Promise.all(["0301", "0302", "0303", "0304", "0305"].map((day) => tablesOf(ctx, day)));
   expect(days.map((tables) => tables.length)).toEqual([4, 4, 0, 4, 0]);

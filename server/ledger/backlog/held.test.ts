@@ -84,8 +84,7 @@ it("lets a campaign's and a single send's messages go when their cap is removed"
   const cap = { lane: "promotional", max: 1, windowSeconds: 86_400, onExceed: "defer" };
   await shop.api("PATCH", "/settings", { caps: [cap] });
   await shop.send(person(1), { template: "news" });
-  await shop.send(person(1), { template: "news" });
-  await runUntilIdle(shop.ctx);
+  await shop.sendNow(person(1), { template: "news" });
   await shop.api("PUT", "/lists/all", { name: "All" });
   await shop.api("PUT", "/lists/all/members/u_1", {});
   const draft = { name: "News", template: "news", audience: { list: "all" }, channels: ["email"] };

@@ -16,7 +16,7 @@ it("reaches the same state however reports repeat, reorder and race our own reco
   const resend = await shop.provider("resend", startResend);
   const stories = fc.sample(fc.array(fc.constantFrom(...types), { maxLength: 7 }), { seed: 11, numRuns: 80 });
   resend.behave({ action: "delay", delayMs: 300 });
-  await Promise.all(range(stories.length).map((n) => shop.send(person(n))));
+  await shop.sendAll(range(stories.length));
   const worker = await testWorker(ctx);
   while (await worker.runNextJob());
   await until("Resend has them all", () => resend.received.length === stories.length);
@@ -60,8 +60,7 @@ it("reaches the same state however reports repeat, reorder and race our own reco
 it("lets a repeated report undo neither a lifted suppression nor a replay", async () => {
   const shop = await openShop();
   const resend = await shop.provider("resend", startResend);
-  const id = await shop.send(person(1));
-  await runUntilIdle(shop.ctx);
+  const id = await shop.sendNow(person(1));
   const reportBoth = (): Promise<unknown> =>
     Promise.all([
       resend.report(resend.received[0]!, "failed"),
@@ -80,8 +79,7 @@ it("lets a repeated report undo neither a lifted suppression nor a replay", asyn
 it("suppresses nobody for a bounce that may be a copy's, or for an id that is not ours", async () => {
   const shop = await openShop();
   const resend = await shop.provider("resend", startResend);
-  const id = await shop.send(person(1), { email: { cc: ["gone@example.com"] } });
-  await runUntilIdle(shop.ctx);
+  const id = await shop.sendNow(person(1), { email: { cc: ["gone@example.com"] } });
   await resend.report(resend.received[0]!, "bounced");
   const stranger = { type: "bounced", key: "k", at: shop.ctx.clock.now() } as const;
   await applyProviderEvents(

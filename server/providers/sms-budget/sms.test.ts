@@ -13,9 +13,8 @@ import { smsLimitFor } from "./shares.ts";
 const order = { channels: ["sms"] };
 const otp = { ...order, template: "otp", data: { code: 1 } };
 
-async function openAlerts({ api }: Shop): Promise<string[]> {
-  const { data } = await api("GET", "/alerts?state=open");
-  return data.map(({ kind }: { kind: string }) => kind).filter((kind: string) => kind.startsWith("sms"));
+async function smsAlerts(shop: Shop): Promise<string[]> {
+  return (await shop.openAlerts()).map(({ kind }) => kind).filter((kind) => kind.startsWith("sms"));
 }
 
 it("tells countries apart that share a code, and never sends to a network outside them all", () => {
@@ -40,11 +39,8 @@ it("never lets racing lanes pass their shares of the budget, and counts exactly 
       const spent = { critical: 0, standard: 0, promotional: 0 };
       await Promise.all(
         claims.map(async ({ lane, costs }) => {
-          const fitting = await spendSegments(
-            ctx,
-            { lane, dailyBudget: 30, now: ctx.clock.now().getTime() },
-            costs,
-          );
+          const now = ctx.clock.now().getTime();
+          const fitting = await spendSegments(ctx, { lane, dailyBudget: 30, now }, costs);
           for (const cost of costs.slice(0, fitting)) spent[lane] += cost;
         }),
       );
@@ -62,11 +58,10 @@ it("keeps the last of the budget for codes, says so, and goes on when it is rais
   const shop = await openShop();
   expect((await shop.api("GET", "/settings")).sms).toEqual({ dailyBudget: 1000 });
   await shop.api("PATCH", "/settings", { sms: { dailyBudget: 10, countries: ["us"] } });
-  await shop.send(person(0), otp);
-  await runUntilIdle(shop.ctx);
+  await shop.sendNow(person(0), otp);
   const twilio = await shop.provider("twilio", startTwilio);
   const send = async (count: number, fields: object): Promise<string> => {
-    const ids = await Promise.all(range(count).map((n) => shop.send(person(n), fields)));
+    const ids = await shop.sendAll(range(count), fields);
     await runFor(shop.ctx, { seconds: 5 }, { chores: 1 });
     return ids[0]!;
   };
@@ -79,7 +74,7 @@ it("keeps the last of the budget for codes, says so, and goes on when it is rais
     usedToday: 7,
     stoppedLanes: ["promotional"],
   });
-  expect(await openAlerts(shop)).toEqual(["sms_budget_low"]);
+  expect(await smsAlerts(shop)).toEqual(["sms_budget_low"]);
 
   await send(3, order);
   await send(2, otp);
@@ -87,19 +82,18 @@ it("keeps the last of the budget for codes, says so, and goes on when it is rais
   expect(refused).toMatchObject({ state: "suppressed", reason: "sms_budget" });
   expect(refused.explanation).toContain("budget");
   expect(await shop.totals()).toEqual({ sent: 10, queued: 2, suppressed: 1 });
-  expect(await openAlerts(shop)).toEqual(["sms_budget_spent"]);
+  expect(await smsAlerts(shop)).toEqual(["sms_budget_spent"]);
 
   await shop.api("PATCH", "/settings", { sms: { dailyBudget: 14 } });
   await runUntilIdle(shop.ctx);
   expect(await shop.totals()).toEqual({ sent: 11, queued: 1, suppressed: 1 });
   await runFor(shop.ctx, { hours: 12 }, { chores: 1 });
   expect(await shop.totals()).toEqual({ sent: 12, suppressed: 1 });
-  expect(await openAlerts(shop)).toEqual([]);
+  expect(await smsAlerts(shop)).toEqual([]);
 
-  const abroad = await shop.send(person(1), { ...otp, address: { phone: "+33612345678" } });
-  await runUntilIdle(shop.ctx);
+  const abroad = await shop.sendNow(person(1), { ...otp, address: { phone: "+33612345678" } });
   expect(await shop.delivery(abroad, "sms")).toMatchObject({ state: "suppressed", reason: "sms_country" });
-  expect(await openAlerts(shop)).toEqual(["sms_country"]);
+  expect(await smsAlerts(shop)).toEqual(["sms_country"]);
 });
 
 it("spreads a campaign over days as its rehearsal says, and leaves codes their share", async () => {
@@ -108,17 +102,9 @@ it("spreads a campaign over days as its rehearsal says, and leaves codes their s
   await shop.api("PATCH", "/settings", { sms: { dailyBudget: 4, countries: ["US"] } });
   const preferences = { categories: { marketing: { sms: true } } };
   const phones = [...range(9).map((n) => person(n).phone), "+33612345678"];
-  await addPeople(
-    shop.ctx,
-    "all",
-    phones.map((phone) => ({ phone, preferences })),
-  );
-  const { id } = await shop.api("POST", "/campaigns", {
-    name: "C",
-    template: "news",
-    audience: { list: "all" },
-    ...order,
-  });
+  const people = phones.map((phone) => ({ phone, preferences }));
+  await addPeople(shop.ctx, "all", people);
+  const id = await shop.campaign(order);
   await shop.api("POST", `/campaigns/${id}/rehearse`);
   await runUntilIdle(shop.ctx);
   const rehearsal = await shop.api("GET", `/campaigns/${id}/rehearsal`);
@@ -131,8 +117,7 @@ it("spreads a campaign over days as its rehearsal says, and leaves codes their s
 
   await shop.api("POST", `/campaigns/${id}/start`);
   await runFor(shop.ctx, { minutes: 1 }, { chores: 1 });
-  await shop.send(person(20), otp);
-  await runUntilIdle(shop.ctx);
+  await shop.sendNow(person(20), otp);
   expect(twilio.received).toHaveLength(3);
   await runFor(shop.ctx, { days: 4 }, { chores: 1 });
   expect(await shop.totals()).toEqual({ sent: 10, suppressed: 1 });

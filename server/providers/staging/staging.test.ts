@@ -4,7 +4,7 @@ import { startResend } from "#e2e/emulators/resend.ts";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
 import { startTwilio } from "#e2e/emulators/twilio.ts";
 import { alertsOf, openShop, person, type Shop } from "#worker/scenarios/testing.ts";
-import { runFor, runUntilIdle } from "#worker/testing.ts";
+import { runFor } from "#worker/testing.ts";
 import { addPeople } from "#server/sending/campaigns/testing.ts";
 import { announceAlerts, sendTestAlert } from "#server/insight/alerts/announce.ts";
 import { sql } from "#server/platform/db/sql.ts";
@@ -96,8 +96,7 @@ it("holds a running process that was started without it, until it is lifted", as
   const smtp = await shop.provider("mail", startSmtp);
   const reached = async (n: number): Promise<string[]> => {
     const before = smtp.requests.length;
-    await shop.send(person(n), { email: { bcc: ["bo@team.example", "bcc@example.com"] } });
-    await runUntilIdle(shop.ctx);
+    await shop.sendNow(person(n), { email: { bcc: ["bo@team.example", "bcc@example.com"] } });
     return smtp.requests.slice(before).flat();
   };
   expect(await reached(1)).toHaveLength(3);
@@ -119,8 +118,7 @@ it("is put back by a process that has it, when the database loses it", async () 
   const smtp = await shop.provider("mail", startSmtp);
   for (const n of [1, 2]) {
     await storeAllowList(shop.ctx, null);
-    await shop.send(person(n));
-    await runUntilIdle(shop.ctx);
+    await shop.sendNow(person(n));
     expect(await storedAllowList(shop.ctx.db)).toEqual(["@team.example"]);
   }
   expect(smtp.requests).toEqual([]);
@@ -130,8 +128,7 @@ it("repeats no request in doubt for someone unlisted, needs no provider, and obe
   const shop = await openShop();
   const resend = await shop.provider("resend", startResend);
   resend.behave({ action: "drop", times: 1 });
-  const inDoubt = await shop.send(person(1));
-  await runUntilIdle(shop.ctx);
+  const inDoubt = await shop.sendNow(person(1));
 
   await storeAllowList(shop.ctx, ["@team.example"]);
   await shop.send(person(2), { channels: ["sms"] });
@@ -140,8 +137,7 @@ it("repeats no request in doubt for someone unlisted, needs no provider, and obe
   expect(await shop.delivery(inDoubt)).toMatchObject({ state: "sent", sandbox: true });
 
   await shop.api("POST", "/operations/pause", {});
-  await shop.send(person(3));
-  await runUntilIdle(shop.ctx);
+  await shop.sendNow(person(3));
   expect(await sandboxed(shop)).toEqual([person(2).phone, person(1).email]);
 });
 

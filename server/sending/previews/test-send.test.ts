@@ -21,7 +21,6 @@ it("needs no opt-in for a typed address, and overrides nobody's choice", async (
   const { id } = await shop.api("POST", "/recipients", { email: "left@example.com" });
   await shop.api("PATCH", `/recipients/${id}/preferences`, { allMarketing: false });
   expect(await test({ email: "left@example.com" })).toBe("opted_out");
-  const real = await shop.send({ email: "me@example.com" }, { template: "tip" });
-  await runUntilIdle(shop.ctx);
+  const real = await shop.sendNow({ email: "me@example.com" }, { template: "tip" });
   expect(await shop.delivery(real)).toMatchObject({ reason: "not_opted_in" });
 });

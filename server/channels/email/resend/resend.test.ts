@@ -8,7 +8,7 @@ import { runFor } from "#worker/testing.ts";
 import { isRecord } from "#server/platform/base/merge.ts";
 import { packageRoot } from "#server/platform/base/package-root.ts";
 import type { Message, WebhookRequest } from "../../adapter/adapter.ts";
-import { connectTo, sampleMessage, started, testNow } from "../../testing.ts";
+import { connected, connectTo, sampleMessage, started, testNow } from "../../testing.ts";
 import { outcomesOf } from "./answers.ts";
 import { readResendWebhook } from "./webhook.ts";
 
@@ -16,11 +16,9 @@ const batchOf = (count: number): Message[] =>
   Array.from({ length: count }, (_, n) => sampleMessage("email", n));
 
 it("sends a hundred in one request, and a refused member shifts nobody's id", async () => {
-  const resend = await started(startResend({ announcedRate: 10 }));
+  const [resend, connection] = await connected(startResend({ announcedRate: 10 }));
   resend.behave({ action: "rejectMessage", to: /^person(0|41)@/ });
-  const { outcomes, announcedRate } = await (
-    await connectTo(resend.providerBody())
-  ).send(batchOf(100), "key");
+  const { outcomes, announcedRate } = await connection.send(batchOf(100), "key");
   const ids = new Map(resend.received.map(({ to, id }) => [to, id]));
   expect([resend.requests.length, ids.size, announcedRate]).toEqual([1, 98, 10]);
   expect(outcomes).toMatchObject(
@@ -32,7 +30,7 @@ it("fails only the member for whom a whole batch was refused", async () => {
   const shop = await openShop();
   const resend = await shop.provider("resend", startResend);
   resend.behave({ action: "refuseRecipient", to: person(3).email });
-  await Promise.all(range(6).map((n) => shop.send(person(n))));
+  await shop.sendAll(range(6));
   await runFor(shop.ctx, { seconds: 3 }, { chores: 1 });
   expect(resend.requests[0]).toHaveLength(6);
   expect(await shop.totals()).toEqual({ sent: 5, queued: 1 });
@@ -100,7 +98,7 @@ describe("webhooks", () => {
     payload: unknown,
     now = testNow,
   ): Promise<{ secret: string; request: WebhookRequest }> {
-    let request: WebhookRequest | undefined;
+    let request!: WebhookRequest;
     const fetch = (url: string, init: RequestInit): Response => {
       request = { url, headers: new Headers(init.headers), body: Buffer.from(init.body as string) };
       return new Response();
@@ -109,10 +107,7 @@ describe("webhooks", () => {
       startResend({ webhookUrl: "https://belfry.test/hooks/r", now: () => now, fetch }),
     );
     await resend.sendEvent("msg_1", payload);
-    return {
-      secret: resend.providerBody().config.webhookSecret as string,
-      request: request as WebhookRequest,
-    };
+    return { secret: resend.providerBody().config.webhookSecret as string, request };
   }
 
   async function typeOf(payload: unknown): Promise<string | undefined> {

@@ -4,11 +4,11 @@ import { describe, expect, it } from "vitest";
 import { startSendgrid } from "#e2e/emulators/sendgrid.ts";
 import { packageRoot } from "#server/platform/base/package-root.ts";
 import type { ProviderEvent } from "../../adapter/adapter.ts";
-import { connectTo, readingWebhooks, sampleMessage, started } from "../../testing.ts";
+import { connected, readingWebhooks, sampleMessage } from "../../testing.ts";
 import { outcomeOf } from "./connection.ts";
 
 it("passes on senders, copies and attachments, and asks SendGrid to rewrite nothing", async () => {
-  const sendgrid = await started(startSendgrid());
+  const [sendgrid, { sendOne }] = await connected(startSendgrid());
   const message = sampleMessage("email");
   message.envelope = {
     from: '"Shop, Zoë" <zoe@shop.example>',
@@ -18,9 +18,7 @@ it("passes on senders, copies and attachments, and asks SendGrid to rewrite noth
     headers: { "X-Order": "1\r\nBcc: someone@example.com" },
     attachments: [{ filename: "a.csv", content: "YSxi", contentType: "text/csv; charset=utf-8" }],
   };
-  expect(await (await connectTo(sendgrid.providerBody())).sendOne(message)).toMatchObject({
-    kind: "accepted",
-  });
+  expect(await sendOne(message)).toMatchObject({ kind: "accepted" });
   const read = await sendgrid.read(sendgrid.received[0]!);
   expect(read).not.toHaveProperty("bcc");
   expect(read).toMatchObject({

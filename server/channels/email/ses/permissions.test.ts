@@ -3,14 +3,13 @@ import { expect, it } from "vitest";
 import { type Policy, startSes } from "#e2e/emulators/ses.ts";
 import { openShop, person, range } from "#worker/scenarios/testing.ts";
 import { runUntilIdle } from "#worker/testing.ts";
-import { connectTo, sampleMessage, started } from "../../testing.ts";
+import { connected, sampleMessage } from "../../testing.ts";
 
 const manual = readFileSync(new URL("../../../../docs/providers/ses.md", import.meta.url), "utf8");
 const documented = JSON.parse(/```json\n(.*?)```/s.exec(manual)?.[1] ?? "") as Policy;
 
 it("sends singly and in bulk under the manual's policy", async () => {
-  const ses = await started(startSes({ policy: documented }));
-  const connection = await connectTo(ses.providerBody({ configurationSet: "belfry" }));
+  const [ses, connection] = await connected(startSes({ policy: documented }), { configurationSet: "belfry" });
   await connection.sendOne(sampleMessage("email"));
   await connection.send([sampleMessage("email", 2), sampleMessage("email", 3)]);
   expect(ses.requests.map((recipients) => recipients.length)).toEqual([1, 2]);
@@ -34,8 +33,7 @@ it.each<[string, Policy["Statement"][number]]>([
 it.each([{ secret: true }, { urgent: true }])(
   "keeps SES's click tracking off the links of %j",
   async (mark) => {
-    const ses = await started(startSes({ tracksClicks: true }));
-    const connection = await connectTo(ses.providerBody());
+    const [ses, connection] = await connected(startSes({ tracksClicks: true }));
     const html = '<abbr title="x">Hi</abbr><A\nclass="b" href="https://shop.example/reset?t=1">Reset</A>';
     const content = { subject: "Reset", html, text: "" };
     const marked = (n: number): ReturnType<typeof sampleMessage> =>

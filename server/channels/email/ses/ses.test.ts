@@ -7,7 +7,7 @@ import { startSes } from "#e2e/emulators/ses.ts";
 import { certificatePath } from "#e2e/emulators/sns.ts";
 import { packageRoot } from "#server/platform/base/package-root.ts";
 import { parseConfig } from "../../adapter/config.ts";
-import { connectTo, readingWebhooks, sampleMessage, started, testNow } from "../../testing.ts";
+import { connected, readingWebhooks, sampleMessage, started, testNow } from "../../testing.ts";
 import { adapter } from "./adapter.ts";
 import type { SesConfig } from "./config.ts";
 import { outcomesOf } from "./answers.ts";
@@ -37,7 +37,7 @@ it("has an emulator that Amazon's own SDK can call, with the same requests and r
 });
 
 it("encodes names and headers, and passes on copies, attachments and the configuration set", async () => {
-  const ses = await started(startSes());
+  const [ses, { sendOne }] = await connected(startSes(), { configurationSet: "belfry" });
   const envelope = {
     from: "Zoë's Shop <zoe@shop.example>",
     replyTo: 'Help, "Desk" <help@shop.example>',
@@ -45,10 +45,7 @@ it("encodes names and headers, and passes on copies, attachments and the configu
     headers: { "X-Note": "Grüße" },
     attachments: [{ filename: "a.pdf", content: "/9j/" }],
   };
-  const connection = await connectTo(ses.providerBody({ configurationSet: "belfry" }));
-  expect(await connection.sendOne(sampleMessage("email", 1, { envelope }))).toMatchObject({
-    kind: "accepted",
-  });
+  expect(await sendOne(sampleMessage("email", 1, { envelope }))).toMatchObject({ kind: "accepted" });
   const read = await ses.read(ses.received[0]!);
   expect([read.from, read.headers?.["x-note"]].map((text = "") => decodeWords(text))).toEqual([
     envelope.from,

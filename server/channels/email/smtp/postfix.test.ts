@@ -5,6 +5,7 @@ import { startImap } from "#e2e/emulators/imap.ts";
 import { preparePostfix, startPostfix } from "#e2e/postfix.ts";
 import { openShop } from "#worker/scenarios/testing.ts";
 import { runUntilIdle } from "#worker/testing.ts";
+import { started } from "../../testing.ts";
 
 it(
   "signs mail that survives a real Postfix, and reads its bounces",
@@ -14,8 +15,7 @@ it(
     skip(obstacle !== undefined, obstacle);
     const postfix = await startPostfix(["ada@customer.example", "bounces@shop.example"]);
     onTestFinished(() => postfix.close());
-    const imap = await startImap();
-    onTestFinished(() => imap.close());
+    const imap = await started(startImap());
     const shop = await openShop();
     const { dkimRecord } = await shop.api("PUT", "/providers/mail", {
       type: "smtp",
@@ -37,8 +37,7 @@ it(
 
     const copied = { template: "letter", email: { cc: ["left@customer.example"] } };
     const arrives = await shop.send({ email: "ada@customer.example" }, copied);
-    const bounces = await shop.send({ email: "nobody@customer.example" });
-    await runUntilIdle(shop.ctx);
+    const bounces = await shop.sendNow({ email: "nobody@customer.example" });
     await until("both bounces are back", () => postfix.delivered("bounces@shop.example").length === 2);
     await until("Ada has hers", () => postfix.delivered("ada@customer.example").length === 1);
 

@@ -5,8 +5,10 @@ import { beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
 import type { SmtpRules } from "#e2e/emulators/smtp-session.ts";
 import {
+  connected,
   connectTo,
   freezeElapsedTime,
+  recipientsAt,
   sampleMessage,
   started,
   type TestConnection,
@@ -29,8 +31,7 @@ describe("connections", () => {
   beforeEach(freezeElapsedTime);
 
   it("uses one while one is enough, and more under load, up to its limit", async () => {
-    const smtp = await started(startSmtp());
-    const connection = await connectTo(smtp.providerBody({ connections: 6 }));
+    const [smtp, connection] = await connected(startSmtp(), { connections: 6 });
     for (let n = 0; n < 5; n++) await connection.sendOne(email(n));
     expect(smtp.connections()).toBe(1);
     smtp.behave({ action: "hang" });
@@ -45,8 +46,7 @@ describe("connections", () => {
   it.each([{ maxConnections: 3 }, { messagesPerConnection: 4 }, { pipelining: false }])(
     "fails nothing and repeats nothing on a server with %j",
     async (rules) => {
-      const smtp = await started(startSmtp(rules));
-      const connection = await connectTo(smtp.providerBody());
+      const [smtp, connection] = await connected(startSmtp(rules));
       expect(new Set(await sendMany(connection, 150))).toEqual(new Set(["accepted"]));
       expect(new Set(smtp.received.map(({ to }) => to)).size).toBe(150);
       expect(smtp.received).toHaveLength(150);
@@ -54,8 +54,7 @@ describe("connections", () => {
   );
 
   it("asks for no more calls at once than a server's own limit on connections has room for", async () => {
-    const smtp = await started(startSmtp({ maxConnections: 3 }));
-    const connection = await connectTo(smtp.providerBody());
+    const [smtp, connection] = await connected(startSmtp({ maxConnections: 3 }));
     expect(connection.resize?.(100)).toBe(200);
     smtp.behave({ action: "delay", delayMs: 5 });
     await expect
@@ -64,8 +63,7 @@ describe("connections", () => {
   });
 
   it("is not troubled by an idle connection that the server closed", async () => {
-    const smtp = await started(startSmtp());
-    const connection = await connectTo(smtp.providerBody());
+    const [smtp, connection] = await connected(startSmtp());
     await connection.sendOne(email(1));
     const comeBack = await smtp.goOffline();
     await comeBack();
@@ -73,8 +71,7 @@ describe("connections", () => {
   });
 
   it("hands back, unsent, a message that waited too long for a connection", async () => {
-    const smtp = await started(startSmtp());
-    const connection = await connectTo(smtp.providerBody({ connections: 1 }));
+    const [smtp, connection] = await connected(startSmtp(), { connections: 1 });
     const outcomes = sendMany(connection, 2);
     vi.advanceTimersByTime(6000);
     expect(await outcomes).toEqual(["accepted", "throttled"]);
@@ -82,8 +79,9 @@ describe("connections", () => {
   });
 
   it("tries a wrong password once for all who wait", async () => {
-    const smtp = await started(startSmtp({ login: { user: "shop", password: "right" } }));
-    const connection = await connectTo(smtp.providerBody({ password: "wrong" }));
+    const [smtp, connection] = await connected(startSmtp({ login: { user: "shop", password: "right" } }), {
+      password: "wrong",
+    });
     expect(new Set(await sendMany(connection, 50))).toEqual(new Set(["misconfigured"]));
     expect(smtp.connections()).toBe(1);
   });
@@ -116,7 +114,7 @@ describe("connections", () => {
           const arrivals = plan.flatMap((action, n) =>
             !action || action === "delay" || action === "acceptThenDrop" ? [email(n).to] : [],
           );
-          expect(smtp.received.map(({ to }) => to).toSorted()).toEqual(arrivals.toSorted());
+          expect(recipientsAt(smtp)).toEqual(arrivals.toSorted());
         },
       ),
       { seed: 4, numRuns: 25 },
@@ -127,8 +125,9 @@ describe("connections", () => {
 describe.each([true, false])("copies, with pipelining %s", (pipelining) => {
   it("sends past a refused copy, but no copy past a refused recipient", async () => {
     const envelopes: string[][] = [];
-    const smtp = await started(startSmtp({ pipelining, onEnvelope: ({ to }) => envelopes.push(to) }));
-    const connection = await connectTo(smtp.providerBody());
+    const [smtp, connection] = await connected(
+      startSmtp({ pipelining, onEnvelope: ({ to }) => envelopes.push(to) }),
+    );
     smtp.behave({ action: "deadAddress", to: /^(gone|person2)@/ });
     const envelope = { cc: ["gone@example.com"], bcc: ["zoë@example.com"] };
     expect(await connection.sendOne({ ...email(2), envelope })).toMatchObject({ kind: "dead_address" });
@@ -162,16 +161,14 @@ describe("encryption", () => {
       const { port } = await started(
         startSmtp({ ...rules, login, onEnvelope: (one) => secure.push(one.secure) }),
       );
-      const options = {
+      const server = {
         host: "127.0.0.1",
         port,
         helloName: "shop.example",
         encryption: "starttls",
         ca,
       } as const;
-      const pool = new SmtpPool(1, () =>
-        openSession(options, { user: "shop", pass: login.password }, 30_000),
-      );
+      const pool = new SmtpPool(1, () => openSession(server, { user: "shop", pass: login.password }, 30_000));
       onTestFinished(() => pool.close());
       return pool.send(composeMail(email(1), { from: "hello@shop.example" }, "proof", testNow) as Mail);
     }

@@ -1,9 +1,16 @@
 import { expect, it } from "vitest";
 import { type ApnsOptions, startApns } from "#e2e/emulators/apns.ts";
 import { openShop, range, type Shop } from "#worker/scenarios/testing.ts";
-import { runUntilIdle } from "#worker/testing.ts";
 import { parseConfig } from "../../adapter/config.ts";
-import { connectTo, pastDeadline, sampleMessage, started, testNow } from "../../testing.ts";
+import {
+  connected,
+  connectTo,
+  pastDeadline,
+  recipientsAt,
+  sampleMessage,
+  started,
+  testNow,
+} from "../../testing.ts";
 import { adapter } from "./adapter.ts";
 import { outcomeOf } from "./answers.ts";
 
@@ -11,15 +18,11 @@ const push = (n = 1): ReturnType<typeof sampleMessage> => sampleMessage("push", 
 const minutes = (count: number): Date => new Date(testNow.getTime() + count * 60_000);
 
 async function sendMany(options: ApnsOptions): Promise<Awaited<ReturnType<typeof startApns>>> {
-  const apns = await started(startApns(options));
-  const connection = await connectTo(apns.providerBody());
+  const [apns, connection] = await connected(startApns(options));
   const outcomes = await Promise.all(range(60).map((n) => connection.sendOne(push(n))));
   expect(outcomes).toMatchObject(range(60).map(() => ({ kind: "accepted" })));
-  expect(apns.received.map(({ to }) => to).toSorted()).toEqual(
-    range(60)
-      .map((n) => push(n).to)
-      .toSorted(),
-  );
+  const tokens = range(60).map((n) => push(n).to);
+  expect(recipientsAt(apns)).toEqual(tokens.toSorted());
   return apns;
 }
 
@@ -35,8 +38,7 @@ it("sends what a GOAWAY left unprocessed on a new connection, and nothing twice"
 });
 
 it("doubts only the message that left when a deadline passes", async () => {
-  const apns = await started(startApns({ maxStreams: 1 }));
-  const connection = await connectTo(apns.providerBody());
+  const [apns, connection] = await connected(startApns({ maxStreams: 1 }));
   apns.behave({ action: "hang" });
   const outcomes = await pastDeadline(apns, () =>
     Promise.all([1, 2].map((n) => connection.sendOne(push(n)))),
@@ -91,8 +93,7 @@ it("takes a key however it was pasted, and no other text", async () => {
 });
 
 async function pushTo(shop: Shop, id: string): Promise<string> {
-  const notification = await shop.send(id, { channels: ["push"] });
-  await runUntilIdle(shop.ctx);
+  const notification = await shop.sendNow(id, { channels: ["push"] });
   return (await shop.delivery(notification, "push")).state;
 }
 

@@ -5,7 +5,7 @@ import { deleteApp, initializeApp } from "firebase-admin/app";
 import { getMessaging } from "firebase-admin/messaging";
 import { expect, it, onTestFinished } from "vitest";
 import { startFcm } from "#e2e/emulators/fcm.ts";
-import { connectTo, sampleMessage, started, testNow } from "../../testing.ts";
+import { connected, connectTo, sampleMessage, started, testNow } from "../../testing.ts";
 import { outcomeOf } from "./answers.ts";
 import { listenInTest } from "#server/platform/network/testing.ts";
 
@@ -65,8 +65,7 @@ it("takes the key file as text, and never calls the token address in it", async 
 });
 
 it("refuses a device with no token", async () => {
-  const fcm = await started(startFcm());
-  const connection = await connectTo(fcm.providerBody());
+  const [fcm, connection] = await connected(startFcm());
   expect(await connection.sendOne({ ...push(1), to: "" })).toMatchObject({ kind: "rejected" });
   expect(await connection.sendOne(push(2))).toMatchObject({ kind: "accepted" });
 });

@@ -2,10 +2,9 @@ import { createServer } from "node:http";
 import { expect, it } from "vitest";
 import { endpointSecret, startWebPush } from "#e2e/emulators/webpush.ts";
 import { openShop } from "#worker/scenarios/testing.ts";
-import { runUntilIdle } from "#worker/testing.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { parseConfig } from "../../adapter/config.ts";
-import { connectTo, sampleMessage, started } from "../../testing.ts";
+import { connected, connectTo, sampleMessage, started } from "../../testing.ts";
 import { adapter } from "./adapter.ts";
 import { toToken } from "./subscription.ts";
 import { generateKeys } from "./vapid.ts";
@@ -32,15 +31,10 @@ it("makes a pair of keys, keeps it when saved again, and refuses halves that do 
 });
 
 it("fills a push service's 4,096 bytes, and refuses more before sending", async () => {
-  const service = await started(startWebPush());
-  const connection = await connectTo(service.providerBody());
-  const send = (length: number): ReturnType<typeof connection.sendOne> =>
-    connection.sendOne(
-      sampleMessage("push", 1, {
-        to: service.tokenFor("a"),
-        content: { title: "", body: "x".repeat(length) },
-      }),
-    );
+  const [service, connection] = await connected(startWebPush());
+  const to = service.tokenFor("a");
+  const send = (length: number): Promise<unknown> =>
+    connection.sendOne(sampleMessage("push", 1, { to, content: { title: "", body: "x".repeat(length) } }));
   await send(0);
   const room = 4096 - service.received[0]!.raw.length;
   expect([await send(room), await send(room + 1)]).toMatchObject([
@@ -90,8 +84,7 @@ it("registers a browser once, never shows its endpoint, and reaches no private n
   await shop.api("PUT", "/recipients/ada", {});
   const first = await register(token);
   expect((await register(JSON.parse(token))).body).toEqual(first.body);
-  await shop.send("ada", { channels: ["push"] });
-  await runUntilIdle(shop.ctx);
+  await shop.sendNow("ada", { channels: ["push"] });
   const kept = await shop.api("GET", "/sandbox/messages");
   expect(kept.data).toHaveLength(1);
 
@@ -99,8 +92,7 @@ it("registers a browser once, never shows its endpoint, and reaches no private n
   shop.ctx.config.allowedNetworks?.splice(0);
   const refused = await register(token);
   expect(refused.body.error.message).toContain("private network");
-  const id = await shop.send("ada", { channels: ["push"] });
-  await runUntilIdle(shop.ctx);
+  const id = await shop.sendNow("ada", { channels: ["push"] });
   const delivery = await shop.delivery(id, "push");
   expect([delivery.state, service.requests]).toEqual(["failed", []]);
   const reads = ["/recipients/ada", "/recipients/ada/export", "/deliveries", `/notifications/${id}`];

@@ -2,14 +2,13 @@ import sdk from "twilio";
 import { getExpectedTwilioSignature, HMAC_SHA256 } from "twilio/lib/webhooks/webhooks.js";
 import { expect, it, vi } from "vitest";
 import { startTwilio } from "#e2e/emulators/twilio.ts";
-import { connectTo, sampleMessage, started, testNow } from "../../testing.ts";
+import { connected, connectTo, sampleMessage, started, testNow } from "../../testing.ts";
 import { outcomeOf } from "./codes.ts";
 import { callbackUrl } from "./connection.ts";
 import { readTwilioWebhook } from "./webhook.ts";
 
 it("asks for callbacks, and lets no message outlive its delivery in Twilio's queue", async () => {
-  const twilio = await started(startTwilio());
-  const connection = await connectTo(twilio.providerBody({ from: null, messagingServiceSid: "MG123" }));
+  const [twilio, connection] = await connected(startTwilio(), { from: null, messagingServiceSid: "MG123" });
   await connection.sendOne(sampleMessage("sms", 1));
   await connection.sendOne(sampleMessage("sms", 2, { expiresAt: new Date("2027-03-04T12:00:00Z") }));
   expect(twilio.received.map(({ raw }) => Object.fromEntries(new URLSearchParams(raw)))).toMatchObject([

@@ -8,9 +8,11 @@ import { runUntilIdle } from "#worker/testing.ts";
 import { testContext } from "#server/platform/runtime/testing.ts";
 import type { Message, Outcome } from "../../../adapter/adapter.ts";
 import {
+  connected,
   connectTo,
   freezeElapsedTime,
   pastDeadline,
+  recipientsAt,
   sampleMessage,
   started,
   type TestConnection,
@@ -31,11 +33,8 @@ const crowded = "432 4.3.2 Concurrent connections limit exceeded. Visit https://
 async function expectEachOnce(smtp: SmtpEmulator, { sendOne }: TestConnection, count: number): Promise<void> {
   const outcomes = await Promise.all(range(count).map((n) => sendOne(email(n))));
   expect(outcomes.filter((outcome) => outcome?.kind !== "accepted")).toEqual([]);
-  expect(smtp.received.map(({ to }) => to).toSorted()).toEqual(
-    range(count)
-      .map((n) => email(n).to)
-      .toSorted(),
-  );
+  const everyone = range(count).map((n) => email(n).to);
+  expect(recipientsAt(smtp)).toEqual(everyone.toSorted());
 }
 
 /** Refuses that step on a connection past the account's third. */
@@ -79,13 +78,10 @@ describe.each([true, false])("with pipelining %s", (pipelining) => {
     ["message", "554 Too many messages in this session"],
   ])("takes a new connection when a sixth %s gets %j", async (step, reply) => {
     freezeElapsedTime();
-    const smtp = await started(
-      startSmtp({
-        pipelining,
-        objection: (at, { messages }) => (at === step && messages >= 5 ? reply : undefined),
-      }),
-    );
-    await expectEachOnce(smtp, await connectTo(smtp.providerBody({ connections: 4 })), 60);
+    const objection: SmtpRules["objection"] = (at, { messages }) =>
+      at === step && messages >= 5 ? reply : undefined;
+    const [smtp, connection] = await connected(startSmtp({ pipelining, objection }), { connections: 4 });
+    await expectEachOnce(smtp, connection, 60);
     expect(smtp.connections()).toBeLessThan(30);
   });
 
@@ -148,8 +144,7 @@ describe("a limit on connections", () => {
   });
 
   it("hands messages back as throttled when other programs hold every connection", async () => {
-    const smtp = await started(startSmtp({ maxConnections: 0 }));
-    const { sendOne } = await connectTo(smtp.providerBody());
+    const [smtp, { sendOne }] = await connected(startSmtp({ maxConnections: 0 }));
     const outcomes = await Promise.all([sendOne(email(1)), sendOne(impatient(2))]);
     const throttled = { kind: "throttled", scope: "provider", detail: "421 4.7.0 Too many connections" };
     expect(outcomes).toEqual([throttled, throttled]);
