@@ -13,7 +13,7 @@ import { rollBack } from "#server/content/publishing/versions.ts";
 import { renderComponent } from "./component.ts";
 import { localInstallation } from "./installation.ts";
 import { type Outcome, pullTemplates, type PushOptions, pushTemplates } from "./sync.ts";
-import type { Definition } from "../definition/definition.ts";
+import type { Definition } from "#server/content/definition/definition.ts";
 
 async function scratch(): Promise<string> {
   const folder = await mkdtemp(join(tmpdir(), "belfry-templates-"));

@@ -107,14 +107,14 @@ it("suppresses after days of soft bounces, but not for policy blocks or with a s
 
 it("finds a run of soft bounces only if three span three days with nothing but soft bounces between", () => {
   const day = 86_400_000;
-  const fate = fc.constantFrom("soft", "soft", "soft", "silent", "arrived", "bounced");
-  const attempt = fc.record({ sentAt: fc.nat(6 * day), fate });
+  const outcome = fc.constantFrom("soft", "soft", "soft", "silent", "arrived", "bounced");
+  const attempt = fc.record({ sentAt: fc.nat(6 * day), outcome });
   fc.assert(
     fc.property(fc.uniqueArray(attempt, { selector: ({ sentAt }) => sentAt }), (attempts) => {
       const inOrder = attempts.toSorted((a, b) => a.sentAt - b.sentAt);
       const [, run = "", after = ""] =
         /(x*)(-*)$/.exec(
-          inOrder.map((one) => ({ soft: "x", silent: "-" })[one.fate as "soft"] ?? "!").join(""),
+          inOrder.map((one) => ({ soft: "x", silent: "-" })[one.outcome as "soft"] ?? "!").join(""),
         ) ?? [];
       const [first, last] = [inOrder.at(-after.length - run.length), inOrder.at(-after.length - 1)];
       expect(keepsBouncing(attempts)).toBe(run.length >= 3 && last!.sentAt - first!.sentAt >= 3 * day);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { BelfryError } from "#server/platform/base/errors.ts";
+import { BelfryError, conflict } from "#server/platform/base/errors.ts";
 import { listExport } from "#server/workspace/access/list-export.ts";
 import { type ActorCtx, operation, requirePermission } from "#server/workspace/access/operation.ts";
 import { pageOf } from "#server/platform/db/pagination.ts";
@@ -142,7 +142,7 @@ export async function settleOptions(db: Queryable, draft: ImportRow, given: Opti
 
 export async function requireDraft(db: Queryable, id: string): Promise<ImportRow> {
   const draft = await requireImport(db, id);
-  if (draft.state !== "draft") throw new BelfryError("conflict", "This import has already been started.");
+  if (draft.state !== "draft") throw conflict("This import has already been started.");
   return draft;
 }
 

@@ -1,7 +1,7 @@
 import pg from "pg";
 import { noteRuleChange } from "../consent/change.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
+import { type BelfryError, conflict, invalidField } from "#server/platform/base/errors.ts";
 import { empty, join, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { anyErased, restoreRefusals } from "../consent/erased-addresses.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
@@ -145,7 +145,7 @@ export async function saveRecipients(
       await tx.query(sql`rollback to save_recipients`);
     }
   }
-  throw new BelfryError("conflict", "Another guest already has these addresses.");
+  throw conflict("Another guest already has these addresses.");
 }
 
 /** Like `saveRecipients`, for changes whose phone numbers are still as the caller typed them. */

@@ -1,5 +1,5 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { BelfryError, notFound } from "#server/platform/base/errors.ts";
+import { conflict, notFound } from "#server/platform/base/errors.ts";
 import { join, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { compileFilter, compileOpposite, readSurroundings } from "./compile.ts";
 import { type Filter, listsIn } from "./filter.ts";
@@ -65,8 +65,5 @@ export async function campaignNeeding(db: Queryable, kind: Kind, key: string): P
 export async function requireUnused(db: Queryable, kind: Kind, key: string): Promise<void> {
   const name = await campaignNeeding(db, kind, key);
   if (name === undefined) return;
-  throw new BelfryError(
-    "conflict",
-    `The campaign "${name}" is due to use this ${kind}. Change or cancel it first.`,
-  );
+  throw conflict(`The campaign "${name}" is due to use this ${kind}. Change or cancel it first.`);
 }

@@ -69,6 +69,18 @@ export function unconditional(text: string, placeholders: Placeholders): string 
   return kept + text.slice(from);
 }
 
+/** The length of the text up to the first tag that belongs to a condition or a loop which is not whole within it. */
+export function balancedLength(text: string, placeholders: Placeholders): number {
+  const opened: number[] = [];
+  for (const { 0: placeholder, index } of text.matchAll(placeholders.pattern)) {
+    const name = placeholders.tagOf(placeholder).name ?? "";
+    if (opensBlock.test(name)) opened.push(index);
+    else if (opened.length === 0 && /^(end|els|when)/.test(name)) return index;
+    else if (name.startsWith("end")) opened.pop();
+  }
+  return opened[0] ?? text.length;
+}
+
 export function printsUnsubscribeLink(text: string, placeholders: Placeholders): boolean {
   return (text.match(placeholders.pattern) ?? []).some((placeholder) =>
     /^\{\{-?\s*links\.unsubscribe\s*-?\}\}$/.test(placeholders.tagOf(placeholder).text),

@@ -1,28 +1,22 @@
 import { Marked, Tokenizer } from "marked";
 import { opensBlock, type Placeholders } from "../liquid/placeholders.ts";
+import { balancedLength } from "./html.ts";
 
 const listItem = /^\s*([*+-]|\d+[.)])\s/;
 const tableRow = /^\s*\|/;
 
 /** A bare address becomes a link, which must end before the end of any `if` or loop that it stands in. */
 function markedFor(placeholders: Placeholders): Marked {
-  function lengthInBlock(text: string): number {
-    const opened: number[] = [];
-    for (const { 0: placeholder, index } of text.matchAll(placeholders.pattern)) {
-      const name = placeholders.tagOf(placeholder).name ?? "";
-      if (opensBlock.test(name)) opened.push(index);
-      else if (opened.length === 0 && /^(end|els|when)/.test(name)) return index;
-      else if (name.startsWith("end")) opened.pop();
-    }
-    return opened[0] ?? text.length;
-  }
   return new Marked({
     breaks: true,
     tokenizer: {
       url(source) {
         const found = Tokenizer.prototype.url.call(this, source);
-        if (!found || lengthInBlock(found.raw) === found.raw.length) return found;
-        return Tokenizer.prototype.url.call(this, source.slice(0, lengthInBlock(found.raw)));
+        if (!found) return found;
+        const length = balancedLength(found.raw, placeholders);
+        return length === found.raw.length
+          ? found
+          : Tokenizer.prototype.url.call(this, source.slice(0, length));
       },
     },
   });

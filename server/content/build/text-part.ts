@@ -3,25 +3,13 @@ import { DomUtils } from "htmlparser2";
 import { footerWords } from "#emails/words.ts";
 import type { Content } from "#server/channels/registry.ts";
 import { withoutHidden, withoutPadding } from "../liquid/hidden-html.ts";
-import { opensBlock, Placeholders } from "../liquid/placeholders.ts";
-import { lineBreaks, printsUnsubscribeLink, unconditional, unsubscribeTag } from "./html.ts";
+import { Placeholders } from "../liquid/placeholders.ts";
+import { balancedLength, lineBreaks, printsUnsubscribeLink, unconditional, unsubscribeTag } from "./html.ts";
 
 /** The plain-text twin of an HTML body, with its placeholders still in it. */
 export function textPartOf(html: string, placeholders: Placeholders): string {
   const isLogic = (placeholder: string): boolean => placeholders.tagOf(placeholder).name !== undefined;
   const logicIn = (text: string): string => (text.match(placeholders.pattern) ?? []).filter(isLogic).join("");
-
-  /** Whether every condition and loop that begins in this text also ends in it. */
-  function isBalanced(text: string): boolean {
-    let depth = 0;
-    for (const placeholder of text.match(placeholders.pattern) ?? []) {
-      const name = placeholders.tagOf(placeholder).name ?? "";
-      if (opensBlock.test(name)) depth++;
-      else if (depth === 0 && /^(end|els|when)/.test(name)) return false;
-      else if (name.startsWith("end")) depth--;
-    }
-    return depth === 0;
-  }
 
   /** What is not shown may still hold an `assign`, a whole `capture`, or half of an `if`. */
   function stillNeeded(hidden: string): string {
@@ -62,7 +50,7 @@ export function textPartOf(html: string, placeholders: Placeholders): string {
       return builder.addInline(touches ? `${href} ` : href);
     }
     // When only the opening tag is conditional, the address has to stay where that tag is.
-    const addressFirst = !isBalanced(label);
+    const addressFirst = balancedLength(label, placeholders) < label.length;
     if (addressFirst) builder.addInline(`( ${href} ) `);
     walk(element.children, builder);
     if (!addressFirst) builder.addInline(` ( ${href} )`);

@@ -43,6 +43,6 @@ export function fieldsOf({ content }: Definition): Field[] {
   return fields;
 }
 
-export function channelsOf({ content }: Definition): Channel[] {
+export function channelsOf({ content }: Pick<Definition, "content">): Channel[] {
   return channels.filter((channel) => Object.values(content).some((byChannel) => byChannel[channel]));
 }

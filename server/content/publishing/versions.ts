@@ -61,12 +61,8 @@ export const listVersions = operation({
       select ${columnsOf(template)} from belfry.template_versions
       where template_id = ${template.id} and number < ${cursor ?? (template.publishedNumber ?? 0) + 1}
       order by number desc limit ${limit + 1}`);
-    return toPage(
-      rows,
-      limit,
-      (row) => presentVersion(template, row),
-      (row) => row.number,
-    );
+    const show = (row: VersionRow): Version => presentVersion(template, row);
+    return toPage(rows, limit, show, (row) => row.number);
   },
 });
 

@@ -8,16 +8,13 @@ import { someoneMayLack } from "../liquid/person.ts";
 import { pathText, type Use } from "../liquid/uses.ts";
 import { usesOfChannel } from "../build/message.ts";
 import { isDeveloper } from "./store.ts";
+import { channelsOf } from "../definition/fields.ts";
 
 const latelyDays = 30;
 
 interface Release {
   built: Built;
   category: string;
-}
-
-function channelsIn({ sources }: Built): string[] {
-  return channels.filter((channel) => Object.values(sources).some((content) => content[channel]));
 }
 
 /** Each variable without which a message fails, and whether it always does. */
@@ -42,7 +39,8 @@ export function newNeeds(before: Built, after: Built): string[] {
 
 /** What could make the application's present calls fail, or do something it does not expect. */
 export function riskyChanges(before: Release, after: Release): string[] {
-  const [had, has] = [channelsIn(before.built), channelsIn(after.built)];
+  const had = channelsOf({ content: before.built.sources });
+  const has = channelsOf({ content: after.built.sources });
   const [wasSecret, isSecret] = [before.built.secretVariables, after.built.secretVariables];
   const reveals =
     isSecret !== "all" && (wasSecret === "all" || wasSecret.some((name) => !isSecret.includes(name)));

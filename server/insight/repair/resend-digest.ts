@@ -4,7 +4,7 @@ import type { DeliveryRow } from "#server/ledger/deliveries/views.ts";
 import type { Accepted } from "#server/sending/notifications/input.ts";
 import { newTraceId } from "#server/platform/base/trace.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { BelfryError } from "#server/platform/base/errors.ts";
+import { conflict } from "#server/platform/base/errors.ts";
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
 import { loadVersion } from "#server/content/rendering/compiled.ts";
 import { storeDigests } from "#server/sending/flows/digests.ts";
@@ -21,7 +21,7 @@ export async function resendDigest(
   const [masked] = await tx.query<{ items: Intent["data"][] }>(sql`
       select n.options #> '{digest,items}' as items
       from belfry.notifications n join belfry.recipients r on r.id = n.recipient_id where n.id = ${id}`);
-  if (!masked) throw new BelfryError("conflict", "Its recipient has been deleted.");
+  if (!masked) throw conflict("Its recipient has been deleted.");
   const items = masked.items.map((visible, index) => ({
     visible,
     data: options?.digest?.items[index] ?? visible,

@@ -7,7 +7,7 @@ import { readResends, recordResend, secretsGoneMessage } from "../deliveries/res
 import type { DeliveryRow } from "#server/ledger/deliveries/views.ts";
 import { resendDigest } from "./resend-digest.ts";
 import { perContext } from "#server/platform/runtime/context.ts";
-import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
+import { BelfryError, conflict, invalidField } from "#server/platform/base/errors.ts";
 import { type ActorCtx, operation, requireLane } from "#server/workspace/access/operation.ts";
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
 import { parseInput } from "#server/platform/base/validation.ts";
@@ -81,7 +81,7 @@ function withoutCopies(email: IntentOptions["email"]): IntentOptions["email"] {
 }
 
 async function resend(ctx: ActorCtx, row: DeliveryRow, first: Intent, given: ResendInput): Promise<Accepted> {
-  if (first.secretsGone) throw new BelfryError("conflict", secretsGoneMessage);
+  if (first.secretsGone) throw conflict(secretsGoneMessage);
   if (given.saveAddress && given.address === undefined)
     throw invalidField("address", "Give the address that is to be saved.");
   const correction = given.address === undefined ? undefined : await readCorrection(ctx, row, given.address);
@@ -91,7 +91,7 @@ async function resend(ctx: ActorCtx, row: DeliveryRow, first: Intent, given: Res
   // In one transaction, so that a send which is refused changes nobody's address.
   return ctx.db.transaction(async (tx) => {
     const [person] = await tx.query(sql`select from belfry.recipients where id = ${row.recipientId}`);
-    if (!person) throw new BelfryError("conflict", "Its recipient has been deleted.");
+    if (!person) throw conflict("Its recipient has been deleted.");
     const { recipientId, address } = correction
       ? await correctAddress(ctx, tx, same, correction, given.saveAddress)
       : same;

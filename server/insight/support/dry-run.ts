@@ -22,7 +22,7 @@ import {
 import { describeWait } from "#server/content/publishing/flow-words.ts";
 import { type Step, timetableOf } from "#server/content/definition/timing.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { BelfryError } from "#server/platform/base/errors.ts";
+import { conflict } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema, laneSchema } from "#server/channels/schemas.ts";
@@ -214,12 +214,8 @@ export const dryRun = operation({
     const campaign = question.campaign ? await readLatestRun(db, question.campaign) : undefined;
     const template = await findTemplate(db, campaign?.plan.template ?? question.template);
     const versionId = campaign?.content?.variants[0]?.versionId ?? template.versionId;
-    if (versionId === null) {
-      throw new BelfryError(
-        "conflict",
-        `A send would be refused: there is no published template "${template.key}".`,
-      );
-    }
+    if (versionId === null)
+      throw conflict(`A send would be refused: there is no published template "${template.key}".`);
     const [version, setup] = await Promise.all([loadVersion(ctx, db, versionId), readSetup(ctx)]);
     const category = only(setup.categories.filter(({ key }) => key === version.categoryKey));
     const lane = campaign ? campaignLane : version.lane;

@@ -4,7 +4,7 @@ import { Secret } from "#server/workspace/access/audit-changes.ts";
 import type { Audit } from "#server/workspace/access/audited.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { dayMs } from "#server/platform/time/durations.ts";
-import { BelfryError, invalidField, keyTaken, notFound } from "#server/platform/base/errors.ts";
+import { conflict, invalidField, keyTaken, notFound } from "#server/platform/base/errors.ts";
 import type { WebhookEndpoint } from "#server/platform/generated/client.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageOf } from "#server/platform/db/pagination.ts";
@@ -162,7 +162,7 @@ async function rotate(ctx: Ctx, key: string): Promise<WebhookEndpoint> {
   const previous = [{ secret: before.current, until: now + overlapMs }, ...retiringSecrets(before, now)];
   // Each one adds a signature to every request.
   if (previous.length > maxRotationsADay)
-    throw new BelfryError("conflict", `A secret can be rotated ${maxRotationsADay} times in a day.`);
+    throw conflict(`A secret can be rotated ${maxRotationsADay} times in a day.`);
   const [rotated] = await ctx.prisma.webhookEndpoint.updateManyAndReturn({
     where: { key, sealedSecrets: endpoint.sealedSecrets },
     data: { sealedSecrets: ctx.secrets.seal({ current: newSecret(), previous } satisfies SigningSecrets) },

@@ -1,6 +1,6 @@
 import { stringify } from "safe-stable-stringify";
 import type { Ctx } from "../runtime/context.ts";
-import { BelfryError } from "../base/errors.ts";
+import { BelfryError, conflict } from "../base/errors.ts";
 import { prepared, type Queryable, sql } from "../db/sql.ts";
 
 export const maxIdempotencyKeyLength = 255;
@@ -69,8 +69,7 @@ export async function claimKeys(
     if (earlier?.answer) return { answer: earlier.answer };
     if (earlier?.sealedAnswer) return { answer: ctx.secrets.open(earlier.sealedAnswer) };
     if (earlier && now.getTime() - earlier.createdAt.getTime() > abandonedMs) {
-      return new BelfryError(
-        "conflict",
+      return conflict(
         "The first request with this key never answered, and may have been carried out. To run it again, use a new key.",
       );
     }

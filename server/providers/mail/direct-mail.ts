@@ -5,7 +5,7 @@ import { dayMs } from "#server/platform/time/durations.ts";
 import type { AllowList } from "../staging/allow-list.ts";
 import { readAllowList } from "../staging/store.ts";
 import type { Message } from "#server/channels/adapter/adapter.ts";
-import { connectProvider, type Provider } from "../accounts/store.ts";
+import { connectProvider } from "../accounts/store.ts";
 
 /** All that mailing the team needs from the database. */
 export interface Mailers {
@@ -20,19 +20,8 @@ export async function readMailers(ctx: Ctx): Promise<Mailers> {
 
 /**
  * Mails the team itself, past the queue and the ledger, and resolves to why it failed if it did. The healthy
- * providers are tried first.
+ * providers are tried first. It needs no database.
  */
-export async function mailDirectly(
-  ctx: Ctx,
-  to: string,
-  content: Message["content"],
-  mayUse: (provider: Provider) => boolean = () => true,
-): Promise<string | undefined> {
-  const { providers, allowTo } = await readMailers(ctx);
-  return mailThrough(ctx, { providers: providers.filter(mayUse), allowTo }, to, content);
-}
-
-/** As `mailDirectly`, with no need of the database. */
 export async function mailThrough(
   ctx: Ctx,
   mailers: Mailers,

@@ -5,7 +5,7 @@ import { type Queryable, sql } from "#server/platform/db/sql.ts";
 export interface Attempt {
   sentAt: number;
   /** "silent": accepted, and nothing heard since. "bounced" also marks an earlier run that has been acted on. */
-  fate: "soft" | "silent" | "arrived" | "bounced";
+  outcome: "soft" | "silent" | "arrived" | "bounced";
 }
 
 const minBounces = 3;
@@ -16,8 +16,8 @@ const historySize = 500;
 /** Whether the latest emails all bounced softly, over days. Newer ones may still be on their way to bouncing. */
 export function keepsBouncing(attempts: Attempt[]): boolean {
   const newestFirst = attempts.toSorted((a, b) => b.sentAt - a.sentAt);
-  const heardOf = newestFirst.slice(newestFirst.findIndex(({ fate }) => fate !== "silent"));
-  const end = heardOf.findIndex(({ fate }) => fate !== "soft");
+  const heardOf = newestFirst.slice(newestFirst.findIndex(({ outcome }) => outcome !== "silent"));
+  const end = heardOf.findIndex(({ outcome }) => outcome !== "soft");
   const run = end === -1 ? heardOf : heardOf.slice(0, end);
   return run.length >= minBounces && (run[0]?.sentAt ?? 0) - (run.at(-1)?.sentAt ?? 0) >= minSpanMs;
 }
@@ -30,7 +30,7 @@ export function attemptsTo(db: Queryable, recipientId: number, address: string):
         when state = 'bounced' then 'bounced'
         when state = 'delivered' or e.engaged then 'arrived'
         when state = 'sent' then 'silent'
-        when e.soft then 'soft' end as fate
+        when e.soft then 'soft' end as outcome
       from (
         select notification_id, id, state, sent_at from belfry.deliveries
         where recipient_id = ${recipientId} and channel = 'email' and address = ${address} and sent_at is not null
@@ -39,5 +39,5 @@ export function attemptsTo(db: Queryable, recipientId: number, address: string):
         select bool_or(type in ('opened', 'clicked')) as engaged, bool_or(detail ->> 'soft' = 'true') as soft
         from belfry.delivery_events where notification_id = d.notification_id and delivery_id = d.id
       ) e
-    ) a where fate is not null`);
+    ) a where outcome is not null`);
 }

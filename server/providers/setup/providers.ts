@@ -224,12 +224,8 @@ export const listProviders = operation({
       ({ priority, id }) => !cursor || (priority - cursor[0] || id - cursor[1]) > 0,
     );
     const contact = await readContact(ctx.db);
-    return toPage(
-      rest,
-      limit,
-      (provider) => present(ctx, provider, contact),
-      ({ priority, id }) => [priority, id],
-    );
+    const show = (provider: Provider): ProviderView => present(ctx, provider, contact);
+    return toPage(rest, limit, show, ({ priority, id }) => [priority, id]);
   },
 });
 

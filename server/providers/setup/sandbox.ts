@@ -124,12 +124,8 @@ async function findMessages(
     await sleep(pollMs);
     rows = await readRows(ctx, condition, input.limit + 1);
   }
-  return toPage(
-    rows,
-    input.limit,
-    (row) => present(ctx, row),
-    (row) => row.id,
-  );
+  const show = (row: Row): SandboxMessage => present(ctx, row);
+  return toPage(rows, input.limit, show, (row) => row.id);
 }
 
 export const listSandboxMessages = operation({

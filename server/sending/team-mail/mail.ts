@@ -1,7 +1,7 @@
 import { escapeUTF8 } from "entities";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Role } from "#server/workspace/access/permissions.ts";
-import { mailDirectly } from "#server/providers/mail/direct-mail.ts";
+import { mailThrough, readMailers } from "#server/providers/mail/direct-mail.ts";
 
 interface Letter {
   to: string;
@@ -35,7 +35,9 @@ export async function mailLink(
   const trusted = real.filter(({ savedByOwner }) => savedByOwner || role !== "owner");
   if (trusted.length === 0)
     return "An owner's link is mailed only through a provider that an owner saved last.";
-  const failure = await mailDirectly(ctx, to, content, ({ key }) => trusted.some((one) => one.key === key));
+  const { providers, allowTo } = await readMailers(ctx);
+  const usable = providers.filter(({ key }) => trusted.some((one) => one.key === key));
+  const failure = await mailThrough(ctx, { providers: usable, allowTo }, to, content);
   if (failure === undefined) return undefined;
   ctx.log.warn({ subject }, "A link for a team member could not be mailed");
   return `Sending it failed: ${failure.replace(/\.?$/, ".")}`;

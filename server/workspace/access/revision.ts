@@ -1,5 +1,5 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { BelfryError } from "#server/platform/base/errors.ts";
+import { BelfryError, conflict } from "#server/platform/base/errors.ts";
 import { isRecord } from "#server/platform/base/merge.ts";
 import type { Database, Queryable } from "#server/platform/db/sql.ts";
 import { isSameValue } from "#server/platform/base/three-way.ts";
@@ -43,7 +43,7 @@ export function revisionOf<Input, Stored extends object = object>({
     async check(ctx, tx, input, seen) {
       const stored = await lock(tx, input, ctx);
       // Saving would otherwise bring it back.
-      if (!stored) throw new BelfryError("conflict", `Someone removed ${what} after you opened it.`);
+      if (!stored) throw conflict(`Someone removed ${what} after you opened it.`);
       const values = new Map<string, unknown>(Object.entries(stored));
       const compared = fields?.(input) ?? [...values.keys()];
       if (isRecord(seen) && compared.every((name) => isSameValue(values.get(name), seen[name]))) return;

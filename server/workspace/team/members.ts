@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Audit } from "../access/audited.ts";
-import { BelfryError, notFound } from "#server/platform/base/errors.ts";
+import { conflict, notFound } from "#server/platform/base/errors.ts";
 import { listExport } from "../access/list-export.ts";
 import { type ActorCtx, operation } from "../access/operation.ts";
 import { pageOf } from "#server/platform/db/pagination.ts";
@@ -75,7 +75,7 @@ async function withdraw(
 ): Promise<void> {
   if (role === "owner") return;
   const [owner] = await findMembers(tx, sql`role = 'owner' and id <> ${member.id}`);
-  if (!owner) throw new BelfryError("conflict", "Belfry needs an owner. Make someone else one first.");
+  if (!owner) throw conflict("Belfry needs an owner. Make someone else one first.");
   await tx.query(sql`delete from belfry.invitations where issuer_id = ${member.id}`);
   await tx.query(sql`delete from belfry.password_resets where issuer_id = ${member.id}`);
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { minuteMs } from "#server/platform/time/durations.ts";
-import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
+import { conflict, invalidField } from "#server/platform/base/errors.ts";
 import { operation } from "../access/operation.ts";
 import { noOutput } from "#server/platform/text/schemas.ts";
 import { confirmPassword, signedInUser } from "./account.ts";
@@ -52,7 +52,7 @@ export const enableTwoFactor = operation({
       offer.until < ctx.clock.now().getTime() ||
       user.totpSecret
     ) {
-      throw new BelfryError("conflict", "This set-up is out of date. Close it, and start again.");
+      throw conflict("This set-up is out of date. Close it, and start again.");
     }
     const step = await stepOfCode(ctx, offer.secret, code);
     if (!step)
@@ -73,7 +73,7 @@ export const renewRecoveryCodes = operation({
   audit: { action: "account.recovery_codes_renewed" },
   async run(ctx, { currentPassword }) {
     const { id, totpSecret } = await confirmPassword(ctx, currentPassword);
-    if (!totpSecret) throw new BelfryError("conflict", "Turn two-factor sign-in on first.");
+    if (!totpSecret) throw conflict("Turn two-factor sign-in on first.");
     const { codes, hashes } = newRecoveryCodes();
     await ctx.prisma.user.update({ where: { id }, data: { recoveryCodeHashes: hashes } });
     return { recoveryCodes: codes };

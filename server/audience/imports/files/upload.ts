@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { BelfryError } from "#server/platform/base/errors.ts";
+import { BelfryError, conflict } from "#server/platform/base/errors.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { limits } from "./vocabulary.ts";
 
@@ -54,7 +54,7 @@ export function openFile(db: Queryable, id: string, size: number): StoredFile {
     const [row] = await db.query<{ bytes: Buffer }>(
       sql`select bytes from belfry.import_chunks where import_id = ${id} and position = ${position}`,
     );
-    if (!row) throw new BelfryError("conflict", "This import has ended, and its file is no longer kept.");
+    if (!row) throw conflict("This import has ended, and its file is no longer kept.");
     latest = { position, bytes: row.bytes };
     return row.bytes;
   }

@@ -65,7 +65,7 @@ it("takes the key file as text, and never calls the token address in it", async 
 });
 
 it("refuses a device with no token", async () => {
-  const [fcm, connection] = await connected(startFcm());
+  const [, connection] = await connected(startFcm());
   expect(await connection.sendOne({ ...push(1), to: "" })).toMatchObject({ kind: "rejected" });
   expect(await connection.sendOne(push(2))).toMatchObject({ kind: "accepted" });
 });

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { hourMs } from "#server/platform/time/durations.ts";
-import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
+import { conflict, invalidField } from "#server/platform/base/errors.ts";
 import { operation, requireLane } from "#server/workspace/access/operation.ts";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
@@ -201,14 +201,9 @@ export const chooseWinner = operation({
     await ctx.db.transaction(async (tx) => {
       const campaign = await lockCampaign(tx, id);
       const { plan, cohorts, decision, state } = campaign;
-      if (!plan.abTest || !cohorts || state === "cancelled") {
-        throw new BelfryError("conflict", "This campaign has no A/B test under way.");
-      }
-      if (decision)
-        throw new BelfryError(
-          "conflict",
-          `The test is over, and the rest get variant ${nameOf(decision.winner)}.`,
-        );
+      if (!plan.abTest || !cohorts || state === "cancelled")
+        throw conflict("This campaign has no A/B test under way.");
+      if (decision) throw conflict(`The test is over, and the rest get variant ${nameOf(decision.winner)}.`);
       const winner = variantNames.indexOf(variant);
       if (winner > plan.abTest.against.length)
         throw invalidField("variant", `This test has no variant ${variant}.`);

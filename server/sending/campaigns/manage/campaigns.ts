@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { BelfryError } from "#server/platform/base/errors.ts";
+import { conflict } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
 import { noOutput } from "#server/platform/text/schemas.ts";
@@ -60,15 +60,10 @@ export const deleteCampaign = operation({
     ctx.db.transaction(async (tx) => {
       const { state, startedAt } = await lockCampaign(tx, id);
       const [run] = await findCampaigns(tx, sql`series_id = ${id}`, sql`limit 1`);
-      if (startedAt || run) {
-        throw new BelfryError(
-          "conflict",
-          "A campaign that has started is kept, as the record of what was sent.",
-        );
-      }
-      if (state !== "draft" && state !== "cancelled") {
-        throw new BelfryError("conflict", "This campaign is due to be sent. Cancel it first.");
-      }
+      if (startedAt || run)
+        throw conflict("A campaign that has started is kept, as the record of what was sent.");
+      if (state !== "draft" && state !== "cancelled")
+        throw conflict("This campaign is due to be sent. Cancel it first.");
       await tx.query(sql`delete from belfry.campaigns where id = ${id}`);
     }),
 });

@@ -2,7 +2,7 @@ import { randomInt } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
+import { conflict, invalidField } from "#server/platform/base/errors.ts";
 import { type ActorCtx, operation, requireLane } from "#server/workspace/access/operation.ts";
 import { instantSchema } from "#server/platform/text/schemas.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
@@ -99,10 +99,7 @@ function checkOnlySteering(campaign: Campaign, plan: Plan): void {
   if (!fixed) return;
   const advice = campaign.startedAt || campaign.endedAt ? "Duplicate it instead." : "Unschedule it first.";
   const what = isChoice(fixed) ? nounOf(fixed) : fixed in steeringFields ? nounOf("speed") : fixed;
-  throw new BelfryError(
-    "conflict",
-    `This campaign is ${campaign.state}, so its ${what} cannot change. ${advice}`,
-  );
+  throw conflict(`This campaign is ${campaign.state}, so its ${what} cannot change. ${advice}`);
 }
 
 async function savePlan(ctx: Ctx, tx: Queryable, campaign: Campaign, plan: Plan): Promise<void> {
@@ -166,12 +163,8 @@ export const followUpCampaign = operation({
   audit: newCampaignAudit,
   async run(ctx, { id, name }) {
     const { plan, content, decision, ...original } = await readCampaign(ctx.db, id);
-    if (!content?.tracked.opens) {
-      throw new BelfryError(
-        "conflict",
-        "This campaign has counted no opens, so nobody is known not to have opened it.",
-      );
-    }
+    if (!content?.tracked.opens)
+      throw conflict("This campaign has counted no opens, so nobody is known not to have opened it.");
     const followUp: Plan = {
       ...plan,
       didNotOpen: id,

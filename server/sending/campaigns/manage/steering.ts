@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { cancelCampaignDeliveries, releaseCampaign } from "#server/ledger/backlog/campaign.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { BelfryError } from "#server/platform/base/errors.ts";
+import { BelfryError, conflict } from "#server/platform/base/errors.ts";
 import { type ActorCtx, type Operation, operation, requireLane } from "#server/workspace/access/operation.ts";
 import { type Revision, revisionOf } from "#server/workspace/access/revision.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
@@ -21,7 +21,7 @@ import { campaignLane, missedItsStart } from "../plan/vocabulary.ts";
 
 function refusal(verb: string, { state }: Campaign): BelfryError {
   const standing = state === "draft" ? "a draft" : state;
-  return new BelfryError("conflict", `This campaign cannot be ${verb}: it is ${standing}.`);
+  return conflict(`This campaign cannot be ${verb}: it is ${standing}.`);
 }
 
 /** An operation that changes one campaign, under its lock, and answers with the result. */

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { stringify } from "safe-stable-stringify";
 import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { BelfryError } from "#server/platform/base/errors.ts";
+import { BelfryError, conflict } from "#server/platform/base/errors.ts";
 import type { CampaignApproval } from "#server/platform/generated/client.ts";
 import { type ActorCtx, operation } from "#server/workspace/access/operation.ts";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
@@ -218,7 +218,7 @@ export const requestApproval = operation({
     await ctx.db.transaction(async (tx) => {
       const campaign = await lockCampaign(tx, id);
       const { state } = await standingOf(ctx, tx, campaign);
-      if (state === "not_needed") throw new BelfryError("conflict", "This campaign needs no approval.");
+      if (state === "not_needed") throw conflict("This campaign needs no approval.");
       if (state === "requested" || state === "approved") return;
       const proposal = await proposalOf(ctx, tx, campaign);
       const people = await peopleNow(ctx, tx, campaign);
@@ -241,9 +241,8 @@ export const approveCampaign = operation({
   async run(ctx, { id, requestId }) {
     await ctx.db.transaction(async (tx) => {
       const { state, request } = await standingOf(ctx, tx, await lockCampaign(tx, id));
-      if (state === "outdated" || request?.id !== requestId) {
-        throw new BelfryError("conflict", "This campaign has changed since that request. Review it again.");
-      }
+      if (state === "outdated" || request?.id !== requestId)
+        throw conflict("This campaign has changed since that request. Review it again.");
       if (!isSecondPerson(ctx, request)) {
         throw new BelfryError(
           "forbidden",

@@ -1,5 +1,5 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { BelfryError } from "#server/platform/base/errors.ts";
+import { conflict } from "#server/platform/base/errors.ts";
 import type { Queryable } from "#server/platform/db/sql.ts";
 import { isLoopback } from "#server/channels/adapter/common-fields.ts";
 import { activeProviders, type Provider, readableConfig } from "#server/providers/accounts/store.ts";
@@ -29,8 +29,7 @@ export async function requirePublicLinks(ctx: Ctx, db: Queryable, content: Campa
       isReal(ctx, provider),
   );
   if (!leaves || (await storedAllowList(db))) return;
-  throw new BelfryError(
-    "conflict",
+  throw conflict(
     `Nobody could unsubscribe from this campaign: its links would lead to ${url}. Start Belfry with its public address in BELFRY_URL or, to try it on your team alone, with BELFRY_ALLOW_TO.`,
   );
 }

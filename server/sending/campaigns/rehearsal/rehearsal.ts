@@ -3,7 +3,7 @@ import { z } from "zod";
 import { groupBy, sum } from "#server/platform/base/collections.ts";
 import { watchProviders } from "#server/providers/health/health.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { BelfryError } from "#server/platform/base/errors.ts";
+import { BelfryError, conflict } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
@@ -232,12 +232,8 @@ export const rehearseCampaign = operation({
   async run(ctx, { id }) {
     await ctx.db.transaction(async (tx) => {
       const campaign = await lockCampaign(tx, id);
-      if (campaign.startedAt || campaign.endedAt) {
-        throw new BelfryError(
-          "conflict",
-          "Only a campaign that has yet to start can be rehearsed. Duplicate it first.",
-        );
-      }
+      if (campaign.startedAt || campaign.endedAt)
+        throw conflict("Only a campaign that has yet to start can be rehearsed. Duplicate it first.");
       if (!campaign.startsAt) firstStart(campaign.plan.schedule, ctx.clock.now());
       await resolveContent(ctx, tx, campaign.plan);
       await membersOf(ctx, tx, campaign);

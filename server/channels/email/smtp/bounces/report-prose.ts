@@ -61,7 +61,7 @@ export function explains(line: string): boolean {
 }
 
 /** What the text says of the message as a whole, if anything. */
-export function fateIn(lines: string[]): "delayed" | "failed" | "delivered" | undefined {
+export function outcomeIn(lines: string[]): "delayed" | "failed" | "delivered" | undefined {
   const words = wordsOf(lines.join(" "));
   if (delay.test(words)) return "delayed";
   if (failure.test(words)) return "failed";

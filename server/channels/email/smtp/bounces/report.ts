@@ -7,7 +7,7 @@ import { addressesIn } from "../../../adapter/wording.ts";
 import { proofHeader } from "../mime/proof.ts";
 import { type Fields, firstOf, groupsOf, maxFieldsLength } from "./report-fields.ts";
 import { feedbackFindings, proseFindings, statusFindings } from "./report-findings.ts";
-import { explains, fateIn, isReply, type Passage, passagesOf, saysWhy } from "./report-prose.ts";
+import { explains, isReply, outcomeIn, type Passage, passagesOf, saysWhy } from "./report-prose.ts";
 import { addressedTo, announcesFailure, isReportType, senderKindOf } from "./report-senders.ts";
 import { firstText, splitText } from "./report-text.ts";
 import type { Meaning } from "../../../adapter/adapter.ts";
@@ -69,11 +69,11 @@ function findingsInProse(headers: Fields, lines: string[], passages: Passage[]):
   const inline = statusFindings(groupsOf(lines.join("\n")), passages);
   if (inline.length > 0) return inline;
 
-  const fate = fateIn(lines);
+  const outcome = outcomeIn(lines);
   const implied =
     passages.some((passage) => (kind === "daemon" ? saysWhy(passage) : isReply(passage.reason))) ||
     (kind !== "machine" && announcesFailure(headers));
-  if (fate === "delivered" || (!fate && !implied)) return [];
+  if (outcome === "delivered" || (!outcome && !implied)) return [];
   // A mailbox that answers for itself exists, and a machine that names no address may be speaking for one.
   const [writer] = addressesIn(firstOf(headers, "from"));
   const reported = passages.filter(
@@ -85,7 +85,7 @@ function findingsInProse(headers: Fields, lines: string[], passages: Passage[]):
       ? { ...passage, address: listed[0] }
       : passage,
   );
-  return proseFindings(named, fate === "delayed");
+  return proseFindings(named, outcome === "delayed");
 }
 
 /** A gateway may pass a report on as an attachment. No message of ours is itself a report. */

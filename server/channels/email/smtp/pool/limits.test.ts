@@ -144,7 +144,7 @@ describe("a limit on connections", () => {
   });
 
   it("hands messages back as throttled when other programs hold every connection", async () => {
-    const [smtp, { sendOne }] = await connected(startSmtp({ maxConnections: 0 }));
+    const [, { sendOne }] = await connected(startSmtp({ maxConnections: 0 }));
     const outcomes = await Promise.all([sendOne(email(1)), sendOne(impatient(2))]);
     const throttled = { kind: "throttled", scope: "provider", detail: "421 4.7.0 Too many connections" };
     expect(outcomes).toEqual([throttled, throttled]);
