@@ -5,6 +5,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import type { Lane } from "#server/channels/messages/lanes.ts";
 import { createLease, renewEveryMs, silentWorkers } from "./lease.ts";
+import type { Sender } from "./pipeline/sender.ts";
 import { createJobPool } from "./pool.ts";
 import { createTasks, forgottenStreams, isCriticalOnly, wakeForgottenStreams } from "./tasks.ts";
 
@@ -15,6 +16,8 @@ const idleAfterMs = 5000;
 
 export interface Worker extends Running {
   leaseId(): string | undefined;
+  /** In the order of its lanes. */
+  senders: Sender[];
 }
 
 /** Serves these lanes until stopped. Stopping finishes the calls under way and returns the rest, so none is in doubt. */
@@ -79,6 +82,7 @@ export async function startWorker(ctx: Ctx, { lanes }: { lanes: Lane[] }): Promi
 
   return {
     leaseId: () => lease.id(),
+    senders: tasks.senders,
     async stop() {
       stopping.abort();
       await Promise.race([windDown(), sleep(stopWithinMs, undefined, { signal: abandon.signal })]);

@@ -4,7 +4,7 @@ import { getHeapStatistics, setFlagsFromString } from "node:v8";
 const lookEveryMs = 5000;
 /** The share of the time in which an event loop with nothing to do is still at work. */
 const idleUtilization = 0.03;
-const worthFreeingBytes = 8 * 2 ** 20;
+const worthFreeingBytes = 4 * 2 ** 20;
 
 /** Frees all that can be freed, and shrinks the heap to what is left. It holds up this thread for a moment. */
 async function shrinkHeap(): Promise<void> {
@@ -51,3 +51,10 @@ export function tuneV8(): void {
  * instead of being copied twice and promoted, which is worth about a fifth of a send's cost.
  */
 export const bulkWorkerFlags = ["--max-semi-space-size=40"];
+
+/** glibc gives each of V8's helper threads a heap of its own, and keeps up to 64 MB of each that is no longer used. */
+export const bulkWorkerEnv = {
+  MALLOC_ARENA_MAX: "2",
+  MALLOC_MMAP_THRESHOLD_: String(2 * 2 ** 20),
+  MALLOC_TRIM_THRESHOLD_: String(2 * 2 ** 20),
+};

@@ -28,7 +28,7 @@ interface Road {
   /** What follows the acceptance. All that it writes through this context is undone. */
   afterAccept?: (undone: Ctx, notificationId: number) => Promise<void>;
   /** Runs at every look. */
-  keepOpen?: (samples: Sample[]) => Promise<void>;
+  keepOpen?: (ctx: Ctx, samples: Sample[]) => Promise<void>;
 }
 
 class Undo extends Error {}
@@ -90,7 +90,7 @@ export function warmUp({ afterAccept, keepOpen }: Road = {}): Chore {
 
   async function warm(ctx: Ctx, stopping?: AbortSignal): Promise<void> {
     const samples = await readSamples(ctx);
-    await keepOpen?.(samples);
+    await keepOpen?.(ctx, samples);
     const versions = samples.map(({ version }) => version.id).join();
     if (versions === last.versions && performance.now() < last.at + againAfterMs) return;
     const rounds = Math.max(samples.length, versions === last.versions ? 0 : fewestRounds);

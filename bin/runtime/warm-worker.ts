@@ -4,6 +4,9 @@ import { reserveDue } from "#server/ledger/backlog/reservations.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Chore } from "#server/platform/runtime/queue.ts";
+import { takes } from "#server/providers/accounts/traffic.ts";
+import { conditionsFor } from "#server/providers/routing/conditions.ts";
+import { readSetup } from "#server/providers/routing/setup.ts";
 import { createClaimant } from "#worker/batches/claimant.ts";
 import { shareInFlight } from "#worker/batches/in-flight.ts";
 import { createOutlet } from "#worker/batches/outlet.ts";
@@ -12,7 +15,7 @@ import { commitClaim } from "#worker/pipeline/commit.ts";
 import { planClaim } from "#worker/pipeline/prepare.ts";
 import { createRecorder } from "#worker/pipeline/record.ts";
 import type { Worker } from "#worker/start.ts";
-import { warmUp } from "./warm-up.ts";
+import { type Sample, warmUp } from "./warm-up.ts";
 
 const stream: Stream = { lane: "critical", step: "fan-out" };
 const recordWithinMs = 2000;
@@ -43,7 +46,24 @@ async function sendSample(ctx: Ctx, id: number, workerId: string | undefined): P
   }
 }
 
-/** For a worker that serves the critical lane. */
+/** Loads the adapter of each provider that a code would go to. */
+async function keepOpen(ctx: Ctx, samples: Sample[], { senders: [sender] }: Worker): Promise<void> {
+  const used = samples.flatMap(({ version }) => (version.lane === "critical" ? version.channels : []));
+  const setup = await readSetup(ctx);
+  for (const step of new Set(used)) {
+    const { usable } = await conditionsFor(ctx, setup, { lane: "critical", step });
+    for (const provider of usable.filter((one) => takes(one, "critical", {}) && !one.health.breaker.open)) {
+      await sender?.outlets[step].connections
+        .using(provider, setup.allowTo, (line) => line)
+        .catch((err: unknown) => ctx.log.debug({ err }, "Could not prepare a provider"));
+    }
+  }
+}
+
+/** For a worker whose first lane is the critical one. */
 export function warmWorker(worker: Worker): Chore {
-  return warmUp({ afterAccept: (ctx, id) => sendSample(ctx, id, worker.leaseId()) });
+  return warmUp({
+    keepOpen: (ctx, samples) => keepOpen(ctx, samples, worker),
+    afterAccept: (ctx, id) => sendSample(ctx, id, worker.leaseId()),
+  });
 }

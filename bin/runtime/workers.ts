@@ -12,7 +12,7 @@ import { operator } from "#server/workspace/access/permissions.ts";
 import type { Lane } from "#server/channels/messages/lanes.ts";
 import type { Lifetime } from "./lifetime.ts";
 import { say } from "./output.ts";
-import { bulkWorkerFlags } from "./tune-v8.ts";
+import { bulkWorkerEnv, bulkWorkerFlags } from "./tune-v8.ts";
 
 /** Added to the other lanes' `nice` value, so that the API and the critical lane get the processor first. */
 const niceness = 10;
@@ -31,7 +31,7 @@ export async function runWorkerHere(ctx: Ctx, lanes: Lane[], { defer }: Lifetime
   const { startWorker } = await import("#worker/start.ts");
   const worker = await startWorker(ctx, { lanes });
   defer(() => worker.stop());
-  if (!lanes.includes("critical")) return;
+  if (lanes[0] !== "critical") return;
   const { warmWorker } = await import("./warm-worker.ts");
   const warming = startChores(ctx, [["warmUp", warmWorker(worker)]]);
   defer(() => warming.stop());
@@ -54,7 +54,10 @@ function launchThread(lanes: Lane[]): Launched {
 
 /** Campaigns get a process, which can have a lower priority and fail alone. It ends by itself if this one is killed. */
 function launchProcess(lanes: Lane[]): Launched {
-  const child = fork(entry, lanes, { execArgv: [...process.execArgv, ...bulkWorkerFlags] });
+  const child = fork(entry, lanes, {
+    execArgv: [...process.execArgv, ...bulkWorkerFlags],
+    env: { ...bulkWorkerEnv, ...process.env },
+  });
   if (child.pid) setPriority(child.pid, Math.min(getPriority() + niceness, lowestPriority));
   return { events: child, stop: () => void child.kill("SIGTERM") };
 }

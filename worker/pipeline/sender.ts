@@ -46,6 +46,7 @@ export interface SenderHost {
 
 /** One lane in one worker. */
 export interface Sender {
+  outlets: Record<Channel, Pick<Outlet, "connections">>;
   /** Whether it has any use for the step's job just now. */
   wantsJob(step: Step): boolean;
   /** Claims one batch and starts its calls. It does not wait for them, so a slow provider holds no job slot. Returns its size. */
@@ -186,6 +187,7 @@ export function createSender(
   }
 
   return {
+    outlets,
     send,
     wantsJob(step) {
       if (step === "fan-out") return host.leaseId() !== undefined;
