@@ -2,8 +2,7 @@ import { expect, it } from "vitest";
 import { addPeople, putEmail } from "./sending/campaigns/testing.ts";
 import { Overtaken } from "./workspace/access/revision.ts";
 import { testContext } from "./platform/runtime/testing.ts";
-import { proceduresOf } from "./api/endpoints/procedures.ts";
-import { appRouter } from "./api/routes.ts";
+import { appRouter, consoleProcedures } from "./api/routes.ts";
 import { addMember } from "./workspace/team/testing.ts";
 import { testApi } from "./testing.ts";
 
@@ -29,7 +28,7 @@ const needNone = {
   "The console uses it only to make a starter template that is missing.": `templates.put`,
 };
 
-const mutations = proceduresOf(appRouter).filter(
+const mutations = consoleProcedures.filter(
   ({ writes, operation }) => writes && operation.permission !== "read",
 );
 

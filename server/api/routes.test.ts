@@ -1,6 +1,5 @@
 import { expect, it } from "vitest";
-import { proceduresOf } from "./endpoints/procedures.ts";
-import { apiRoutes, appRouter } from "./routes.ts";
+import { apiRoutes, consoleProcedures } from "./routes.ts";
 
 /** Their procedures serve signing in and the console's own screens. A new router is held to the rule. */
 const exempt = new Set(["analytics", "audit", "providers", "team"]);
@@ -8,7 +7,7 @@ const exempt = new Set(["analytics", "audit", "providers", "team"]);
 it("has a route for all that the console does with messages, people, templates and campaigns", () => {
   // A route that reads its own request names the operation's input as its own.
   const routed = new Set(apiRoutes.map((route) => ("operation" in route ? route.operation : route.input)));
-  const missing = proceduresOf(appRouter).filter(({ path, operation }) => {
+  const missing = consoleProcedures.filter(({ path, operation }) => {
     return !exempt.has(path.split(".")[0]!) && !routed.has(operation) && !routed.has(operation.input);
   });
   expect(missing.map(({ path }) => path)).toEqual([]);

@@ -1,10 +1,9 @@
 import type { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Permission } from "#server/workspace/access/permissions.ts";
-import { proceduresOf } from "./endpoints/procedures.ts";
 import { createApi } from "./http/app.ts";
 import { createHost } from "./http/host.ts";
-import { apiRoutes, appRouter } from "./routes.ts";
+import { apiRoutes, consoleProcedures } from "./routes.ts";
 
 /** Sends a request as a page of the console would, unless `headers` says otherwise. */
 export type Web = (method: string, path: string, headers: object, body?: BodyInit) => Promise<Response>;
@@ -34,7 +33,7 @@ export interface Door {
 /** Every procedure of the console and every route of the REST API. */
 export function doorsOf(ctx: Ctx): Door[] {
   const web = webOf(ctx);
-  const procedures = proceduresOf(appRouter).map(({ path, operation, writes }): Door => {
+  const procedures = consoleProcedures.map(({ path, operation, writes }): Door => {
     const knock: Door["knock"] = (cookie, input) =>
       web("POST", `/api/trpc/${path}`, { cookie }, JSON.stringify(input));
     return { name: `trpc ${path}`, permission: operation.permission, input: operation.input, writes, knock };

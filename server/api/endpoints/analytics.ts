@@ -4,24 +4,18 @@ import { rebuildAnalytics } from "#server/insight/analytics/rebuild.ts";
 import { getAnalyticsReport, getSplit } from "#server/insight/analytics/report.ts";
 import { getSummary } from "#server/insight/analytics/summary.ts";
 import { getVolume } from "#server/insight/analytics/volume.ts";
-import { csvRoute, type Route, route } from "#server/workspace/requests/route.ts";
-import { query, router } from "./procedures.ts";
+import { csvRoute, query, route } from "./table.ts";
 
-export const analyticsRoutes: Route[] = [
-  route("GET", "/analytics/summary", getSummary, "Summarise deliveries"),
-  route("GET", "/analytics/volume", getVolume, "Get volume over time"),
-  route("GET", "/analytics/report", getAnalyticsReport, "Compare a period with the one before"),
-  route("GET", "/analytics/split", getSplit, "Split a period"),
-  csvRoute("/analytics/split.csv", exportAnalytics, "Export a split"),
-  route("POST", "/analytics/rebuild", rebuildAnalytics, "Rebuild analytics", {
+export const analyticsEndpoints = {
+  summary: route(getSummary, "GET /analytics/summary", "Summarise deliveries"),
+  volume: route(getVolume, "GET /analytics/volume", "Get volume over time"),
+  report: query(getAnalyticsReport, "GET /analytics/report", "Compare a period with the one before"),
+  split: query(getSplit, "GET /analytics/split", "Split a period"),
+  firstSteps: query(getFirstSteps),
+  export: csvRoute(exportAnalytics, "/analytics/split.csv", "Export a split"),
+  rebuild: route(rebuildAnalytics, "POST /analytics/rebuild", "Rebuild analytics", {
     idempotency: "keyFirst",
     description:
       "Answers when it is done, which takes minutes for a large ledger. Sending goes on meanwhile.",
   }),
-];
-
-export const analyticsRouter = router({
-  report: query(getAnalyticsReport),
-  split: query(getSplit),
-  firstSteps: query(getFirstSteps),
-});
+};

@@ -1,26 +1,12 @@
 import { z } from "zod";
 import { checkFileSize } from "#server/audience/imports/files/upload.ts";
 import { readColumnOption } from "#server/audience/imports/files/vocabulary.ts";
-import {
-  cancelImport,
-  exportImports,
-  getImport,
-  listImports,
-  receiveImport,
-  startImport,
-  uploadSchema,
-} from "#server/audience/imports/imports.ts";
+import * as imports from "#server/audience/imports/imports.ts";
 import { previewImport } from "#server/audience/imports/preview.ts";
 import { downloadRejections } from "#server/audience/imports/rejections.ts";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
-import {
-  csvRoute,
-  type Received,
-  type RestContext,
-  route,
-  type Route,
-} from "#server/workspace/requests/route.ts";
-import { mutation, query, router } from "./procedures.ts";
+import type { Received, RestContext, Route } from "#server/workspace/requests/route.ts";
+import { csvRoute, mutation, query } from "./table.ts";
 
 function receive(c: RestContext, file: AsyncIterable<Uint8Array>): Promise<Received> {
   const type = c.req.header("content-type") ?? "";
@@ -40,39 +26,33 @@ function receive(c: RestContext, file: AsyncIterable<Uint8Array>): Promise<Recei
     return choice;
   });
   const given = { ...(charset && { encoding: charset }), columns, ...query };
-  return receiveImport(c.var.ctx, given, file);
+  return imports.receiveImport(c.var.ctx, given, file);
 }
 
-export const importRoutes: Route[] = [
-  {
-    method: "POST",
-    path: "/imports",
-    receive,
-    summary: "Import a file",
-    permission: "recipients:write",
-    input: uploadSchema.omit({ columns: true }).extend({
-      column: z.string().optional().describe("What a column is, as `HEADER=FIELD`. It may be repeated."),
-    }),
-    upload: ["text/csv", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"],
-    output: getImport.output,
-    status: 202,
-    description:
-      "The body is the file itself. Columns are recognised by name, and others become attributes. It makes the list if need be. An ambiguous file changes nothing, and fails with `questions`.",
-    example: { list: "newsletter" },
-  },
-  route("GET", "/imports", listImports, "List imports"),
-  csvRoute("/imports.csv", exportImports, "Export imports"),
-  route("GET", "/imports/:id", getImport, "Get an import"),
-  route("POST", "/imports/:id/preview", previewImport, "Preview an import"),
-  route("POST", "/imports/:id/start", startImport, "Start an import", { status: 202 }),
-  route("POST", "/imports/:id/cancel", cancelImport, "Cancel an import"),
-  csvRoute("/imports/:id/rejected", downloadRejections, "Export rejected rows"),
-];
+const uploadRoute: Route = {
+  method: "POST",
+  path: "/imports",
+  receive,
+  summary: "Import a file",
+  permission: "recipients:write",
+  input: imports.uploadSchema.omit({ columns: true }).extend({
+    column: z.string().optional().describe("What a column is, as `HEADER=FIELD`. It may be repeated."),
+  }),
+  upload: ["text/csv", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"],
+  output: imports.getImport.output,
+  status: 202,
+  description:
+    "The body is the file itself. Columns are recognised by name, and others become attributes. It makes the list if need be. An ambiguous file changes nothing, and fails with `questions`.",
+  example: { list: "newsletter" },
+};
 
-export const importRouter = router({
-  list: query(listImports),
-  get: query(getImport),
-  preview: query(previewImport),
-  start: mutation(startImport),
-  cancel: mutation(cancelImport),
-});
+export const importEndpoints = {
+  upload: uploadRoute,
+  list: query(imports.listImports, "GET /imports", "List imports"),
+  export: csvRoute(imports.exportImports, "/imports.csv", "Export imports"),
+  get: query(imports.getImport, "GET /imports/:id", "Get an import"),
+  preview: query(previewImport, "POST /imports/:id/preview", "Preview an import"),
+  start: mutation(imports.startImport, "POST /imports/:id/start", "Start an import", { status: 202 }),
+  cancel: mutation(imports.cancelImport, "POST /imports/:id/cancel", "Cancel an import"),
+  rejected: csvRoute(downloadRejections, "/imports/:id/rejected", "Export rejected rows"),
+};

@@ -1,21 +1,13 @@
-import {
-  createInboxToken,
-  listInboxItems,
-  markInboxItem,
-  markInboxRead,
-} from "#server/ledger/inbox/operations.ts";
-import { type Route, route } from "#server/workspace/requests/route.ts";
-import { mutation, query, router } from "./procedures.ts";
+import * as inbox from "#server/ledger/inbox/operations.ts";
+import { mutation, query, route } from "./table.ts";
 
-export const inboxRoutes: Route[] = [
-  route("GET", "/recipients/:id/inbox", listInboxItems, "List inbox items"),
-  route("PATCH", "/recipients/:id/inbox/:itemId", markInboxItem, "Mark an inbox item"),
-  route("POST", "/recipients/:id/inbox/read", markInboxRead, "Mark an inbox read"),
-  route("POST", "/recipients/:id/inbox/token", createInboxToken, "Create an inbox token", {
+export const inboxEndpoints = {
+  list: query(inbox.listInboxItems, "GET /recipients/:id/inbox", "List inbox items"),
+  mark: route(inbox.markInboxItem, "PATCH /recipients/:id/inbox/:itemId", "Mark an inbox item"),
+  markRead: route(inbox.markInboxRead, "POST /recipients/:id/inbox/read", "Mark an inbox read"),
+  token: mutation(inbox.createInboxToken, "POST /recipients/:id/inbox/token", "Create an inbox token", {
     status: 201,
     description:
       "Give it to this person's browser, for `<Inbox />`. It opens their inbox and their preferences, and nothing else.",
   }),
-];
-
-export const inboxRouter = router({ list: query(listInboxItems), token: mutation(createInboxToken) });
+};

@@ -1,38 +1,22 @@
-import {
-  createKey,
-  exportKeys,
-  listKeys,
-  revokeKey,
-  rotateKey,
-  updateKey,
-} from "#server/workspace/keys/keys.ts";
-import { csvRoute, type Route, route } from "#server/workspace/requests/route.ts";
-import { mutation, query, router } from "./procedures.ts";
+import * as keys from "#server/workspace/keys/keys.ts";
+import { csvRoute, mutation, query } from "./table.ts";
 
-export const keyRoutes: Route[] = [
-  route("GET", "/keys", listKeys, "List keys"),
-  csvRoute("/keys.csv", exportKeys, "Export keys"),
-  route("POST", "/keys", createKey, "Create a key", {
+export const keyEndpoints = {
+  list: query(keys.listKeys, "GET /keys", "List keys"),
+  export: csvRoute(keys.exportKeys, "/keys.csv", "Export keys"),
+  create: mutation(keys.createKey, "POST /keys", "Create a key", {
     status: 201,
     description: "It can have no scope or lane that its maker lacks.",
     example: { name: "Sign-in service", scopes: ["notifications:send"], lanes: ["critical"] },
   }),
-  route("PATCH", "/keys/:id", updateKey, "Update a key", {
+  update: mutation(keys.updateKey, "PATCH /keys/:id", "Update a key", {
     description: "The change holds within a second.",
     example: { id: 3, ratePerSecond: 200 },
   }),
-  route("POST", "/keys/:id/rotate", rotateKey, "Rotate a key", {
+  rotate: mutation(keys.rotateKey, "POST /keys/:id/rotate", "Rotate a key", {
     description:
       "Gives the key a new token. The old one goes on working for `overlapSeconds`, so that a deploy breaks nothing.",
     example: { id: 3, overlapSeconds: 3600 },
   }),
-  route("DELETE", "/keys/:id", revokeKey, "Revoke a key"),
-];
-
-export const keyRouter = router({
-  list: query(listKeys),
-  create: mutation(createKey),
-  update: mutation(updateKey),
-  rotate: mutation(rotateKey),
-  revoke: mutation(revokeKey),
-});
+  revoke: mutation(keys.revokeKey, "DELETE /keys/:id", "Revoke a key"),
+};

@@ -1,45 +1,22 @@
 import { getSegmentCatalogue } from "#server/audience/segments/catalogue.ts";
-import {
-  checkSegmentMember,
-  countSegment,
-  estimateSegment,
-  listSegmentMembers,
-  previewSegment,
-} from "#server/audience/segments/members.ts";
-import {
-  deleteSegment,
-  exportSegments,
-  getSegment,
-  listSegments,
-  putSegment,
-} from "#server/audience/segments/segments.ts";
-import { csvRoute, type Route, route } from "#server/workspace/requests/route.ts";
-import { exists, mutation, query, router } from "./procedures.ts";
+import * as members from "#server/audience/segments/members.ts";
+import * as segments from "#server/audience/segments/segments.ts";
+import { csvRoute, exists, mutation, query, route } from "./table.ts";
 
-export const segmentRoutes: Route[] = [
-  route("GET", "/segments", listSegments, "List segments"),
-  csvRoute("/segments.csv", exportSegments, "Export segments"),
-  route("POST", "/segments/preview", previewSegment, "Preview a segment"),
-  route("GET", "/segments/:key", getSegment, "Get a segment"),
-  route("PUT", "/segments/:key", putSegment, "Save a segment", {
+export const segmentEndpoints = {
+  list: query(segments.listSegments, "GET /segments", "List segments"),
+  export: csvRoute(segments.exportSegments, "/segments.csv", "Export segments"),
+  preview: query(members.previewSegment, "POST /segments/preview", "Preview a segment"),
+  get: query(segments.getSegment, "GET /segments/:key", "Get a segment"),
+  exists: exists(segments.getSegment),
+  put: mutation(segments.putSegment, "PUT /segments/:key", "Save a segment", {
     description: "A filter is `{all: […]}`, `{any: […]}` or `{field, op, value}`.",
     example: { key: "pro", name: "Pro plan", filter: { field: "attributes.plan", op: "eq", value: "pro" } },
   }),
-  route("DELETE", "/segments/:key", deleteSegment, "Delete a segment"),
-  route("GET", "/segments/:key/count", countSegment, "Count a segment"),
-  route("GET", "/segments/:key/estimate", estimateSegment, "Estimate a segment"),
-  route("GET", "/segments/:key/members", listSegmentMembers, "List segment members"),
-  route("GET", "/segments/:key/members/:id", checkSegmentMember, "Check a segment member"),
-  route("GET", "/segment-fields", getSegmentCatalogue, "List segment fields"),
-];
-
-export const segmentRouter = router({
-  list: query(listSegments),
-  get: query(getSegment),
-  exists: exists(getSegment),
-  put: mutation(putSegment),
-  delete: mutation(deleteSegment),
-  estimate: query(estimateSegment),
-  catalogue: query(getSegmentCatalogue),
-  preview: query(previewSegment),
-});
+  delete: mutation(segments.deleteSegment, "DELETE /segments/:key", "Delete a segment"),
+  count: route(members.countSegment, "GET /segments/:key/count", "Count a segment"),
+  estimate: query(members.estimateSegment, "GET /segments/:key/estimate", "Estimate a segment"),
+  members: route(members.listSegmentMembers, "GET /segments/:key/members", "List segment members"),
+  member: route(members.checkSegmentMember, "GET /segments/:key/members/:id", "Check a segment member"),
+  catalogue: query(getSegmentCatalogue, "GET /segment-fields", "List segment fields"),
+};

@@ -1,80 +1,53 @@
-import {
-  acceptInvitation,
-  invite,
-  listInvitations,
-  readInvitation,
-  revokeInvitation,
-} from "#server/sending/team-mail/invitations.ts";
-import {
-  createResetLink,
-  readResetLink,
-  requestReset,
-  resetPassword,
-} from "#server/sending/team-mail/password-reset.ts";
-import { csvRoute, type Route, route } from "#server/workspace/requests/route.ts";
+import * as invitations from "#server/sending/team-mail/invitations.ts";
+import * as resets from "#server/sending/team-mail/password-reset.ts";
 import { changeName, changePassword, getViewer } from "#server/workspace/team/account.ts";
 import { createFirstOwner, getSetupState } from "#server/workspace/team/first-owner.ts";
-import {
-  changeRole,
-  clearTwoFactor,
-  exportMembers,
-  listMembers,
-  removeMember,
-} from "#server/workspace/team/members.ts";
-import {
-  disableTwoFactor,
-  enableTwoFactor,
-  offerTwoFactor,
-  renewRecoveryCodes,
-} from "#server/workspace/team/two-factor.ts";
-import { mutation, query, router } from "./procedures.ts";
+import * as members from "#server/workspace/team/members.ts";
+import * as twoFactor from "#server/workspace/team/two-factor.ts";
+import { csvRoute, mutation, query } from "./table.ts";
 
-export const teamRoutes: Route[] = [
-  route("GET", "/team/members", listMembers, "List team members"),
-  csvRoute("/team/members.csv", exportMembers, "Export team members"),
-  route("PATCH", "/team/members/:email", changeRole, "Change a role"),
-  route("DELETE", "/team/members/:email", removeMember, "Remove a team member"),
-  route("POST", "/team/members/:email/reset-link", createResetLink, "Create a password reset link", {
-    status: 201,
-  }),
-  route("DELETE", "/team/members/:email/two-factor", clearTwoFactor, "Clear two-factor sign-in"),
-  route("GET", "/team/invitations", listInvitations, "List invitations"),
-  route("POST", "/team/invitations", invite, "Invite a team member", {
-    status: 201,
-    idempotency: "keyFirst",
-  }),
-  route("DELETE", "/team/invitations/:email", revokeInvitation, "Revoke an invitation"),
-];
-
-export const teamRouter = router({
+export const teamEndpoints = {
   viewer: query(getViewer),
   changeName: mutation(changeName),
   changePassword: mutation(changePassword),
   setupState: query(getSetupState),
   createFirstOwner: mutation(createFirstOwner),
-  members: router({
-    list: query(listMembers),
-    changeRole: mutation(changeRole),
-    remove: mutation(removeMember),
-    createResetLink: mutation(createResetLink),
-    clearTwoFactor: mutation(clearTwoFactor),
-  }),
-  invitations: router({
-    list: query(listInvitations),
-    create: mutation(invite),
-    revoke: mutation(revokeInvitation),
-    read: query(readInvitation),
-    accept: mutation(acceptInvitation),
-  }),
-  passwordReset: router({
-    request: mutation(requestReset),
-    read: query(readResetLink),
-    complete: mutation(resetPassword),
-  }),
-  twoFactor: router({
-    offer: mutation(offerTwoFactor),
-    enable: mutation(enableTwoFactor),
-    renewRecoveryCodes: mutation(renewRecoveryCodes),
-    disable: mutation(disableTwoFactor),
-  }),
-});
+  members: {
+    list: query(members.listMembers, "GET /team/members", "List team members"),
+    export: csvRoute(members.exportMembers, "/team/members.csv", "Export team members"),
+    changeRole: mutation(members.changeRole, "PATCH /team/members/:email", "Change a role"),
+    remove: mutation(members.removeMember, "DELETE /team/members/:email", "Remove a team member"),
+    createResetLink: mutation(
+      resets.createResetLink,
+      "POST /team/members/:email/reset-link",
+      "Create a password reset link",
+      { status: 201 },
+    ),
+    clearTwoFactor: mutation(
+      members.clearTwoFactor,
+      "DELETE /team/members/:email/two-factor",
+      "Clear two-factor sign-in",
+    ),
+  },
+  invitations: {
+    list: query(invitations.listInvitations, "GET /team/invitations", "List invitations"),
+    create: mutation(invitations.invite, "POST /team/invitations", "Invite a team member", {
+      status: 201,
+      idempotency: "keyFirst",
+    }),
+    revoke: mutation(invitations.revokeInvitation, "DELETE /team/invitations/:email", "Revoke an invitation"),
+    read: query(invitations.readInvitation),
+    accept: mutation(invitations.acceptInvitation),
+  },
+  passwordReset: {
+    request: mutation(resets.requestReset),
+    read: query(resets.readResetLink),
+    complete: mutation(resets.resetPassword),
+  },
+  twoFactor: {
+    offer: mutation(twoFactor.offerTwoFactor),
+    enable: mutation(twoFactor.enableTwoFactor),
+    renewRecoveryCodes: mutation(twoFactor.renewRecoveryCodes),
+    disable: mutation(twoFactor.disableTwoFactor),
+  },
+};

@@ -1,17 +1,9 @@
-import {
-  deleteEndpoint,
-  getEndpoint,
-  listEndpoints,
-  putEndpoint,
-  rotateSecret,
-  testEndpoint,
-} from "#server/insight/webhooks/endpoints.ts";
+import * as webhooks from "#server/insight/webhooks/endpoints.ts";
 import { listEvents, replayEvents } from "#server/insight/webhooks/log.ts";
-import { type Route, route } from "#server/workspace/requests/route.ts";
-import { mutation, query, router } from "./procedures.ts";
+import { mutation, query } from "./table.ts";
 
-export const webhookRoutes: Route[] = [
-  route("PUT", "/webhooks/:key", putEndpoint, "Save a webhook", {
+export const webhookEndpoints = {
+  put: mutation(webhooks.putEndpoint, "PUT /webhooks/:key", "Save a webhook", {
     description:
       "Belfry posts each event to `url`, signed as Standard Webhooks, until it is answered with a 2xx.",
     example: {
@@ -20,24 +12,15 @@ export const webhookRoutes: Route[] = [
       events: ["delivery.bounced", "consent.changed"],
     },
   }),
-  route("GET", "/webhooks", listEndpoints, "List webhooks"),
-  route("GET", "/webhooks/:key", getEndpoint, "Get a webhook"),
-  route("DELETE", "/webhooks/:key", deleteEndpoint, "Delete a webhook"),
-  route("POST", "/webhooks/:key/rotate", rotateSecret, "Rotate a webhook secret", {
+  list: query(webhooks.listEndpoints, "GET /webhooks", "List webhooks"),
+  get: query(webhooks.getEndpoint, "GET /webhooks/:key", "Get a webhook"),
+  delete: mutation(webhooks.deleteEndpoint, "DELETE /webhooks/:key", "Delete a webhook"),
+  rotate: mutation(webhooks.rotateSecret, "POST /webhooks/:key/rotate", "Rotate a webhook secret", {
     description: "For a day, requests are signed with both the new secret and the old one.",
   }),
-  route("POST", "/webhooks/:key/test", testEndpoint, "Test a webhook", { idempotency: "keyFirst" }),
-  route("GET", "/webhooks/:key/events", listEvents, "List webhook events"),
-  route("POST", "/webhooks/:key/replay", replayEvents, "Replay webhook events"),
-];
-
-export const webhookRouter = router({
-  list: query(listEndpoints),
-  get: query(getEndpoint),
-  put: mutation(putEndpoint),
-  delete: mutation(deleteEndpoint),
-  rotate: mutation(rotateSecret),
-  test: mutation(testEndpoint),
-  events: query(listEvents),
-  replay: mutation(replayEvents),
-});
+  test: mutation(webhooks.testEndpoint, "POST /webhooks/:key/test", "Test a webhook", {
+    idempotency: "keyFirst",
+  }),
+  events: query(listEvents, "GET /webhooks/:key/events", "List webhook events"),
+  replay: mutation(replayEvents, "POST /webhooks/:key/replay", "Replay webhook events"),
+};

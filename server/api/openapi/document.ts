@@ -1,7 +1,9 @@
 import { z } from "zod";
 import manifest from "#package" with { type: "json" };
+import { inWords } from "#server/platform/text/field-words.ts";
 import type { Route } from "#server/workspace/requests/route.ts";
-import { apiRoutes, apiSections } from "../routes.ts";
+import { routesOf } from "../endpoints/table.ts";
+import { apiRoutes, subjects } from "../routes.ts";
 import { namedSchemas, requestParts } from "./components.ts";
 import { errorAnswers, introduction, replayedHeader, sharedParameters } from "./conventions.ts";
 import { toJsonSchemas } from "./json-schema.ts";
@@ -121,14 +123,14 @@ export function openApiDocument(url: string): Document {
   const schemas = { ...answers.components, ...requests.components };
 
   const paths: Document["paths"] = {};
-  for (const [section, routes] of Object.entries(apiSections)) {
-    for (const route of routes) {
+  for (const [subject, table] of Object.entries(subjects)) {
+    for (const route of routesOf(table)) {
       const methods = (paths[route.path.replaceAll(pathParameter, "{$1}")] ??= {});
       methods[route.method.toLowerCase()] = {
         operationId: operationIdOf(route.summary),
         summary: route.summary,
         description: route.description,
-        tags: [section],
+        tags: [inWords(subject)],
         security: [{ apiKey: route.permission === "public" ? [] : [route.permission] }],
         ...describeRequest(route, requests.schemas.get(route.input) ?? {}, schemas),
         responses: describeAnswers(route, answers.schemas),
@@ -145,7 +147,7 @@ export function openApiDocument(url: string): Document {
       license: { name: manifest.license, identifier: manifest.license },
     },
     servers: [{ url: `${url}/api/v1` }],
-    tags: Object.entries(apiSections).flatMap(([name, routes]) => (routes.length > 0 ? { name } : [])),
+    tags: Object.keys(subjects).map((subject) => ({ name: inWords(subject) })),
     paths,
     components: {
       schemas: Object.fromEntries(Object.entries(schemas).toSorted(([a], [b]) => a.localeCompare(b))),

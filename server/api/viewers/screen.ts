@@ -8,7 +8,7 @@ import type { ActorCtx, Screen } from "#server/workspace/access/operation.ts";
 import type { Actor } from "#server/workspace/access/permissions.ts";
 import type { Route } from "#server/workspace/requests/route.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { proceduresOf } from "../endpoints/procedures.ts";
+import { consoleRowsOf } from "../endpoints/table.ts";
 import { getProvider, listProviders, listProviderTypes } from "#server/providers/setup/providers.ts";
 import {
   getSandboxMessage,
@@ -21,11 +21,10 @@ import { conditionsOf, type Filter, filterSchema } from "#server/audience/segmen
 import { previewSegment } from "#server/audience/segments/members.ts";
 import { addressIdsIn, maskPeople } from "./mask.ts";
 import { viewerDownloads } from "#server/workspace/access/viewers.ts";
-import { appRouter } from "../routes.ts";
+import { subjects } from "../routes.ts";
 
-function operationsIn(...routers: (keyof typeof appRouter)[]): object[] {
-  const isIn = (path: string): boolean => routers.some((name) => path.startsWith(`${name}.`));
-  return proceduresOf(appRouter).flatMap(({ path, operation }) => (isIn(path) ? [operation] : []));
+function operationsIn(...names: (keyof typeof subjects)[]): object[] {
+  return names.flatMap((name) => consoleRowsOf(subjects[name])).map(({ operation }) => operation);
 }
 
 /** What the team itself wrote and set up. The addresses in these are its own. */

@@ -1,13 +1,12 @@
 import { expect, it } from "vitest";
 import type { Operation } from "#server/workspace/access/operation.ts";
-import { proceduresOf } from "#server/api/endpoints/procedures.ts";
-import { apiRoutes, appRouter } from "#server/api/routes.ts";
+import { apiRoutes, consoleProcedures } from "#server/api/routes.ts";
 
 const onlyReads = ({ permission }: Operation): boolean =>
   permission === "read" || permission.endsWith(":read");
 
 it("has an entry, or a reason for none, for every operation that may change something", () => {
-  const mutations = proceduresOf(appRouter).map((one) => ({ ...one, name: `trpc.${one.path}` }));
+  const mutations = consoleProcedures.map((one) => ({ ...one, name: `trpc.${one.path}` }));
   const routes = apiRoutes.flatMap((route) =>
     "operation" in route
       ? { name: `${route.method} ${route.path}`, operation: route.operation, writes: route.method !== "GET" }

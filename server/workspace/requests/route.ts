@@ -11,7 +11,7 @@ export type RestContext = Context<RestEnv>;
 
 export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 
-interface Notes<Input = unknown, Parsed = never> {
+export interface Notes<Input = unknown, Parsed = never> {
   /** Of a success. 200 unless given, or 204 if there is no output. */
   status?: 200 | 201 | 202;
   /** What the summary and the fields' own `.describe()` leave unsaid. Backticks mark code. */
@@ -57,27 +57,3 @@ type Serving =
 
 /** One endpoint under `/api/v1`, with all that the OpenAPI document says of it. */
 export type Route = { method: Method; path: string; summary: string } & Notes & Contract & Serving;
-
-/**
- * An endpoint that is exactly one operation. Its input is the path's parameters, the query string and the
- * JSON body, merged. `summary` is a short, unique imperative: "Pause a campaign" has the id `pauseCampaign`.
- */
-export function route<Input extends z.ZodType, Output extends z.ZodType>(
-  method: Method,
-  path: string,
-  operation: Operation<Input, Output>,
-  summary: string,
-  notes: Notes<z.input<Input>, z.output<Input>> = {},
-): Route {
-  const { permission, input, output } = operation;
-  return { method, path, summary, operation, permission, input, output, ...notes };
-}
-
-type Export = Pick<Operation, "permission" | "input"> & ((ctx: ActorCtx, input: never) => Promise<Response>);
-
-/** A download that is exactly one operation. Its input is the path's parameters and the query string. */
-export function csvRoute(path: string, operation: Export, summary: string): Route {
-  const { permission, input } = operation;
-  const handle: Handler = (c) => operation(c.var.ctx, { ...c.req.query(), ...c.req.param() } as never);
-  return { method: "GET", path, summary, handle, permission, input, output: "text/csv" };
-}

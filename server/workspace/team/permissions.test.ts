@@ -2,8 +2,7 @@ import { expect, it } from "vitest";
 import { createApi } from "#server/api/http/app.ts";
 import { type Permission, permissions, rolePermissions, roles } from "../access/permissions.ts";
 import { testContext, type TestCtx } from "#server/platform/runtime/testing.ts";
-import { proceduresOf } from "#server/api/endpoints/procedures.ts";
-import { appRouter } from "#server/api/routes.ts";
+import { consoleProcedures } from "#server/api/routes.ts";
 import { addMember } from "./testing.ts";
 import { type Door, doorsOf, webOf } from "#server/api/testing.ts";
 
@@ -76,7 +75,7 @@ it("lets each role through exactly where it has the permission, and nobody throu
 });
 
 it("lets a viewer change nothing but their own account", () => {
-  const changes = proceduresOf(appRouter).flatMap(({ operation }) => {
+  const changes = consoleProcedures.flatMap(({ operation }) => {
     const { permission, audit } = operation;
     return permission === "read" && audit && "action" in audit ? audit.action : [];
   });
