@@ -13,7 +13,7 @@ import { createAttachmentRoom, joinLine } from "./attachments.ts";
 import { openShop, person, range } from "../scenarios/testing.ts";
 import { runUntilIdle, testWorker } from "../testing.ts";
 import { sizeOf } from "./batch.ts";
-import { createClaimant } from "./claimant.ts";
+import { createClaimant } from "./outlet.ts";
 import { shareInFlight } from "./in-flight.ts";
 
 it("claims only the attachments that there is room for, and lets only other mail past the rest", async () => {

@@ -1,9 +1,15 @@
+import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Channel } from "#server/channels/registry.ts";
+import { conditionsFor } from "#server/providers/routing/conditions.ts";
+import { readSetup } from "#server/providers/routing/setup.ts";
+import type { Settings } from "#server/workspace/settings/schema.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sum } from "#server/platform/base/collections.ts";
 import { type AttachmentRoom, createAttachmentRoom } from "./attachments.ts";
-import { type Answer, type Batch, type Plan, sizeOf } from "./batch.ts";
+import { type Answer, type Batch, type Opening, type Plan, sizeOf } from "./batch.ts";
 import { type Connections, createConnections } from "./connections.ts";
 import { type InFlight, lengthOf } from "./in-flight.ts";
+import { capacityOf, separateQueues } from "./reserve.ts";
 
 /** What a worker keeps, from one batch to the next, for one lane and channel. */
 export interface Outlet {
@@ -51,4 +57,48 @@ export function noteRecorded({ inFlight }: Outlet, answers: Answer[]): void {
   const accepted = answers.filter(({ outcomes }) => outcomes?.[0]?.kind === "accepted");
   const answerMs = sum(accepted.map(({ startedAt, endedAt }) => endedAt - startedAt)) / answers.length;
   inFlight.remove(countOf(answers), countOf(answers.filter(({ outcomes }) => outcomes)), answerMs);
+}
+
+/** What a claim holds of its worker while it is under way. */
+export interface Claimant {
+  settings: Settings;
+  /** Holds room for up to `most` deliveries on a channel. Asking again gives the same room. */
+  open(channel: Channel, most: number): Promise<Opening>;
+  attachmentsOf(channel: Channel): AttachmentRoom;
+  /** Lets go of the room. */
+  release(): void;
+  /** Reads afresh how the workspace stands. */
+  refresh(): Promise<void>;
+}
+
+type Outlets = Record<Channel, Pick<Outlet, "inFlight" | "attachments">>;
+
+export async function createClaimant(ctx: Ctx, lane: Lane, outlets: Outlets): Promise<Claimant> {
+  let setup = await readSetup(ctx);
+  const openings = new Map<Channel, Opening>();
+
+  async function open(channel: Channel, most: number): Promise<Opening> {
+    const conditions = await conditionsFor(ctx, setup, { lane, step: channel });
+    const queues = await separateQueues(ctx.db, conditions);
+    const capacity = capacityOf(conditions, queues !== undefined);
+    const { inFlight } = outlets[channel];
+    const room = Math.min(most, capacity.most, inFlight.room(capacity.requestSize));
+    inFlight.hold(room);
+    const opening = { conditions, queues, room, capacity };
+    openings.set(channel, opening);
+    return opening;
+  }
+
+  return {
+    settings: setup.settings,
+    open: async (channel, most) => openings.get(channel) ?? open(channel, most),
+    attachmentsOf: (channel) => outlets[channel].attachments,
+    release() {
+      for (const [channel, { room }] of openings) outlets[channel].inFlight.hold(-room);
+      openings.clear();
+    },
+    async refresh() {
+      setup = await readSetup(ctx);
+    },
+  };
 }

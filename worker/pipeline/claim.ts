@@ -25,9 +25,9 @@ import type { Settings } from "#server/workspace/settings/schema.ts";
 import { builtOf, loadVersion } from "#server/content/rendering/compiled.ts";
 import { type AttachmentRoom, loadHeavyIntents } from "../batches/attachments.ts";
 import type { Candidate, Claim, Opening, Part } from "../batches/batch.ts";
-import type { Claimant } from "../batches/claimant.ts";
+import type { Claimant } from "../batches/outlet.ts";
 
-// Step 1: for the reserved rows of the backlog, read everything that decides their members. It writes nothing.
+// For the reserved rows of the backlog, reads everything that decides their members. It writes nothing.
 
 export interface ClaimRequest {
   stream: Stream;

@@ -34,7 +34,7 @@ import { createDispatcher } from "#server/providers/routing/dispatcher.ts";
 import { requestKeyOf } from "../batches/requests.ts";
 import { setAside } from "../batches/set-aside.ts";
 
-// Step 3: one transaction removes the reserved rows and stores what was decided. What goes now becomes `sending`.
+// One transaction removes the reserved rows and stores what was decided. What goes now becomes `sending`.
 
 function keeping(requests: Request<Ready>[], keep: (member: Ready) => boolean): Request<Ready>[] {
   return requests

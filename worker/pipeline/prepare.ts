@@ -21,7 +21,7 @@ import { planRepeats } from "../batches/repeats.ts";
 import { groupIntoRequests } from "../batches/requests.ts";
 import { lengthOf, maxCharacters } from "../batches/in-flight.ts";
 
-// Step 2: evaluate each candidate, give it a provider and render it. No transaction is open.
+// Evaluates each candidate, gives it a provider and renders it. No transaction is open.
 
 /** The process does nothing else while it plans. */
 const longestPlanMs = 1000;

@@ -17,7 +17,7 @@ import type { Answer, Batch } from "../batches/batch.ts";
 import { nextStateOf } from "../answers/next-state.ts";
 import { updateProviders } from "../answers/feedback.ts";
 
-// Step 5: store what each answer means.
+// Stores what each answer means.
 
 /** Answers wait this long for the rest of their batch, so that one hung call keeps no other `sending`. */
 const recordAfterMs = 200;

@@ -11,10 +11,11 @@ import {
 import { isDatabaseOutage, logLevelOf } from "#server/platform/db/outage.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Batch, Plan } from "../batches/batch.ts";
-import { type Claimant, createClaimant } from "../batches/claimant.ts";
 import type { InFlight } from "../batches/in-flight.ts";
 import { isolate } from "../batches/isolate.ts";
 import {
+  type Claimant,
+  createClaimant,
   createOutlet,
   noteRecorded,
   noteSlow,
@@ -103,22 +104,25 @@ export function createSender(
     return rows;
   }
 
-  /** Steps 1 to 3. */
+  /** Reads, prepares and commits the rows' members, and starts their calls. */
   async function claimRows(request: ClaimRequest, claimant: Claimant, workerId: string): Promise<void> {
     const { stream } = request;
     let claim = await loadClaim(ctx, request, claimant);
     let plans = planClaim(ctx, claim);
     const slow = isSlow(stream) ? plans.flatMap((plan) => plan.slow) : [];
     if (slow.length > 0) {
+      // Its room would keep other messages waiting meanwhile.
+      claimant.release();
       noteSlow(outlets[channelOf(stream)], slow.length, await renderSlow(ctx, slow));
-      await claimant.renew();
+      await claimant.refresh();
       claim = await loadClaim(ctx, request, claimant);
       plans = planClaim(ctx, claim);
     }
+    const outlet = outletOf(stream.step);
     const paid: Plan[] = [];
     try {
       for (const plan of plans) paid.push(await payFor(ctx, plan));
-      const carriesOn = outletOf(stream.step)?.isBehind === true;
+      const carriesOn = outlet?.isBehind === true;
       for (const batch of await commitClaim(ctx, claim, paid, { workerId, carriesOn }))
         callAndRecord(batch, () => !host.stopping.aborted && host.leaseId() === workerId);
     } catch (error) {
@@ -126,11 +130,10 @@ export function createSender(
       for (const plan of paid) callAndRecord(batchOf(plan), () => false);
       throw error;
     }
-    for (const plan of isSlow(stream) ? [] : paid)
-      noteUnsent(outlets[plan.part.conditions.stream.step], plan);
+    // Only the channel's own claims show what waits in its stream.
+    if (outlet && paid[0]) noteUnsent(outlet, paid[0]);
   }
 
-  /** Steps 4 and 5. */
   function callAndRecord(batch: Batch, mayCall: () => boolean): void {
     if (batch.requests.length === 0) return;
     const outlet = outlets[batch.stream.step];

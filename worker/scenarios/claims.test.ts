@@ -1,9 +1,12 @@
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
 import { startTwilio } from "#e2e/emulators/twilio.ts";
 import { raw, sql } from "#server/platform/db/sql.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { addPeople } from "#server/sending/campaigns/testing.ts";
+import { shareInFlight } from "../batches/in-flight.ts";
+import { slowRenderings } from "../batches/slow-messages.ts";
+import { createSender } from "../pipeline/sender.ts";
 import { runFor, runUntilIdle, testWorker } from "../testing.ts";
 import { openShop, person, range, sendOnce, type Shop } from "./testing.ts";
 
@@ -182,4 +185,27 @@ it("counts against a provider's quota no SMS that the budget stops", async () =>
   await runUntilIdle(shop.ctx);
   expect(await shop.totals()).toEqual({ sent: 2, suppressed: 3 });
   expect((await shop.api("GET", "/operations")).providers).toMatchObject([{ usedToday: 2 }]);
+});
+
+it("holds none of a stream's room while a slow message is rendered", async () => {
+  const shop = await openShop();
+  await shop.provider("mail", startSmtp);
+  const email = { subject: '{{ data.a | where_exp: "i", "data.b contains i" | size }}', html: "<p>Hi</p>" };
+  await shop.api("PUT", "/templates/report", { category: "transactional", content: { en: { email } } });
+  await shop.send(person(1), { template: "report", data: { a: range(11_000), b: range(11_000, 11_000) } });
+  const { id: workerId } = await testWorker(shop.ctx);
+  await sendOnce(shop.ctx, workerId, { lane: "standard", step: "fan-out" });
+
+  const inFlight = shareInFlight(1, () => 0)("standard");
+  const [idle, rooms] = [inFlight.room(), [] as number[]];
+  const kept = slowRenderings(shop.ctx);
+  const keep = kept.set.bind(kept);
+  vi.spyOn(kept, "set").mockImplementation((key, value) => {
+    rooms.push(inFlight.room());
+    return keep(key, value);
+  });
+  const { signal } = new AbortController();
+  const host = { leaseId: () => workerId, stopping: signal, abandon: signal, onRoom: () => {} };
+  await createSender(shop.ctx, "standard", () => inFlight, host).send("email:slow");
+  expect(rooms).toEqual([idle]);
 });
