@@ -2,7 +2,7 @@
 import { until } from "#e2e/belfry.ts";
 import { isIdle } from "#e2e/ledger.ts";
 import { campaignFinished } from "#e2e/workspace.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Lane } from "#server/channels/registry.ts";
 import type { MiddleCheck } from "./sink/sink.ts";
 import type { Sending } from "./workspace.ts";
 

@@ -3,7 +3,7 @@ import { type Belfry, until } from "#e2e/belfry.ts";
 import type { ProviderType } from "#e2e/emulators/all.ts";
 import { importPeople } from "#e2e/workspace.ts";
 import { adapterFor } from "#server/channels/adapters.ts";
-import { lanes } from "#server/channels/messages/lanes.ts";
+import { lanes } from "#server/channels/registry.ts";
 import { toToken } from "#server/channels/push/webpush/subscription.ts";
 import { addressOf, channelOf, newsletter, phoneOf, shortNews } from "./message.ts";
 import type { Bench } from "./row.ts";

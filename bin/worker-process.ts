@@ -2,7 +2,7 @@
 import { parentPort } from "node:worker_threads";
 import { readEnvironment } from "#server/environment.ts";
 import { withDataKey } from "#server/workspace/access/data-key.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Lane } from "#server/channels/registry.ts";
 import { runService } from "./runtime/lifetime.ts";
 import { openContext } from "./runtime/open.ts";
 import { tuneV8 } from "./runtime/tune-v8.ts";

@@ -4,7 +4,7 @@ import type { QueryResultRow } from "pg";
 import { runningUrl, stopServer } from "#bin/postgres/server.ts";
 import { Breach, type Contract, contractOf, exchangeOf } from "#server/api/openapi/testing.ts";
 import type { Document } from "#server/platform/text/openapi.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Lane } from "#server/channels/registry.ts";
 import { putPostgresOnPath, query, scratchDatabase, scratchFolder } from "./postgres.ts";
 import { type BelfryProcess, runBelfry, type Variables } from "./process.ts";
 import { reservePort } from "./reserve-port.ts";

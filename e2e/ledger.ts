@@ -1,5 +1,5 @@
 import { type DeliveryState, deliveryStates } from "#server/ledger/deliveries/states.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Lane } from "#server/channels/registry.ts";
 import type { Belfry } from "./belfry.ts";
 
 export interface ListedDelivery {

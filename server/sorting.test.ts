@@ -5,7 +5,7 @@ import { z } from "zod";
 import { openShop, type Shop } from "#worker/scenarios/testing.ts";
 import { record, settle } from "./insight/analytics/testing.ts";
 import { addPeople } from "./sending/campaigns/testing.ts";
-import { nameOf } from "./platform/db/sorting.ts";
+import { nameOf } from "./platform/db/pagination.ts";
 import { inWords } from "./platform/text/field-words.ts";
 import { sql } from "./platform/db/sql.ts";
 import { apiRoutes } from "./api/routes.ts";

@@ -3,7 +3,7 @@ import { hostname } from "node:os";
 import { leaseMs } from "#server/ledger/backlog/workers.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Lane } from "#server/channels/registry.ts";
 import { recoverWorker } from "./recover.ts";
 
 export const renewEveryMs = 1000;

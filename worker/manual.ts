@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { lanes } from "#server/channels/messages/lanes.ts";
+import { lanes } from "#server/channels/registry.ts";
 import { createTasks } from "./tasks.ts";
 
 /** The real tasks, run by hand on the context's clock instead of by a pool on the wall's. */

@@ -7,7 +7,7 @@ import { groupBy } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { isDatabaseOutage } from "#server/platform/db/outage.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import { errorDetail } from "#server/channels/adapter/detail.ts";
+import { errorDetail } from "#server/channels/adapter/outcomes.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { markUnknown, recordResults, type Result } from "./answers/results.ts";
 import type { SendingStream } from "./batches/batch.ts";

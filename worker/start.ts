@@ -3,7 +3,7 @@ import { choresFor } from "#server/background.ts";
 import { type Running, startChores } from "#server/platform/runtime/chores.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Lane } from "#server/channels/registry.ts";
 import { createLease, renewEveryMs, silentWorkers } from "./lease.ts";
 import type { Sender } from "./pipeline/sender.ts";
 import { createJobPool } from "./pool.ts";

@@ -6,7 +6,7 @@ import { runChores } from "#server/platform/runtime/chores.ts";
 import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import type { TestCtx } from "#server/platform/runtime/testing.ts";
-import { lanes } from "#server/channels/messages/lanes.ts";
+import { lanes } from "#server/channels/registry.ts";
 import { type ManualWorker, manualWorker } from "./manual.ts";
 import { wakeForgottenStreams } from "./tasks.ts";
 

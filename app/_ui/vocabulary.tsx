@@ -1,8 +1,7 @@
 import { BellRing, Inbox, type LucideIcon, Mail, MessageSquare } from "lucide-react";
 import type { ReactNode } from "react";
 import { type DeliveryReason, type DeliveryState, deliveryStates } from "#server/ledger/deliveries/states.ts";
-import { type Lane, lanes } from "#server/channels/messages/lanes.ts";
-import { byChannel, type Channel, channels } from "#server/channels/registry.ts";
+import { byChannel, type Channel, channels, type Lane, lanes } from "#server/channels/registry.ts";
 import { Badge } from "./badge.tsx";
 import { humanize } from "./format.ts";
 import type { Option } from "./inputs.tsx";

@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { readEnvironment } from "#server/environment.ts";
-import { lanes } from "#server/channels/messages/lanes.ts";
+import { lanes } from "#server/channels/registry.ts";
 import { runService } from "../runtime/lifetime.ts";
 import { openBelfry } from "../runtime/open.ts";
 import { devOption, serveWeb, takePort } from "../runtime/web.ts";

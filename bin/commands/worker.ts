@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError } from "commander";
 import { readEnvironment } from "#server/environment.ts";
-import { type Lane, lanes } from "#server/channels/messages/lanes.ts";
+import { type Lane, lanes } from "#server/channels/registry.ts";
 import { runService } from "../runtime/lifetime.ts";
 import { openBelfry } from "../runtime/open.ts";
 import { say } from "../runtime/output.ts";

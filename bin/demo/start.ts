@@ -1,7 +1,7 @@
 import type { WebServer } from "#server/api/http/server.ts";
 import { startChores } from "#server/platform/runtime/chores.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { lanes } from "#server/channels/messages/lanes.ts";
+import { lanes } from "#server/channels/registry.ts";
 import type { Lifetime } from "../runtime/lifetime.ts";
 import { openBelfry } from "../runtime/open.ts";
 import { serveWeb, takePort } from "../runtime/web.ts";

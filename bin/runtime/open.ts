@@ -6,7 +6,7 @@ import { BelfryError } from "#server/platform/base/errors.ts";
 import type { ActorCtx } from "#server/workspace/access/operation.ts";
 import { operator } from "#server/workspace/access/permissions.ts";
 import { readAddress } from "#server/platform/db/postgres/address.ts";
-import { startTracing } from "#server/platform/base/spans.ts";
+import { startTracing } from "#server/platform/base/trace.ts";
 import { explainAllowList, notYetInForce } from "#server/providers/staging/allow-list.ts";
 import { storeAllowList, storedAllowList } from "#server/providers/staging/store.ts";
 import { checkDatabase } from "../postgres/check.ts";

@@ -9,7 +9,7 @@ import { startChores } from "#server/platform/runtime/chores.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { packageRoot } from "#server/platform/base/package-root.ts";
 import { operator } from "#server/workspace/access/permissions.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Lane } from "#server/channels/registry.ts";
 import type { Lifetime } from "./lifetime.ts";
 import { say } from "./output.ts";
 import { bulkWorkerEnv, bulkWorkerFlags } from "./tune-v8.ts";

@@ -1,4 +1,4 @@
-import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Lane } from "#server/channels/registry.ts";
 import { type Belfry, startBelfry, until } from "../belfry.ts";
 import type { Emulator, Received, ReportingEmulator } from "../emulators/emulator.ts";
 import { startFcm } from "../emulators/fcm.ts";

@@ -1,4 +1,4 @@
-// The list of channels. The console loads this file on every page, so it imports nothing but their definitions.
+// The channels and the lanes. The console loads this file on every page, so it imports nothing but definitions.
 import { email } from "./email/definition.ts";
 import { inApp } from "./in-app/definition.ts";
 import type { ChannelDefinition, ContactField, ContentOf } from "./messages/channel.ts";
@@ -36,3 +36,7 @@ export const contactChannels = channels.filter(contactFieldOf);
 export const deviceChannels = channels.filter(goesToDevices);
 /** Those that leave Belfry through a provider. */
 export const outsideChannels = channels.filter((channel) => !channelDefinitions[channel].builtIn);
+
+/** Most urgent first. */
+export const lanes = ["critical", "standard", "promotional"] as const;
+export type Lane = (typeof lanes)[number];

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { lanes } from "./messages/lanes.ts";
-import { byChannel, type Channel, channels, type Content } from "./registry.ts";
+import { byChannel, type Channel, channels, type Content, lanes } from "./registry.ts";
 import type { ChannelDefinition, Field } from "./messages/channel.ts";
 
 export const channelSchema = z.enum(channels);

@@ -1,6 +1,6 @@
 import { reviewHeld } from "#server/ledger/backlog/held.ts";
 import { anyOrdinaryWorker } from "#server/ledger/backlog/workers.ts";
-import { backfillCopyHashes } from "#server/ledger/deliveries/copy-hashes.ts";
+import { backfillCopyHashes } from "#server/ledger/deliveries/copies.ts";
 import { enoughToSort, sortMessageIds } from "#server/ledger/deliveries/message-ids.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { hasRows } from "#server/platform/runtime/chores.ts";

@@ -1,4 +1,4 @@
-import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Lane } from "#server/channels/registry.ts";
 import { type Call, isOpenEndedQuota, observe } from "#server/providers/health/breaker.ts";
 import {
   type Health,

@@ -1,4 +1,4 @@
-import { reportSpan, spanIdOf } from "#server/platform/base/spans.ts";
+import { reportSpan, spanIdOf } from "#server/platform/base/trace.ts";
 import type { Answer } from "../batches/batch.ts";
 
 /** One span for each delivery of a call. A campaign is one trace, and a million spans would make it useless. */

@@ -1,5 +1,5 @@
 import type { Channel } from "#server/channels/registry.ts";
-import type { RenderJob } from "#server/content/rendering/quick-rendering.ts";
+import type { RenderJob } from "#server/content/rendering/worker-rendering.ts";
 import type { Stream } from "#server/ledger/backlog/backlog.ts";
 import type { Failures } from "#server/ledger/backlog/failures.ts";
 import type { Delivery } from "#server/ledger/backlog/load.ts";

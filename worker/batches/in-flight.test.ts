@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { lanes } from "#server/channels/messages/lanes.ts";
+import { lanes } from "#server/channels/registry.ts";
 import { shareInFlight, maxInFlight } from "./in-flight.ts";
 
 it("never has more than the worker's limit in flight, and always has room for a stream with none", () => {

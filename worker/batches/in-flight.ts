@@ -1,4 +1,4 @@
-import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Lane } from "#server/channels/registry.ts";
 import type { Message } from "#server/channels/adapter/adapter.ts";
 
 /** The most deliveries that one worker ever has `sending`, and so the most that its crash leaves in doubt. */

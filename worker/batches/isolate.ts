@@ -7,7 +7,7 @@ import { transition } from "#server/ledger/deliveries/transitions.ts";
 import { bisect } from "#server/platform/db/bisect.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import { errorDetail } from "#server/channels/adapter/detail.ts";
+import { errorDetail } from "#server/channels/adapter/outcomes.ts";
 
 // A claim that fails gives its rows back, and the next would take the same rows and fail in the same way.
 

@@ -1,7 +1,7 @@
 import type { Message } from "#server/channels/adapter/adapter.ts";
 import { formatDeliveryId } from "#server/channels/messages/ids.ts";
 import { channelDefinitions } from "#server/channels/registry.ts";
-import { type RenderJob, renderQuickly } from "#server/content/rendering/quick-rendering.ts";
+import { type RenderJob, renderQuickly } from "#server/content/rendering/worker-rendering.ts";
 import { dropSuppressedCopies } from "#server/ledger/deliveries/copies.ts";
 import type { Sendable } from "#server/ledger/rules/evaluate.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";

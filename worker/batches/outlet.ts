@@ -1,5 +1,4 @@
-import type { Lane } from "#server/channels/messages/lanes.ts";
-import type { Channel } from "#server/channels/registry.ts";
+import type { Channel, Lane } from "#server/channels/registry.ts";
 import { conditionsFor } from "#server/providers/routing/conditions.ts";
 import { readSetup } from "#server/providers/routing/setup.ts";
 import type { Settings } from "#server/workspace/settings/schema.ts";

@@ -1,5 +1,4 @@
-import type { Lane } from "#server/channels/messages/lanes.ts";
-import { channelDefinitions } from "#server/channels/registry.ts";
+import { channelDefinitions, type Lane } from "#server/channels/registry.ts";
 import { groupBy } from "#server/platform/base/collections.ts";
 import type { Queryable } from "#server/platform/db/sql.ts";
 import type { Outcome } from "#server/channels/adapter/adapter.ts";

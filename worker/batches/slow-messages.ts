@@ -3,8 +3,7 @@ import type { Rendering } from "#server/content/definition/version.ts";
 import { type Waiting, waitingEntry } from "#server/ledger/backlog/backlog.ts";
 import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
 import { hourMs, minuteMs } from "#server/platform/time/durations.ts";
-import { guessMs } from "#server/content/rendering/quick-rendering.ts";
-import { renderApart } from "#server/content/rendering/slow-rendering.ts";
+import { guessMs, renderApart } from "#server/content/rendering/worker-rendering.ts";
 import type { Slow } from "./batch.ts";
 
 // A claim renders only what is quick, and moves the rest to a stream of their own. That stream's claim reserves a few,

@@ -3,7 +3,7 @@ import { maxFailuresInARow } from "#server/providers/health/breaker.ts";
 import { groupBy } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Outcome } from "#server/channels/adapter/adapter.ts";
-import { toMessageId, withSafeDetail } from "#server/channels/adapter/detail.ts";
+import { toMessageId, withSafeDetail } from "#server/channels/adapter/outcomes.ts";
 import type { Answer, Batch, Request } from "../batches/batch.ts";
 import type { Connections, Line } from "../batches/connections.ts";
 import { reportCall } from "../answers/spans.ts";

@@ -3,7 +3,7 @@ import { evaluate } from "#server/ledger/rules/evaluate.ts";
 import { type Slot, withSlot } from "#server/ledger/rules/frequency.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { WatchedProvider } from "#server/providers/health/health.ts";
-import { toDetail } from "#server/channels/adapter/detail.ts";
+import { toDetail } from "#server/channels/adapter/outcomes.ts";
 import type { Conditions } from "#server/providers/routing/conditions.ts";
 import { type Assignment, createDispatcher, type Dispatcher } from "#server/providers/routing/dispatcher.ts";
 import {

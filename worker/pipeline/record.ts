@@ -8,7 +8,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { isDatabaseOutage } from "#server/platform/db/outage.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import type { Outcome } from "#server/channels/adapter/adapter.ts";
-import { errorDetail } from "#server/channels/adapter/detail.ts";
+import { errorDetail } from "#server/channels/adapter/outcomes.ts";
 import { type Doubt, doubtTokens } from "#server/providers/accounts/doubted-tokens.ts";
 import { schedulePolls } from "#server/providers/reports/polls.ts";
 import { adapterFor } from "#server/channels/adapters.ts";

@@ -1,5 +1,4 @@
-import type { Lane } from "#server/channels/messages/lanes.ts";
-import { byChannel, type Channel, channels } from "#server/channels/registry.ts";
+import { byChannel, type Channel, channels, type Lane } from "#server/channels/registry.ts";
 import { channelOf, isSlow, type Step, type Stream, wake } from "#server/ledger/backlog/backlog.ts";
 import {
   ClaimOvertaken,

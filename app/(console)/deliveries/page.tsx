@@ -12,7 +12,7 @@ import { Page } from "#app/_ui/page-frame.tsx";
 import { EmptyState } from "#app/_ui/states.tsx";
 import { laneOptions, optionsOf, stateOptions } from "#app/_ui/vocabulary.tsx";
 import { engagementKinds } from "#server/sending/campaigns/plan/vocabulary.ts";
-import { lanes } from "#server/channels/messages/lanes.ts";
+import { lanes } from "#server/channels/registry.ts";
 import { DeliveriesTable, useDeliveries } from "./deliveries-table.tsx";
 import { CommonFilters, commonParsers, noneOption, useCampaignOptions } from "./filters.tsx";
 import { TimeFilter, timeParsers } from "./time-filter.tsx";

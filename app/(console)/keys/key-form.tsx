@@ -16,7 +16,7 @@ import {
   defaultRatePerSecond,
   defaultScopes,
 } from "#server/workspace/keys/vocabulary.ts";
-import { lanes } from "#server/channels/messages/lanes.ts";
+import { lanes } from "#server/channels/registry.ts";
 import { scopeNames } from "./scopes.ts";
 
 export type Key = Outputs["keys"]["list"]["data"][number];

@@ -16,7 +16,7 @@ import { EmptyState } from "#app/_ui/states.tsx";
 import { usePaged } from "#app/_ui/use-paged.ts";
 import { useCan } from "#app/_ui/viewer.ts";
 import { defaultRatePerSecond } from "#server/workspace/keys/vocabulary.ts";
-import { lanes as allLanes } from "#server/channels/messages/lanes.ts";
+import { lanes as allLanes } from "#server/channels/registry.ts";
 import { KeyActions } from "./actions.tsx";
 import { NewKey } from "./issue.tsx";
 import type { Key } from "./key-form.tsx";

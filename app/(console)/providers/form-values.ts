@@ -1,7 +1,6 @@
 import type { Inputs, Outputs } from "#app/_ui/api.ts";
 import { readNumber } from "#app/_ui/numbers.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
-import type { Channel } from "#server/channels/registry.ts";
+import type { Channel, Lane } from "#server/channels/registry.ts";
 import type { Field } from "#server/channels/adapter/fields.ts";
 import type { ProviderType, ProviderView } from "#server/providers/setup/providers.ts";
 import type { Routing } from "#server/providers/setup/roles.ts";

@@ -10,7 +10,7 @@ import { batchItemSchema } from "#server/sending/notifications/batch.ts";
 import { acceptedSchema, notificationInput } from "#server/sending/notifications/input.ts";
 import { listNotifications } from "#server/insight/deliveries/notifications.ts";
 import { errorSchema } from "#server/platform/text/schemas.ts";
-import { deliveryStateSchema, stateCountsSchema } from "#server/ledger/deliveries/schemas.ts";
+import { deliveryStateSchema, stateCountsSchema } from "#server/ledger/deliveries/counts.ts";
 import { channelSchema, laneSchema } from "#server/channels/schemas.ts";
 import { getPreferences } from "#server/audience/consent/preferences.ts";
 import { getProvider } from "#server/providers/setup/providers.ts";

@@ -3,10 +3,16 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type CsvCell, csvResponse } from "#server/platform/text/csv.ts";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
-import { createOnlySchema, noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
+import {
+  directionOf,
+  nameOf,
+  pageFields,
+  pageOf,
+  sortField,
+  toPage,
+} from "#server/platform/db/pagination.ts";
+import { answerOf, createOnlySchema, noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
-import { directionOf, nameOf, sortField } from "#server/platform/db/sorting.ts";
 import { containing, join, only, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { consentSources, suppressionReasons } from "./consent.ts";
 import { normalizeEmail, normalizePhone, phoneDigits } from "#server/channels/messages/addresses.ts";
@@ -14,7 +20,6 @@ import { recipientIdSchema, requireRecipientId } from "../people/identity.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { sourceOf } from "./history.ts";
 import { lift, suppress } from "./suppressions.ts";
-import { answerOf } from "#server/platform/text/answers.ts";
 
 const reasonSchema = z.enum(suppressionReasons);
 

@@ -2,9 +2,8 @@ import { z } from "zod";
 import { BelfryError, conflict } from "#server/platform/base/errors.ts";
 import { listExport } from "#server/workspace/access/list-export.ts";
 import { type ActorCtx, operation, requirePermission } from "#server/workspace/access/operation.ts";
-import { pageOf } from "#server/platform/db/pagination.ts";
-import { noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
-import { orders } from "#server/platform/db/sorting.ts";
+import { orders, pageOf } from "#server/platform/db/pagination.ts";
+import { answerOf, noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { parseInput } from "#server/platform/base/validation.ts";
 import { ensureList } from "../recipients/lists.ts";
@@ -17,7 +16,6 @@ import { queueImport } from "./run.ts";
 import { statusOfFileName } from "./columns/status.ts";
 import { storeFile } from "./files/upload.ts";
 import { fileStatuses, importStates } from "./files/vocabulary.ts";
-import { answerOf } from "#server/platform/text/answers.ts";
 
 const errorsShown = 1000;
 

@@ -1,5 +1,5 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import type { Direction } from "#server/platform/db/sorting.ts";
+import type { Direction } from "#server/platform/db/pagination.ts";
 import { join, type Sql, sql } from "#server/platform/db/sql.ts";
 import { normalizeEmail, phoneDigits } from "#server/channels/messages/addresses.ts";
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type CsvCell, csvResponse } from "#server/platform/text/csv.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { type Direction, directionOf } from "#server/platform/db/sorting.ts";
+import { type Direction, directionOf } from "#server/platform/db/pagination.ts";
 import type { SuppressionReason } from "../consent/consent.ts";
 import { filterDetails } from "../people/audit.ts";
 import { type Filter, filterFields, findRecipients, type FoundRow, recipientSort } from "./search.ts";

@@ -3,14 +3,18 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { keyTaken, notFound } from "#server/platform/base/errors.ts";
 import { listExport } from "#server/workspace/access/list-export.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { pageOf } from "#server/platform/db/pagination.ts";
+import { orders, pageOf } from "#server/platform/db/pagination.ts";
 import { revisionOf } from "#server/workspace/access/revision.ts";
-import { createOnlySchema, keySchema, noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
-import { orders } from "#server/platform/db/sorting.ts";
+import {
+  answerOf,
+  createOnlySchema,
+  keySchema,
+  noOutput,
+  timestampSchema,
+} from "#server/platform/text/schemas.ts";
 import { empty, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { requireUnused } from "../segments/audience.ts";
 import { membershipStateSchema } from "./memberships.ts";
-import { answerOf } from "#server/platform/text/answers.ts";
 import type { List as ListRow } from "#server/platform/generated/client.ts";
 
 const listSchema = z.object({

@@ -3,7 +3,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError, notFound } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { revisionOf } from "#server/workspace/access/revision.ts";
-import { createOnlySchema, errorSchema } from "#server/platform/text/schemas.ts";
+import { answerOf, createOnlySchema, errorSchema } from "#server/platform/text/schemas.ts";
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
 import { findPerson, recipientAudit } from "../people/audit.ts";
 import { deviceSchema, readDevices } from "./devices.ts";
@@ -12,7 +12,6 @@ import { publicRecipientId, recipientIdSchema, requireRecipientId } from "../peo
 import type { Change, Person, Saved } from "../people/matching.ts";
 import { membershipSchema, readMemberships } from "./memberships.ts";
 import { saveTypedRecipients } from "./save.ts";
-import { answerOf } from "#server/platform/text/answers.ts";
 import { itemsSchema, mapValid, parseItems } from "#server/workspace/access/items.ts";
 import { refuseItem } from "#server/workspace/requests/refusal-log.ts";
 

@@ -2,10 +2,16 @@ import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { invalidField } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
-import { keySchema } from "#server/platform/text/schemas.ts";
+import {
+  descending,
+  directionOf,
+  pageFields,
+  pageOf,
+  sortField,
+  toPage,
+} from "#server/platform/db/pagination.ts";
+import { answerOf, keySchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
-import { descending, directionOf, sortField } from "#server/platform/db/sorting.ts";
 import { empty, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { type SuppressionReason, suppressionReasons } from "../consent/consent.ts";
 import type { Channel } from "#server/channels/registry.ts";
@@ -19,7 +25,6 @@ import { type MembershipState, membershipStates, membershipStateSchema } from ".
 import { recipientColumns, type RecipientRow } from "./recipients.ts";
 import { blocksHolding, inBlock, needlesFor, recipientHolds } from "../people/search-index.ts";
 import { recipientSchema } from "../people/fields.ts";
-import { answerOf } from "#server/platform/text/answers.ts";
 
 export const filterFields = {
   /** Any part of an address, name, phone number or id. */

@@ -3,16 +3,20 @@ import { keyTaken, notFound } from "#server/platform/base/errors.ts";
 import type { Segment as Row } from "#server/platform/generated/client.ts";
 import { listExport } from "#server/workspace/access/list-export.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { pageOf } from "#server/platform/db/pagination.ts";
+import { orders, pageOf } from "#server/platform/db/pagination.ts";
 import { revisionOf } from "#server/workspace/access/revision.ts";
-import { createOnlySchema, keySchema, noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
-import { orders } from "#server/platform/db/sorting.ts";
+import {
+  answerOf,
+  createOnlySchema,
+  keySchema,
+  noOutput,
+  timestampSchema,
+} from "#server/platform/text/schemas.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { requireLists } from "./compile.ts";
 import { describeFilter } from "./describe.ts";
 import { type Filter, filterSchema, membersOf } from "./filter.ts";
 import { requireUnused } from "./audience.ts";
-import { answerOf } from "#server/platform/text/answers.ts";
 import { Secret } from "#server/workspace/access/audit-changes.ts";
 import type { Audit } from "#server/workspace/access/audited.ts";
 

@@ -2,9 +2,8 @@ import { z } from "zod";
 import type { Clock } from "#server/platform/time/clock.ts";
 import type { Outcome } from "./adapter.ts";
 import { afterSeconds, secondsToLeave } from "./deadline.ts";
-import { toDetail } from "./detail.ts";
+import { misconfigured, toDetail } from "./outcomes.ts";
 import { type Answer, type Exchange, isAnswer } from "./http.ts";
-import { misconfigured } from "./outcomes.ts";
 
 // OAuth 2.0 access tokens (RFC 6749), whatever the grant.
 

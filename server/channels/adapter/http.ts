@@ -3,9 +3,10 @@ import type { LookupFunction } from "node:net";
 import { unescape } from "node:querystring";
 import { LRUCache } from "lru-cache";
 import type { Dispatcher, Pool } from "undici";
+import { unlessThrows } from "#server/platform/base/errors.ts";
 import type { Outcome } from "./adapter.ts";
 import { startDeadline } from "./deadline.ts";
-import { faultIn, rejected, type Rejection } from "./rejections.ts";
+import { faultIn, misconfigured, rejected, type Rejection, throttled } from "./outcomes.ts";
 
 const maxAnswerBytes = 1_000_000;
 /** Shorter than providers keep an idle connection, since a reset on a reused one leaves a send in doubt. */
@@ -31,13 +32,8 @@ export function isAnswer(exchange: Exchange): exchange is Answer {
   return "status" in exchange;
 }
 
-export function parseJson(body: Buffer | string): unknown {
-  try {
-    return JSON.parse(body.toString());
-  } catch {
-    return undefined;
-  }
-}
+export const parseJson = (body: Buffer | string): unknown =>
+  unlessThrows<unknown>(() => JSON.parse(body.toString()));
 
 export function answerOf(status: number, headers: IncomingHttpHeaders, chunks: Buffer[]): Answer {
   const text = Buffer.concat(chunks).toString();
@@ -164,12 +160,8 @@ export function createHttpClient(
     let pool = pools.get(url.origin);
     if (!pool) pools.set(url.origin, (pool = new undici.Pool(url.origin, options)));
     const headers = withLogin(given, url) as IncomingHttpHeaders;
-    return follow(
-      pool,
-      { method, path: url.pathname + url.search, headers, body },
-      timeoutSeconds,
-      impatient,
-    );
+    const path = url.pathname + url.search;
+    return follow(pool, { method, path, headers, body }, timeoutSeconds, impatient);
   };
   return {
     request,
@@ -200,8 +192,8 @@ export function outcomeOfStatus(
   const { status } = answer;
   if (status === 502 || status === 504) return { kind: "in_doubt", detail };
   if (status >= 500 || status === 408) return { kind: "transient", detail };
-  if (status === 429) return { kind: "throttled", detail, scope: "provider", afterMs: retryAfterMs(answer) };
+  if (status === 429) return throttled("provider", detail, retryAfterMs(answer));
   if (status === 413) return rejected(detail, "certain");
   if ([400, 409, 422].includes(status)) return rejected(detail, fault);
-  return { kind: "misconfigured", detail, scope: "provider" };
+  return misconfigured("provider", detail);
 }

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { timeoutField, tokenSchema } from "../adapter/common-fields.ts";
-import { field } from "../adapter/fields.ts";
+import { field, timeoutField, tokenSchema } from "../adapter/fields.ts";
 import { parseJson } from "../adapter/http.ts";
 import { conditionPattern, pathPattern, tidyRule } from "./rules.ts";
 import { jsonTemplate, linesOf, namesIn, placeholders, type Values } from "./template.ts";

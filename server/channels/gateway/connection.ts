@@ -1,8 +1,6 @@
 import type { Connection, Host, Message, Outcome } from "../adapter/adapter.ts";
-import { toDetail, withSafeDetail } from "../adapter/detail.ts";
+import { faultIn, oneAtATime, rejected, toDetail, withSafeDetail } from "../adapter/outcomes.ts";
 import { type Answer, createHttpClient, isAnswer, outcomeOfStatus, traceparent } from "../adapter/http.ts";
-import { oneAtATime } from "../adapter/outcomes.ts";
-import { faultIn, rejected } from "../adapter/rejections.ts";
 import { timeToLive } from "../adapter/time-to-live.ts";
 import { type GatewayConfig, headersIn } from "./config.ts";
 import { holds, readAnswer } from "./rules.ts";

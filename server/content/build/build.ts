@@ -2,9 +2,14 @@ import { LiquidError } from "liquidjs";
 import { criticalDigestMessage } from "./flow-checks.ts";
 import { invalidField } from "#server/platform/base/errors.ts";
 import type { CategoryKind } from "#server/channels/messages/category.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
-import { type Channel, channelDefinitions, channels, type Content } from "#server/channels/registry.ts";
-import type { Built, Sources } from "../definition/built.ts";
+import {
+  type Channel,
+  channelDefinitions,
+  channels,
+  type Content,
+  type Lane,
+} from "#server/channels/registry.ts";
+import type { Built, Sources } from "../definition/version.ts";
 import type { Brand, Definition, EmailDefinition } from "../definition/definition.ts";
 import { Budget, type Step } from "../links/budget.ts";
 import { parseLiquid, reasonOf } from "../liquid/engine.ts";

@@ -8,7 +8,7 @@ import { tagsIn } from "../liquid/placeholders.ts";
 import { personPicker } from "../liquid/person.ts";
 import { type Use, usesOf } from "../liquid/uses.ts";
 import type { AnyContent, Field } from "#server/channels/messages/channel.ts";
-import type { Built } from "../definition/built.ts";
+import type { Built } from "../definition/version.ts";
 
 /** One channel's content in one locale, ready to render. */
 export interface CompiledMessage {

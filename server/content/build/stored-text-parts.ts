@@ -1,4 +1,4 @@
-import type { Built } from "../definition/built.ts";
+import type { Built } from "../definition/version.ts";
 import type { Definition, EmailDefinition } from "../definition/definition.ts";
 import { Budget } from "../links/budget.ts";
 import { parseLiquid } from "../liquid/engine.ts";

@@ -1,6 +1,5 @@
 import type { Links } from "#server/audience/consent/links.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
-import type { Channel, Content } from "#server/channels/registry.ts";
+import type { Channel, Content, Lane } from "#server/channels/registry.ts";
 import type { DigestRule, Step } from "./timing.ts";
 
 /** What Liquid sees as `recipient`. */
@@ -72,4 +71,20 @@ export interface CompiledVersion {
   ): RecipientValues;
   /** Synchronous, and never throws. */
   render: <C extends Channel>(channel: C, locale: string, scope: Scope) => Rendering<C>;
+}
+
+/** A message's shape, with Liquid in its fields. */
+export type Sources = Partial<Content>;
+
+/** What a version stores for sending: everything that does not depend on the recipient is already done. */
+export interface Built {
+  lane: Lane;
+  defaultLocale?: string;
+  expiresAfterSeconds?: number;
+  secretVariables: string[] | "all";
+  digest?: DigestRule;
+  escalation?: Step[];
+  /** Its text parts leave out what its HTML hides. Versions stored without this have theirs made again when loaded. */
+  skipsHidden?: true;
+  sources: Record<string, Sources>;
 }

@@ -1,5 +1,5 @@
 import { filters, toValueSync } from "liquidjs";
-import type { FilterThis, Handler } from "./handler.ts";
+import type { FilterThis, Handler } from "./context.ts";
 
 /** Sums in binary fractions, such as a caller's own, leave noise: 10.1 minus 2.2 is 7.8999999999999995. */
 export function withoutNoise(number: number): number {

@@ -1,7 +1,7 @@
 import { Context, type Liquid } from "liquidjs";
 import type { Channel } from "#server/channels/registry.ts";
-import type { Scope } from "../definition/version.ts";
 import { secretMask } from "#server/platform/text/mask.ts";
+import type { Scope } from "../definition/version.ts";
 import type { Traced } from "../links/pieces.ts";
 import type { Format } from "../links/writer.ts";
 import { type Budget, tooSlowMessage } from "../links/budget.ts";
@@ -105,3 +105,10 @@ export class MessageContext extends Context {
 export function budgetOf(context: Context): Budget {
   return (context as MessageContext).budget;
 }
+
+export interface FilterThis {
+  context: Context;
+}
+
+/** The function behind a filter. */
+export type Handler = (this: FilterThis, value: unknown, ...args: unknown[]) => unknown;

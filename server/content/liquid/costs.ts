@@ -1,7 +1,6 @@
 import { type Context, defaultOperators, type Operators, toValueSync } from "liquidjs";
 import type { Budget } from "../links/budget.ts";
-import { budgetOf, limits } from "./context.ts";
-import type { Handler } from "./handler.ts";
+import { budgetOf, type Handler, limits } from "./context.ts";
 
 /** A step over less than this takes a few milliseconds at most, if its time grows with its input. */
 const large = 30_000;

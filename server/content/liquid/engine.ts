@@ -86,14 +86,7 @@ export function compileLiquid(source: string, format: Format): Renderer {
 
 /** Finds values in `data` as a template would, `first`, `last` and `size` included. */
 export function dataReader(data: Record<string, unknown>): (path: (string | number)[]) => unknown {
-  const context = new MessageContext(
-    liquid,
-    {
-      scope: { data } as Scope,
-      locale: "en",
-      budget: new Budget(Infinity),
-    },
-    "text",
-  );
+  const run = { scope: { data } as Scope, locale: "en", budget: new Budget(Infinity) };
+  const context = new MessageContext(liquid, run, "text");
   return (path) => context.getSync(path);
 }

@@ -5,7 +5,7 @@ import { secretMask } from "#server/platform/text/mask.ts";
 import { withoutHidden, withoutPadding } from "./hidden-html.ts";
 import { arithmeticFilters } from "./arithmetic.ts";
 import { budgeted } from "./costs.ts";
-import type { FilterThis, Handler } from "./handler.ts";
+import type { FilterThis, Handler } from "./context.ts";
 import { dateFilters, numberFilters } from "./locale-filters.ts";
 
 /** Filters that give a real answer about a missing value. */

@@ -2,9 +2,8 @@ import { defaultOptions, toValue } from "liquidjs";
 import { LRUCache } from "lru-cache";
 import { DateTime, IANAZone } from "luxon";
 import { withoutNoise } from "./arithmetic.ts";
-import type { MessageContext } from "./context.ts";
+import type { FilterThis, Handler, MessageContext } from "./context.ts";
 import { cached, forSms } from "./formats.ts";
-import type { FilterThis, Handler } from "./handler.ts";
 import { type LocalTime, strftime } from "./strftime.ts";
 import { channelDefinitions } from "#server/channels/registry.ts";
 

@@ -155,6 +155,8 @@ const conversions: Record<string, Conversion | undefined> = {
 const paddedWithSpaces = "aAbBceklpPDFrRT";
 /** With the "de" before a directive and the full stop after it, which a month's name may bring itself. */
 const directives = /(\bde |\bd['’])?%([-_0^#:]*)(\d{0,3})([EO]?)(.)(\.?)/g;
+/** Its six groups, and where it stands. */
+type DirectiveMatch = [string | undefined, string, string, string, string, string, number];
 
 function styled(text: string, code: string, { flags, width }: Directive, locale: string): string {
   const raises = flags.includes("^") || (flags.includes("#") && text !== text.toUpperCase());
@@ -180,26 +182,15 @@ function standsBesideDay(format: string, at: number): boolean {
 
 /** Ruby's `strftime`, with names in the person's language. `%OB` is a month's name as it stands alone. */
 export function strftime(time: LocalTime, format: string): string {
-  return format.replaceAll(
-    directives,
-    (
-      written,
-      lead: string | undefined,
-      flags: string,
-      width: string,
-      modifier: string,
-      code: string,
-      stop: string,
-      at: number,
-    ) => {
-      const read = conversions[code]?.[0];
-      if (!read) return written;
-      const withDay = "bBh".includes(code) && modifier !== "O" && standsBesideDay(format, at);
-      const directive = { flags, width: Number(width), withDay };
-      const text = String(read(time, directive));
-      // In Catalan, "%-d de %B" is "25 d’abril" and "25 de març".
-      const before = lead === undefined || /^(de |d’)/.test(text) ? "" : lead;
-      return before + styled(text, code, directive, time.locale) + (text.endsWith(".") ? "" : stop);
-    },
-  );
+  return format.replaceAll(directives, (written, ...match: DirectiveMatch) => {
+    const [lead, flags, width, modifier, code, stop, at] = match;
+    const read = conversions[code]?.[0];
+    if (!read) return written;
+    const withDay = "bBh".includes(code) && modifier !== "O" && standsBesideDay(format, at);
+    const directive = { flags, width: Number(width), withDay };
+    const text = String(read(time, directive));
+    // In Catalan, "%-d de %B" is "25 d’abril" and "25 de març".
+    const before = lead === undefined || /^(de |d’)/.test(text) ? "" : lead;
+    return before + styled(text, code, directive, time.locale) + (text.endsWith(".") ? "" : stop);
+  });
 }

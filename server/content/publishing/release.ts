@@ -2,7 +2,7 @@ import { BelfryError, conflict } from "#server/platform/base/errors.ts";
 import type { ActorCtx } from "#server/workspace/access/operation.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { aside } from "../rendering/aside.ts";
-import type { Built } from "../definition/built.ts";
+import type { Built } from "../definition/version.ts";
 import type { Definition, Problem } from "../definition/definition.ts";
 import { isSame, recordEdit } from "../templates/edits.ts";
 import { changesOfUrgency, requireConfirmation, riskyChanges } from "../templates/production.ts";

@@ -1,7 +1,7 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import type { Channel } from "#server/channels/registry.ts";
-import type { Built } from "../definition/built.ts";
+import type { Built } from "../definition/version.ts";
 import { loadVersion } from "../rendering/compiled.ts";
 import { changesOfUrgency, newNeeds } from "../templates/production.ts";
 import { readBuilt, type StoredTemplate } from "../templates/store.ts";

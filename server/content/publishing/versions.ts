@@ -5,7 +5,7 @@ import { conflict, notFound } from "#server/platform/base/errors.ts";
 import { isRecord } from "#server/platform/base/merge.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
-import { keySchema, timestampSchema } from "#server/platform/text/schemas.ts";
+import { answerOf, keySchema, timestampSchema } from "#server/platform/text/schemas.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { templateAudit, templateRevision } from "../templates/edits.ts";
 import type { Definition } from "../definition/definition.ts";
@@ -13,7 +13,6 @@ import { confirmSchema } from "./publish.ts";
 import { release } from "./release.ts";
 import { requireTemplate, type StoredTemplate, versionCauses } from "../templates/store.ts";
 import { storedDefinitionSchema, templateSchema } from "../templates/views.ts";
-import { answerOf } from "#server/platform/text/answers.ts";
 
 const numberSchema = z.coerce.number<number | string>().int().min(1).max(2_000_000_000);
 

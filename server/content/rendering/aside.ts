@@ -9,8 +9,8 @@ import {
   type Input,
   type Job,
   type Outcome,
-  renderInput,
   type Output,
+  renderInput,
   runTask,
   type TaskName,
 } from "./tasks.ts";
@@ -72,10 +72,8 @@ export async function renderAside<C extends Channel>(
     content.render(channel, locale, { ...scope, cpuLimitMs: momentMs.rendering }),
   );
   if (!("tooSlow" in quick)) return quick;
-  return (await elsewhere(
-    "render",
-    renderInput({ version: content, channel, locale, scope }),
-  )) as Rendering<C>;
+  const input = renderInput({ version: content, channel, locale, scope });
+  return (await elsewhere("render", input)) as Rendering<C>;
 }
 
 /** For synchronous code that renders one message: it is run once to learn which, and again with the rendering. */

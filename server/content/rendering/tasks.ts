@@ -2,20 +2,15 @@ import { BelfryError } from "#server/platform/base/errors.ts";
 import type { CategoryKind } from "#server/channels/messages/category.ts";
 import type { Channel } from "#server/channels/registry.ts";
 import { build } from "../build/build.ts";
-import type { Built } from "../definition/built.ts";
+import type { Built, Rendering, Scope } from "../definition/version.ts";
 import { checkDefinition, checkSyntax, usesIn } from "../build/checks.ts";
 import { builtOf, compileContent, type CompiledContent } from "./compiled.ts";
-import type { Rendering, Scope } from "../definition/version.ts";
 import type { Brand, Definition } from "../definition/definition.ts";
 import { exampleData } from "../build/example-data.ts";
 import type { Step } from "../links/budget.ts";
 import type { Use } from "../liquid/uses.ts";
 
 export type PlainUse = Omit<Use, "token">;
-
-function plainUses(definition: Definition): PlainUse[] {
-  return usesIn(definition).map(({ path, needed, inBranch }) => ({ path, needed, inBranch }));
-}
 
 export interface Job {
   version: CompiledContent;
@@ -46,7 +41,8 @@ export const tasks = {
   checkSyntax: (step: Step, definition: Definition) => step(() => checkSyntax(definition)),
   build: (step: Step, definition: Definition, brand: Brand, kind: CategoryKind) =>
     build(definition, brand, kind, step),
-  uses: (step: Step, definition: Definition) => step(() => plainUses(definition)),
+  uses: (step: Step, definition: Definition) =>
+    step(() => usesIn(definition).map(({ token, ...use }): PlainUse => use)),
   exampleData: (step: Step, definition: Definition) =>
     step(() => exampleData(usesIn(definition), definition.sampleData)),
   render: (_step: Step, built: Built, channel: Channel, locale: string, scope: Scope): Rendering =>
@@ -63,10 +59,8 @@ export async function runTask<Name extends TaskName>(
   step: Step,
   input: Input<Name>,
 ): Promise<Output<Name>> {
-  return (await (tasks[name] as (step: Step, ...input: unknown[]) => unknown)(
-    step,
-    ...input,
-  )) as Output<Name>;
+  const task = tasks[name] as (step: Step, ...input: unknown[]) => unknown;
+  return (await task(step, ...input)) as Output<Name>;
 }
 
 /** An error loses its class between processes, so a refusal travels as data. */

@@ -1,9 +1,8 @@
 import { z } from "zod";
 import { listExport } from "#server/workspace/access/list-export.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { pageOf } from "#server/platform/db/pagination.ts";
+import { orders, pageOf } from "#server/platform/db/pagination.ts";
 import { keySchema } from "#server/platform/text/schemas.ts";
-import { orders } from "#server/platform/db/sorting.ts";
 import { containing, empty, sql } from "#server/platform/db/sql.ts";
 import { selectTemplates, type StoredTemplate } from "./store.ts";
 import { summarise, summarySchema } from "./views.ts";

@@ -3,7 +3,7 @@ import { BelfryError } from "#server/platform/base/errors.ts";
 import type { ActorCtx } from "#server/workspace/access/operation.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { type Channel, channels } from "#server/channels/registry.ts";
-import type { Built } from "../definition/built.ts";
+import type { Built } from "../definition/version.ts";
 import { someoneMayLack } from "../liquid/person.ts";
 import { pathText, type Use } from "../liquid/uses.ts";
 import { usesOfChannel } from "../build/message.ts";

@@ -3,7 +3,7 @@ import type { ActorCtx } from "#server/workspace/access/operation.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import type { CategoryKind } from "#server/channels/messages/category.ts";
 import type { Channel } from "#server/channels/registry.ts";
-import type { Built } from "../definition/built.ts";
+import type { Built } from "../definition/version.ts";
 import { type Brand, brandSchema, type Definition } from "../definition/definition.ts";
 
 export type LocaleRevisions = Record<string, Partial<Record<Channel, number>>>;

@@ -1,11 +1,10 @@
 import { z } from "zod";
 import type { ActorCtx } from "#server/workspace/access/operation.ts";
-import { documentedAs, timestampSchema } from "#server/platform/text/schemas.ts";
+import { answerOf, documentedAs, timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
 import type { Definition } from "../definition/definition.ts";
 import { channelsOf } from "../definition/fields.ts";
 import { readOnlyReason, type StoredTemplate } from "./store.ts";
-import { answerOf } from "#server/platform/text/answers.ts";
 
 /** A definition in an answer. It was checked on its way in. */
 export const storedDefinitionSchema = documentedAs<Definition>("Definition");

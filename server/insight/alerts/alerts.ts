@@ -3,12 +3,11 @@ import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
 import { minuteMs } from "#server/platform/time/durations.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
-import { timestampSchema } from "#server/platform/text/schemas.ts";
+import { answerOf, timestampSchema } from "#server/platform/text/schemas.ts";
 import { empty, sql } from "#server/platform/db/sql.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { findTroubles, outboxTroubles } from "./troubles.ts";
 import { alertKinds } from "./vocabulary.ts";
-import { answerOf } from "#server/platform/text/answers.ts";
 
 const alertSchema = z.object({
   id: z.number(),

@@ -3,8 +3,7 @@ import { hourMs } from "#server/platform/time/durations.ts";
 import { type ActorCtx, requirePermission } from "#server/workspace/access/operation.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { deliveryStates } from "#server/ledger/deliveries/states.ts";
-import { lanes } from "#server/channels/messages/lanes.ts";
-import { channels } from "#server/channels/registry.ts";
+import { channels, lanes } from "#server/channels/registry.ts";
 import { getStatus } from "./status.ts";
 import { alertKinds } from "./vocabulary.ts";
 

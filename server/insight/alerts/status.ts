@@ -6,7 +6,7 @@ import { operation } from "#server/workspace/access/operation.ts";
 import { noInput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema, laneSchema } from "#server/channels/schemas.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { lanes } from "#server/channels/messages/lanes.ts";
+import { lanes, outsideChannels } from "#server/channels/registry.ts";
 import { openBlocks } from "#server/providers/health/blocks.ts";
 import { recentCalls } from "#server/providers/health/breaker.ts";
 import { rateOf, type WatchedProvider, watchProviders } from "#server/providers/health/health.ts";
@@ -15,7 +15,6 @@ import { type Pause, type Pauses, readPauses } from "#server/providers/health/pa
 import { depthSchema, laneTargetsMs, readDepths } from "#server/ledger/backlog/streams.ts";
 import type { Trouble } from "./vocabulary.ts";
 import { liveWorkers, workerSchema } from "#server/ledger/backlog/workers.ts";
-import { outsideChannels } from "#server/channels/registry.ts";
 
 const pauseSchema = z.object({ by: z.string(), at: timestampSchema }).nullable();
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { stateCountsSchema } from "#server/ledger/deliveries/schemas.ts";
+import { stateCountsSchema } from "#server/ledger/deliveries/counts.ts";
 import { type DeliveryState, deliveryStates } from "#server/ledger/deliveries/states.ts";
 import { binsOf, percentiles, percentilesSchema } from "./latency.ts";
 import type { Cell } from "./read.ts";

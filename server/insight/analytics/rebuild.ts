@@ -4,7 +4,7 @@ import { dayMs } from "#server/platform/time/durations.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { noInput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { empty, sql } from "#server/platform/db/sql.ts";
-import { ledgerDays, retentionLock } from "#server/ledger/deliveries/ledger-days.ts";
+import { ledgerDays, retentionLock } from "#server/ledger/deliveries/partitions.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { absorb, foldLock } from "./fold.ts";
 import { regroup, rollUp, rollUpLock } from "./roll-up.ts";

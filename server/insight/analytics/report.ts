@@ -3,7 +3,7 @@ import { laneTargetsMs } from "#server/ledger/backlog/streams.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { laneSchema } from "#server/channels/schemas.ts";
-import { orders } from "#server/platform/db/sorting.ts";
+import { orders } from "#server/platform/db/pagination.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { boundsOf, type Period } from "./calendar.ts";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { groupBy as grouped } from "#server/platform/base/collections.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageOf } from "#server/platform/db/pagination.ts";
-import { timestampSchema } from "#server/platform/text/schemas.ts";
+import { answerOf, timestampSchema } from "#server/platform/text/schemas.ts";
 import { readNamedDomains } from "./domains.ts";
 import { type Figures, figuresAmong, figuresSchema } from "./figures.ts";
 import { periodFields, periodOf } from "./periods.ts";
@@ -10,7 +10,6 @@ import { type Headings, headingsSchema, readCells, type Snapshot, withSnapshot }
 import { scopeSchema } from "./scope.ts";
 import { type Dimension, dimensions } from "./vocabulary.ts";
 import type { Period } from "./calendar.ts";
-import { answerOf } from "#server/platform/text/answers.ts";
 
 const summaryInput = scopeSchema.extend({
   ...periodFields,

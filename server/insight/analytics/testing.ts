@@ -2,8 +2,7 @@ import type { DeliveryKey } from "#server/channels/messages/ids.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import type { TestCtx } from "#server/platform/runtime/testing.ts";
 import type { DeliveryState } from "#server/ledger/deliveries/states.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
-import type { Channel } from "#server/channels/registry.ts";
+import type { Channel, Lane } from "#server/channels/registry.ts";
 import { foldCounts } from "./fold.ts";
 import { rollUpTallies } from "./roll-up.ts";
 

@@ -2,12 +2,16 @@ import { z } from "zod";
 import { type CsvCell, csvResponse } from "#server/platform/text/csv.ts";
 import { inWords } from "#server/platform/text/field-words.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { pageFields, pageOf, toCursor } from "#server/platform/db/pagination.ts";
-import { instantSchema, noInput, timestampSchema } from "#server/platform/text/schemas.ts";
-import { directionOf, sortField } from "#server/platform/db/sorting.ts";
+import { directionOf, pageFields, pageOf, sortField, toCursor } from "#server/platform/db/pagination.ts";
+import {
+  answerOf,
+  instantSchema,
+  noInput,
+  type RowOf,
+  timestampSchema,
+} from "#server/platform/text/schemas.ts";
 import { allOf, containing, join, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { findRecipientId, recipientIdSchema } from "#server/audience/people/identity.ts";
-import { answerOf, type RowOf } from "#server/platform/text/answers.ts";
 
 const viaSchema = z.enum(["console", "api", "cli"]);
 const text = z.string().trim().max(300).optional();

@@ -3,7 +3,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { notFound } from "#server/platform/base/errors.ts";
 import { type ActorCtx, operation } from "#server/workspace/access/operation.ts";
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
-import { requireKept } from "#server/ledger/deliveries/ledger-days.ts";
+import { requireKept } from "#server/ledger/deliveries/partitions.ts";
 import { readCategories } from "#server/content/surroundings/categories.ts";
 import { withRenderingAside } from "#server/content/rendering/aside.ts";
 import { loadVersion } from "#server/content/rendering/compiled.ts";

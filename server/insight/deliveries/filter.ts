@@ -5,7 +5,7 @@ import { none, otherDomains } from "../analytics/vocabulary.ts";
 import { engagementKinds } from "#server/sending/campaigns/plan/vocabulary.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { instantSchema } from "#server/platform/text/schemas.ts";
-import { deliveryStateSchema } from "#server/ledger/deliveries/schemas.ts";
+import { deliveryStateSchema } from "#server/ledger/deliveries/counts.ts";
 import { allOf, join, type MaybeSql, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { deliveryReasons } from "#server/ledger/deliveries/states.ts";
 import { findRecipientId } from "#server/audience/people/identity.ts";

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { operation } from "#server/workspace/access/operation.ts";
-import { pageFields, pageOf, toCursor } from "#server/platform/db/pagination.ts";
-import { directionOf, sortField } from "#server/platform/db/sorting.ts";
+import { directionOf, pageFields, pageOf, sortField, toCursor } from "#server/platform/db/pagination.ts";
 import { conditionsOf, deliveryFilterSchema } from "./filter.ts";
 import { findDeliveries, type Position } from "./scan.ts";
 import {

@@ -1,11 +1,10 @@
 import { z } from "zod";
 import { formatNotificationId } from "#server/channels/messages/ids.ts";
-import { timestampSchema } from "#server/platform/text/schemas.ts";
+import { answerOf, type RowOf, timestampSchema } from "#server/platform/text/schemas.ts";
 import { laneSchema } from "#server/channels/schemas.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
 import { askedOfSend, digestOfSend } from "#server/ledger/deliveries/option-fields.ts";
-import { answerOf, type RowOf } from "#server/platform/text/answers.ts";
 
 export const notificationSchema = z.object({
   id: z.string(),

@@ -8,7 +8,7 @@ import { invalidField, notFound } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
 import { empty, sql } from "#server/platform/db/sql.ts";
-import { requireKept } from "#server/ledger/deliveries/ledger-days.ts";
+import { requireKept } from "#server/ledger/deliveries/partitions.ts";
 import { explainNotification } from "./notification-sentences.ts";
 import {
   type NotificationRow,

@@ -5,8 +5,7 @@ import { isLanePaused, readPauses } from "#server/providers/health/pauses.ts";
 import { liveWorkers } from "#server/ledger/backlog/workers.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
-import { type Channel, channelWords } from "#server/channels/registry.ts";
+import { type Channel, channelWords, type Lane } from "#server/channels/registry.ts";
 import { takes, type Traffic, whyNoProvider } from "#server/providers/accounts/traffic.ts";
 import type { Cause } from "#server/ledger/deliveries/causes.ts";
 

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { openShop, type Shop } from "#worker/scenarios/testing.ts";
 import { runUntilIdle } from "#worker/testing.ts";
-import { ascending, descending } from "#server/platform/db/sorting.ts";
+import { ascending, descending } from "#server/platform/db/pagination.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { conditionsOf, deliveryCondition, deliveryFilterSchema } from "./filter.ts";
 import { findDeliveries, type Position } from "./scan.ts";

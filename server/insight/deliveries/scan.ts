@@ -1,6 +1,6 @@
 // Finds the newest or oldest deliveries that match a filter, though no index holds their state. The projection says
 // which quarter hours hold any; those are read in order, in steps; and when time is up the page ends early.
-import { descending, type Direction } from "#server/platform/db/sorting.ts";
+import { descending, type Direction } from "#server/platform/db/pagination.ts";
 import { allOf, type Database, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { type Conditions, onRow, periodOf } from "./filter.ts";
 import type { DeliveryKey } from "#server/channels/messages/ids.ts";

@@ -1,11 +1,10 @@
-import { unexpired } from "#server/ledger/rules/expiry.ts";
+import { type IntentOptions, unexpired } from "#server/ledger/deliveries/intents.ts";
 import { z } from "zod";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import type { DeliveryReason, DeliveryState } from "#server/ledger/deliveries/states.ts";
 import type { EventDetail } from "#server/ledger/deliveries/events.ts";
 import { formatNotificationId } from "#server/channels/messages/ids.ts";
-import type { IntentOptions } from "#server/ledger/deliveries/intents.ts";
 import { readResends, type Resend } from "./resends.ts";
 import type { DeliveryRow } from "#server/ledger/deliveries/views.ts";
 

@@ -7,7 +7,7 @@ import { normalizePhone } from "#server/channels/messages/addresses.ts";
 import { rowOfOwnId } from "#server/audience/people/identity.ts";
 import { findRecipients } from "#server/audience/recipients/search.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
-import { findCopiedTo } from "#server/ledger/deliveries/copy-hashes.ts";
+import { findCopiedTo } from "#server/ledger/deliveries/copies.ts";
 import { findByMessageId } from "#server/ledger/deliveries/message-ids.ts";
 import { bare, emailsIn, endingOf, numberIn, unlabelled } from "./pasted-text.ts";
 

@@ -1,11 +1,10 @@
-import { copyAddresses, erasedCopy } from "#server/ledger/deliveries/copies.ts";
+import { copyAddresses, erasedCopy, findAllCopiedTo } from "#server/ledger/deliveries/copies.ts";
 import { formatDeliveryId } from "#server/channels/messages/ids.ts";
 import type { IntentOptions } from "#server/ledger/deliveries/intents.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import type { Envelope } from "#server/channels/adapter/adapter.ts";
 import type { SealedMessage } from "#server/channels/adapter/sandbox-messages.ts";
-import { findAllCopiedTo } from "#server/ledger/deliveries/copy-hashes.ts";
 
 function replaceCopies(envelope: Envelope | undefined, erased: Set<string>): void {
   for (const list of ["cc", "bcc"] as const) {

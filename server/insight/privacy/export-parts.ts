@@ -5,7 +5,7 @@ import { getPreferences, readPreferences } from "#server/audience/consent/prefer
 import { listSuppressions } from "#server/audience/consent/suppression-list.ts";
 import { profileSchema, readProfile } from "#server/audience/recipients/recipients.ts";
 import { type DeliveryKey, formatDeliveryId } from "#server/channels/messages/ids.ts";
-import { timestampSchema } from "#server/platform/text/schemas.ts";
+import { answerOf, timestampSchema } from "#server/platform/text/schemas.ts";
 import { exportItems } from "#server/ledger/inbox/feed.ts";
 import { itemSchema } from "#server/ledger/inbox/items.ts";
 import { sql } from "#server/platform/db/sql.ts";
@@ -14,7 +14,6 @@ import { readTimeWords } from "../deliveries/explain.ts";
 import { explainedNotificationSchema, readExplained } from "../deliveries/notifications.ts";
 import { exported } from "./declaration.ts";
 import { isSendTo } from "./holdings.ts";
-import { answerOf } from "#server/platform/text/answers.ts";
 
 export const profile = exported(profileSchema.shape, ({ db }, { id }) => readProfile(db, id));
 

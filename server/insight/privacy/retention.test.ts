@@ -6,7 +6,7 @@ import { runFor, runUntilIdle } from "#worker/testing.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { signUp } from "#server/sending/subscriptions/confirmation.ts";
-import { listPartitions } from "#server/ledger/deliveries/ledger-days.ts";
+import { listPartitions } from "#server/ledger/deliveries/partitions.ts";
 import { sendToInbox } from "#server/ledger/inbox/testing.ts";
 
 async function tablesOf(ctx: Ctx, day: string): Promise<string[]> {

@@ -1,12 +1,17 @@
 import type { PoolClient } from "pg";
-import { firstIdAt, idsPerDay } from "#server/ledger/deliveries/partitions.ts";
+import {
+  firstIdAt,
+  idsPerDay,
+  listPartitions,
+  type Partition,
+  retentionLock,
+} from "#server/ledger/deliveries/partitions.ts";
 import { groupBy } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { dayMs } from "#server/platform/time/durations.ts";
 import { only, type Queryable, raw, type Sql, sql } from "#server/platform/db/sql.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { sortMessageIds } from "#server/ledger/deliveries/message-ids.ts";
-import { listPartitions, type Partition, retentionLock } from "#server/ledger/deliveries/ledger-days.ts";
 import { purgeGuests } from "./purge.ts";
 import { type Retention, rowsAtOnce } from "./declaration.ts";
 import { expiring, retentions, together } from "./statements.ts";

@@ -3,7 +3,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { invalidField } from "#server/platform/base/errors.ts";
 import { type ActorCtx, operation } from "#server/workspace/access/operation.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
-import { instantSchema, timestampSchema } from "#server/platform/text/schemas.ts";
+import { answerOf, instantSchema, type RowOf, timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
 import { empty, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { type DeliveryKey, idsOf, parseDeliveryId } from "#server/channels/messages/ids.ts";
@@ -16,7 +16,6 @@ import {
   reasonSchema,
   selectDeliveries,
 } from "#server/ledger/deliveries/views.ts";
-import { answerOf, type RowOf } from "#server/platform/text/answers.ts";
 import { discard } from "../deliveries/resends.ts";
 
 /** What differs between messages that fail for one cause: addresses, numbers, ids and times. Status codes are shorter. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Channel, channelDefinitions } from "#server/channels/registry.ts";
+import { type Channel, channelDefinitions, type Lane } from "#server/channels/registry.ts";
 import { likelyDeliveryId } from "#server/ledger/deliveries/likely-id.ts";
 import { evaluate, type Rendered, type Sendable } from "#server/ledger/rules/evaluate.ts";
 import { listsOfCampaign } from "#server/ledger/rules/leavers.ts";
@@ -28,7 +28,6 @@ import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema, laneSchema } from "#server/channels/schemas.ts";
 import { only } from "#server/platform/db/sql.ts";
 import type { DeliveryReason } from "#server/ledger/deliveries/states.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
 import { consentBehind } from "#server/audience/consent/history.ts";
 import { requireRecipientId } from "#server/audience/people/identity.ts";
 import { smsLimitFor, waitsForBudget } from "#server/providers/sms-budget/shares.ts";

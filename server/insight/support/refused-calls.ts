@@ -1,13 +1,18 @@
 import { z } from "zod";
 import { operation } from "#server/workspace/access/operation.ts";
-import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
-import { timestampSchema } from "#server/platform/text/schemas.ts";
-import { descending, directionOf, sortField } from "#server/platform/db/sorting.ts";
+import {
+  descending,
+  directionOf,
+  pageFields,
+  pageOf,
+  sortField,
+  toPage,
+} from "#server/platform/db/pagination.ts";
+import { answerOf, type RowOf, timestampSchema } from "#server/platform/text/schemas.ts";
 import { allOf, containing, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { match, type Matches } from "../look-up/match.ts";
 import { namesOfPeople } from "#server/workspace/requests/refusal-log.ts";
 import { pastedTextSchema } from "../look-up/pasted-text.ts";
-import { answerOf, type RowOf } from "#server/platform/text/answers.ts";
 
 export const refusedCallSchema = z.object({
   id: z.number(),

@@ -11,7 +11,7 @@ import type { TimeWords } from "#server/ledger/deliveries/words.ts";
 import { watchProviders } from "#server/providers/health/health.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import { areDropped } from "#server/ledger/deliveries/ledger-days.ts";
+import { areDropped } from "#server/ledger/deliveries/partitions.ts";
 import { type Subject, testAudience } from "./audience-tests.ts";
 import { whyOutside } from "./outside-audience.ts";
 import { accountOfAll, explainAll, type Finding } from "./verdict.ts";

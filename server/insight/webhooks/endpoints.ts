@@ -7,16 +7,20 @@ import { dayMs } from "#server/platform/time/durations.ts";
 import { conflict, invalidField, keyTaken, notFound } from "#server/platform/base/errors.ts";
 import type { WebhookEndpoint } from "#server/platform/generated/client.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { pageOf } from "#server/platform/db/pagination.ts";
+import { orders, pageOf } from "#server/platform/db/pagination.ts";
 import { namesPrivateNetwork, privateNetworkRefusal } from "#server/platform/network/private-network.ts";
 import { revisionOf } from "#server/workspace/access/revision.ts";
-import { createOnlySchema, keySchema, noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
-import { orders } from "#server/platform/db/sorting.ts";
+import {
+  answerOf,
+  createOnlySchema,
+  keySchema,
+  noOutput,
+  timestampSchema,
+} from "#server/platform/text/schemas.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { healthy, recordHealth } from "./dispatch.ts";
 import { createPoster, newSecret, retiringSecrets, secretsOf, type SigningSecrets } from "./post.ts";
 import { eventTypes } from "./vocabulary.ts";
-import { answerOf } from "#server/platform/text/answers.ts";
 
 /** An endpoint's address may hold a token, and its events hold everyone's addresses. */
 export const permission = "settings:write";

@@ -1,9 +1,8 @@
 import { z } from "zod";
 import { invalidField, notFound } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
+import { directionOf, pageFields, pageOf, sortField, toPage } from "#server/platform/db/pagination.ts";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
-import { directionOf, sortField } from "#server/platform/db/sorting.ts";
 import { empty, type Sql, sql } from "#server/platform/db/sql.ts";
 import { byKey, permission, requireEndpoint } from "./endpoints.ts";
 import { type EventRow, parseEventId, payloadOf, payloadSchema, selectEvents } from "./payload.ts";

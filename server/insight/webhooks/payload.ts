@@ -1,13 +1,12 @@
 import { z } from "zod";
 import { type DeliveryKey, formatDeliveryId, formatNotificationId } from "#server/channels/messages/ids.ts";
 import { deliverySchema } from "#server/ledger/deliveries/views.ts";
-import { timestampSchema } from "#server/platform/text/schemas.ts";
-import { descending } from "#server/platform/db/sorting.ts";
+import { answerOf, timestampSchema } from "#server/platform/text/schemas.ts";
+import { descending } from "#server/platform/db/pagination.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { consentEntrySchema } from "#server/audience/consent/history.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
 import { consentEventTypes, deliveryEventTypes, type EventType } from "./vocabulary.ts";
-import { answerOf } from "#server/platform/text/answers.ts";
 
 const envelope = {
   id: z.string().describe("Also in the `webhook-id` header. The same on every attempt."),

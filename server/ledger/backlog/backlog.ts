@@ -1,8 +1,7 @@
-import { type Channel, channels } from "#server/channels/registry.ts";
+import { type Channel, channels, type Lane } from "#server/channels/registry.ts";
 import { groupBy } from "#server/platform/base/collections.ts";
 import { prepared, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
 import { type DeliveryKey, idsOf } from "#server/channels/messages/ids.ts";
 
 /** Deliveries that are slow to render have a step of their own, so that no other waits behind them. */

@@ -1,7 +1,6 @@
 import { prepared, type Queryable, sql } from "#server/platform/db/sql.ts";
 import type { DeliveryReason, DeliveryState } from "../deliveries/states.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
-import type { Channel } from "#server/channels/registry.ts";
+import type { Channel, Lane } from "#server/channels/registry.ts";
 import type { RecipientValues } from "#server/content/definition/version.ts";
 import { type DeliveryKey, idsOf } from "#server/channels/messages/ids.ts";
 import { fromPartitionOf } from "../deliveries/partitions.ts";

@@ -3,8 +3,7 @@ import { channelOfRow } from "./backlog.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { channelSchema, laneSchema } from "#server/channels/schemas.ts";
 import { type Sql, sql } from "#server/platform/db/sql.ts";
-import { type Lane, lanes } from "#server/channels/messages/lanes.ts";
-import { channels } from "#server/channels/registry.ts";
+import { channels, type Lane, lanes } from "#server/channels/registry.ts";
 
 /** From accepted (for a campaign, from its drip) to the provider's call. */
 export const laneTargetsMs: Record<Lane, number> = { critical: 100, standard: 1000, promotional: 300_000 };

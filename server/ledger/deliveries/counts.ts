@@ -1,5 +1,11 @@
+import { z } from "zod";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { type DeliveryState, deliveryStates } from "./states.ts";
+
+export const deliveryStateSchema = z.enum(deliveryStates);
+
+/** A count for every delivery state. */
+export const stateCountsSchema = z.record(deliveryStateSchema, z.number());
 
 export type StateCounts = Record<DeliveryState, number>;
 

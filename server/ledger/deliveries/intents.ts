@@ -1,5 +1,4 @@
-import type { Lane } from "#server/channels/messages/lanes.ts";
-import type { Channel } from "#server/channels/registry.ts";
+import type { Channel, Lane } from "#server/channels/registry.ts";
 import type { ZonedWindow } from "#server/platform/time/schedule.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { prepared, only, type Queryable, sql } from "#server/platform/db/sql.ts";
@@ -159,4 +158,10 @@ function unsealed(ctx: Ctx, intent: Intent, sealed: Buffer): Intent {
 export async function failIntents(tx: Queryable, ids: number[], error: string): Promise<void> {
   await tx.query(sql`
     update belfry.notifications set state = 'failed', error = ${error} where id = any(${ids}::bigint[]) and state = 'created'`);
+}
+
+/** A digest can be held after it closes, so each of its messages lists only the items that are still in time. */
+export function unexpired({ items, deadlines }: NonNullable<IntentOptions["digest"]>, at: Date): Digest {
+  const live = items.filter((_, index) => (deadlines?.[index] ?? Infinity) > at.getTime());
+  return { count: live.length, items: live };
 }

@@ -1,5 +1,4 @@
-import { idsOf } from "#server/channels/messages/ids.ts";
-import type { DeliveryKey } from "#server/channels/messages/ids.ts";
+import { type DeliveryKey, idsOf } from "#server/channels/messages/ids.ts";
 import { idsPerDay } from "./partitions.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { prepared, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";

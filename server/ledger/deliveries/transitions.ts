@@ -1,6 +1,5 @@
 import { compareKeys, type DeliveryKey, idsOf } from "#server/channels/messages/ids.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
-import type { Channel } from "#server/channels/registry.ts";
+import type { Channel, Lane } from "#server/channels/registry.ts";
 import { empty, join, prepared, type Queryable, raw, type Sql, sql } from "#server/platform/db/sql.ts";
 import type { DeliveryReason, DeliveryState } from "./states.ts";
 import { fromPartitionOf } from "./partitions.ts";

@@ -1,11 +1,10 @@
 import { z } from "zod";
-import { timestampSchema } from "#server/platform/text/schemas.ts";
-import { deliveryStateSchema } from "./schemas.ts";
+import { answerOf, timestampSchema } from "#server/platform/text/schemas.ts";
+import { deliveryStateSchema } from "./counts.ts";
 import { channelSchema, laneSchema } from "#server/channels/schemas.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import { type DeliveryReason, deliveryReasons, type DeliveryState } from "./states.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
-import { type Channel, goesToDevices } from "#server/channels/registry.ts";
+import { deliveryReasons } from "./states.ts";
+import { goesToDevices } from "#server/channels/registry.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
 import type { RecipientValues } from "#server/content/definition/version.ts";
 import {
@@ -49,30 +48,20 @@ export const deliverySchema = z.object({
 });
 export type DeliveryView = z.output<typeof deliverySchema>;
 
+/** What an answer gives in another form than the row has it. */
+type Reworded = "id" | "notificationId" | "recipientId" | "sandbox" | `${string}At`;
+
 /** A delivery's row, with the names of what it refers to. */
-export interface DeliveryRow extends DeliveryKey {
+export interface DeliveryRow extends DeliveryKey, Omit<DeliveryView, Reworded> {
   recipientId: number;
   externalId: string | null;
-  recipientName: string | null;
-  template: string;
   templateVersionId: number | null;
-  campaignId: number | null;
-  campaignName: string | null;
-  channel: Channel;
-  lane: Lane;
+  /** Where it went, in full. */
   address: string | null;
   currentAddress: string | null;
-  provider: string | null;
   providerType: string | null;
-  providerMessageId: string | null;
-  state: DeliveryState;
-  reason: DeliveryReason | null;
-  detail: string | null;
-  attempts: number;
   inDoubt: boolean;
-  locale: string | null;
   variables: RecipientValues | null;
-  traceId: string;
   createdAt: Date;
   dueAt: Date;
   expiresAt: Date;
@@ -120,30 +109,13 @@ export async function readDeliveries(db: Queryable, keys: DeliveryKey[]): Promis
 
 export function presentDelivery(row: DeliveryRow): DeliveryView {
   const address = row.address ?? row.currentAddress;
-  return {
+  const isToken = goesToDevices(row.channel) && address && address.length > 24;
+  return answerOf(deliverySchema, {
+    ...row,
     id: formatDeliveryId(row),
     notificationId: formatNotificationId(row.notificationId),
     recipientId: publicRecipientId({ id: row.recipientId, externalId: row.externalId }),
-    recipientName: row.recipientName,
-    template: row.template,
-    campaignId: row.campaignId,
-    campaignName: row.campaignName,
-    channel: row.channel,
-    lane: row.lane,
-    address:
-      goesToDevices(row.channel) && address && address.length > 24 ? `…${address.slice(-12)}` : address,
-    provider: row.provider,
+    address: isToken ? `…${address.slice(-12)}` : address,
     sandbox: row.providerType === "sandbox",
-    providerMessageId: row.providerMessageId,
-    state: row.state,
-    reason: row.reason,
-    detail: row.detail,
-    attempts: row.attempts,
-    locale: row.locale,
-    traceId: row.traceId,
-    createdAt: row.createdAt.toISOString(),
-    sentAt: row.sentAt?.toISOString() ?? null,
-    deliveredAt: row.deliveredAt?.toISOString() ?? null,
-    failedAt: row.failedAt?.toISOString() ?? null,
-  };
+  });
 }

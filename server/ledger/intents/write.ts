@@ -1,11 +1,9 @@
 import { groupBy } from "#server/platform/base/collections.ts";
 import { prepared, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
-import type { Channel } from "#server/channels/registry.ts";
+import type { Channel, Lane } from "#server/channels/registry.ts";
 import { type BacklogRow, enqueue } from "../backlog/backlog.ts";
-import { copyAddresses } from "../deliveries/copies.ts";
-import { keepCopyHashes } from "../deliveries/copy-hashes.ts";
+import { copyAddresses, keepCopyHashes } from "../deliveries/copies.ts";
 import type { IntentOptions } from "../deliveries/intents.ts";
 import { ensureToday } from "../deliveries/partitions.ts";
 

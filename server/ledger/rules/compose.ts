@@ -1,5 +1,5 @@
 import { type Channel, contactFieldOf, type Content } from "#server/channels/registry.ts";
-import { unexpired } from "./expiry.ts";
+import { type Intent, unexpired } from "../deliveries/intents.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { linksFor } from "#server/audience/consent/links.ts";
 import type { Envelope, Message } from "#server/channels/adapter/adapter.ts";
@@ -8,12 +8,11 @@ import { publicRecipientId } from "#server/audience/people/identity.ts";
 import type { Settings } from "#server/workspace/settings/schema.ts";
 import type { CompiledVersion, RecipientValues, Rendering } from "#server/content/definition/version.ts";
 import type { Category } from "#server/channels/messages/category.ts";
-import type { RenderJob } from "#server/content/rendering/quick-rendering.ts";
+import type { RenderJob } from "#server/content/rendering/worker-rendering.ts";
 import { trackingOptions } from "#server/content/tracking/options.ts";
 import { addTracking, linkAddresses, trackText } from "#server/content/tracking/rewrite.ts";
 import { secretFreeAddresses } from "#server/content/tracking/secret-free.ts";
 import type { Person } from "./people.ts";
-import type { Intent } from "../deliveries/intents.ts";
 
 /** What a delivery stores so that its exact body can be made again. */
 export interface Personalisation {

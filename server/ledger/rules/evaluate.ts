@@ -1,9 +1,8 @@
 import { needsOptIn } from "#server/audience/consent/consent.ts";
 import type { Message } from "#server/channels/adapter/adapter.ts";
 import type { Category } from "#server/channels/messages/category.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
-import { recipientZone } from "#server/channels/messages/timing.ts";
-import { type Channel, channelDefinitions, contactFieldOf } from "#server/channels/registry.ts";
+import { type Channel, channelDefinitions, contactFieldOf, type Lane } from "#server/channels/registry.ts";
+import { recipientZone, withinWindow } from "./sending-window.ts";
 import type { CompiledVersion } from "#server/content/definition/version.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { ZonedWindow } from "#server/platform/time/schedule.ts";
@@ -16,7 +15,6 @@ import type { Decision } from "./decision.ts";
 import type { Person } from "./people.ts";
 import { overLimit } from "./frequency.ts";
 import { quietUntil } from "./quiet-hours.ts";
-import { withinWindow } from "./sending-window.ts";
 
 /** One message that is about to be sent. Times are milliseconds since 1970. */
 export interface Question {

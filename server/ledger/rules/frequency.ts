@@ -1,7 +1,6 @@
 import { dayMs } from "#server/platform/time/durations.ts";
 import { prepared, type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
-import type { Channel } from "#server/channels/registry.ts";
+import type { Channel, Lane } from "#server/channels/registry.ts";
 import type { Cap } from "#server/workspace/settings/schema.ts";
 
 /** One intent's use of one channel: when, in which lane, and whether it is marketing. */

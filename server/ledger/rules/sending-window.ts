@@ -3,6 +3,9 @@ import { hourMs } from "#server/platform/time/durations.ts";
 import { type SendingWindow, type Span, windowSpan } from "#server/platform/time/schedule.ts";
 import type { Decision } from "./decision.ts";
 
+/** As a window's zone: each person's own. */
+export const recipientZone = "recipient";
+
 /** Two weeks of openings. Quiet hours that cover all of those cover every one. */
 const mostOpenings = 14;
 

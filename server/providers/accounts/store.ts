@@ -1,7 +1,6 @@
 import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
-import type { Channel } from "#server/channels/registry.ts";
+import type { Channel, Lane } from "#server/channels/registry.ts";
 import type { AllowList } from "../staging/allow-list.ts";
 import { fenced } from "../staging/fence.ts";
 import type { Connection } from "#server/channels/adapter/adapter.ts";

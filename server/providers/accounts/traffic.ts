@@ -1,5 +1,4 @@
-import type { Lane } from "#server/channels/messages/lanes.ts";
-import { type Channel, channelWords, goesToDevices } from "#server/channels/registry.ts";
+import { type Channel, channelWords, goesToDevices, type Lane } from "#server/channels/registry.ts";
 import { adapterFor, reachesPlatform } from "#server/channels/adapters.ts";
 import type { Provider } from "./store.ts";
 

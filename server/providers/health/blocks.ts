@@ -1,5 +1,5 @@
 import { dayMs, minuteMs } from "#server/platform/time/durations.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Lane } from "#server/channels/registry.ts";
 import type { LateRefusal } from "#server/channels/adapter/adapter.ts";
 import { countryOf } from "#server/channels/sms/countries.ts";
 

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Lane } from "#server/channels/registry.ts";
 import type { Outcome } from "#server/channels/adapter/adapter.ts";
 
 // A provider's circuit breaker, as pure functions over state that all workers share. Times are milliseconds.

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { type Lane, lanes } from "#server/channels/messages/lanes.ts";
+import { type Lane, lanes } from "#server/channels/registry.ts";
 import { allowance, type Limiter, slowedRate, spend, throttle } from "./limiter.ts";
 
 const rates = fc.constantFrom(0.5, 1, 2, 10, 100, 5000);

@@ -1,5 +1,5 @@
 import { dayMs } from "#server/platform/time/durations.ts";
-import { type Lane, lanes } from "#server/channels/messages/lanes.ts";
+import { type Lane, lanes } from "#server/channels/registry.ts";
 
 // A provider's rate limit, as pure functions over state that all workers share. Times are milliseconds.
 

@@ -6,7 +6,7 @@ import type { Actor } from "#server/workspace/access/permissions.ts";
 import { keySchema, noInput, noOutput } from "#server/platform/text/schemas.ts";
 import { laneSchema } from "#server/channels/schemas.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import { type Lane, lanes } from "#server/channels/messages/lanes.ts";
+import { type Lane, lanes } from "#server/channels/registry.ts";
 import { activeProviders } from "../accounts/store.ts";
 
 const pauseInput = z

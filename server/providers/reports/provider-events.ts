@@ -6,7 +6,7 @@ import type { NewSuppression, SuppressionReason } from "#server/audience/consent
 import type { Channel } from "#server/channels/registry.ts";
 import { suppress } from "#server/audience/consent/suppressions.ts";
 import type { Envelope, ProviderEvent } from "#server/channels/adapter/adapter.ts";
-import { toMessageId } from "#server/channels/adapter/detail.ts";
+import { toMessageId } from "#server/channels/adapter/outcomes.ts";
 import { learnFromReports, type Report } from "./late-refusals.ts";
 import { isSameMailbox } from "#server/channels/messages/mailbox.ts";
 import { applyTestEvents } from "./test-reports.ts";

@@ -1,4 +1,4 @@
-import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Lane } from "#server/channels/registry.ts";
 import { blockOn, blockProbeAt, holds } from "../health/blocks.ts";
 import type { WatchedProvider } from "../health/health.ts";
 

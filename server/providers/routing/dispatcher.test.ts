@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { type Lane, lanes } from "#server/channels/messages/lanes.ts";
+import { type Lane, lanes } from "#server/channels/registry.ts";
 import { settingsSchema } from "#server/workspace/settings/schema.ts";
 import type { WatchedProvider } from "../health/health.ts";
 import { formatTraffic } from "../accounts/traffic.ts";

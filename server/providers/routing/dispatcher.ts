@@ -1,4 +1,4 @@
-import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Lane } from "#server/channels/registry.ts";
 import type { Failures } from "#server/ledger/backlog/failures.ts";
 import type { Delivery } from "#server/ledger/backlog/load.ts";
 import type { WatchedProvider } from "../health/health.ts";

@@ -1,4 +1,4 @@
-import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Lane } from "#server/channels/registry.ts";
 import { nextProbeAt } from "../health/breaker.ts";
 import { limitsOf, messagesPerUnit, type WatchedProvider } from "../health/health.ts";
 import { allowance } from "../health/limiter.ts";

@@ -6,6 +6,7 @@ import { type ActorCtx, operation } from "#server/workspace/access/operation.ts"
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
 import { revisionOf } from "#server/workspace/access/revision.ts";
 import {
+  answerOf,
   createOnlySchema,
   keySchema,
   noInput,
@@ -23,7 +24,6 @@ import { adapterFor, providerTypes } from "#server/channels/adapters.ts";
 import { type MailboxStatus, mailboxStatuses } from "../reports/mailboxes.ts";
 import { activeProviders, type Provider, readableConfig, recentProviders } from "../accounts/store.ts";
 import { platformOf } from "../accounts/traffic.ts";
-import { answerOf } from "#server/platform/text/answers.ts";
 
 const providerSchema = z.object({
   key: z.string(),

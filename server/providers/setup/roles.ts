@@ -1,4 +1,4 @@
-import { type Lane, lanes } from "#server/channels/messages/lanes.ts";
+import { type Lane, lanes } from "#server/channels/registry.ts";
 import type { ProviderView } from "./providers.ts";
 
 // What the providers' routing adds up to, in words. The console imports this too.

@@ -4,7 +4,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { notFound } from "#server/platform/base/errors.ts";
 import { type ActorCtx, operation } from "#server/workspace/access/operation.ts";
 import { type Page, pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
-import { noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
+import { answerOf, noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
 import { containing, empty, type Sql, sql } from "#server/platform/db/sql.ts";
 import {
@@ -19,7 +19,6 @@ import { normalizeEmail, normalizePhone } from "#server/channels/messages/addres
 import { rowOfOwnId } from "#server/audience/people/identity.ts";
 import { withoutEndpoint } from "#server/channels/push/webpush/subscription.ts";
 import type { SealedMessage } from "#server/channels/adapter/sandbox-messages.ts";
-import { answerOf } from "#server/platform/text/answers.ts";
 
 const pollMs = 100;
 

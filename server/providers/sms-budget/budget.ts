@@ -1,11 +1,10 @@
 import { z } from "zod";
 import type { AnyContent } from "#server/channels/messages/channel.ts";
-import { type Channel, channelDefinitions } from "#server/channels/registry.ts";
+import { type Channel, channelDefinitions, type Lane, lanes } from "#server/channels/registry.ts";
 import { countSegments } from "#server/channels/sms/segments.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { dayMs } from "#server/platform/time/durations.ts";
 import { prepared, type Queryable, sql } from "#server/platform/db/sql.ts";
-import { type Lane, lanes } from "#server/channels/messages/lanes.ts";
 import { noInput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { laneSchema } from "#server/channels/schemas.ts";
 import { smsLimitFor } from "./shares.ts";

@@ -1,5 +1,5 @@
 // This file is pure, so the console may use it too.
-import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Lane } from "#server/channels/registry.ts";
 
 /** A lane stops once the day's total reaches its share of the budget, which leaves the rest to those above it. */
 const shares: Record<Lane, number> = { critical: 1, standard: 0.8, promotional: 0.5 };

@@ -5,7 +5,7 @@ import { openShop, person, range, type Shop } from "#worker/scenarios/testing.ts
 import { runFor, runUntilIdle } from "#worker/testing.ts";
 import { addPeople } from "#server/sending/campaigns/testing.ts";
 import { testContext } from "#server/platform/runtime/testing.ts";
-import { lanes } from "#server/channels/messages/lanes.ts";
+import { lanes } from "#server/channels/registry.ts";
 import { readSmsUsage, spendSegments } from "./budget.ts";
 import { isInAllowedCountry } from "#server/channels/sms/countries.ts";
 import { smsLimitFor } from "./shares.ts";

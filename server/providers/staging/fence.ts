@@ -9,7 +9,7 @@ import { storingConnection } from "#server/channels/adapter/own-storage.ts";
 import { keepInSandbox } from "#server/channels/adapter/sandbox-messages.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
 import { type AllowList, isAllowed } from "./allow-list.ts";
-import { rejected } from "#server/channels/adapter/rejections.ts";
+import { rejected } from "#server/channels/adapter/outcomes.ts";
 
 /** Mail servers and relays take further recipients from these. */
 const addressingHeaders = /^(resent-.*|x-smtpapi|x-msys-api|x-mc-bccaddress)$/i;

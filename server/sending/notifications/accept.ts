@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
-import { reportSpan, spanIdOf } from "#server/platform/base/spans.ts";
-import { newTraceId } from "#server/platform/base/trace.ts";
+import { newTraceId, reportSpan, spanIdOf } from "#server/platform/base/trace.ts";
 import { coalesce } from "#server/platform/db/coalesce.ts";
 import { prepared, type Queryable, sql } from "#server/platform/db/sql.ts";
 import { kilobyte, megabyte } from "#server/platform/http/body-limit.ts";
@@ -14,8 +13,7 @@ import {
 import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
 import type { CompiledVersion } from "#server/content/definition/version.ts";
 import { formatNotificationId } from "#server/channels/messages/ids.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
-import { type Channel, contactFieldOf } from "#server/channels/registry.ts";
+import { type Channel, contactFieldOf, type Lane } from "#server/channels/registry.ts";
 import { type ActorCtx, laneRefusal, operation } from "#server/workspace/access/operation.ts";
 import { authorOf } from "#server/audience/recipients/address-changes.ts";
 import { findNamed, givenBy, resolveRecipients } from "#server/audience/recipients/resolve.ts";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { hurry } from "#server/ledger/backlog/backlog.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { sql } from "#server/platform/db/sql.ts";
-import { lanes } from "#server/channels/messages/lanes.ts";
+import { lanes } from "#server/channels/registry.ts";
 
 /** Stops whatever has not yet gone to a provider, in the lanes that the caller may use. */
 export const cancelNotifications = operation({

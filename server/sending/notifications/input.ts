@@ -5,7 +5,7 @@ import { channelSchema, laneSchema } from "#server/channels/schemas.ts";
 import { emailSchema, normalizePhone } from "#server/channels/messages/addresses.ts";
 import { recipientRefSchema } from "#server/audience/recipients/resolve.ts";
 import { normalizing } from "#server/platform/text/locale.ts";
-import { refusing } from "#server/channels/adapter/common-fields.ts";
+import { refusing } from "#server/channels/adapter/fields.ts";
 import {
   formatMailbox,
   listProblem,

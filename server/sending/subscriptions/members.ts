@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { invalidField, notFound } from "#server/platform/base/errors.ts";
 import { type ActorCtx, operation } from "#server/workspace/access/operation.ts";
-import { keySchema, noOutput } from "#server/platform/text/schemas.ts";
+import { answerOf, keySchema, noOutput } from "#server/platform/text/schemas.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { sourceOf } from "#server/audience/consent/history.ts";
 import { recipientAudit } from "#server/audience/people/audit.ts";
@@ -20,7 +20,6 @@ import { askToConfirm } from "./confirmation.ts";
 import { admit } from "./invitation.ts";
 import { isRecord } from "#server/platform/base/merge.ts";
 import { Overtaken } from "#server/workspace/access/revision.ts";
-import { answerOf } from "#server/platform/text/answers.ts";
 
 const memberSchema = z.strictObject({ key: keySchema, id: recipientIdSchema });
 type Member = z.output<typeof memberSchema>;

@@ -7,7 +7,7 @@ import { operation } from "#server/workspace/access/operation.ts";
 import { revisionOf } from "#server/workspace/access/revision.ts";
 import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
 import { type Role, roles } from "#server/workspace/access/permissions.ts";
-import { noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
+import { answerOf, noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { mailLink } from "./mail.ts";
 import { oneMember } from "#server/workspace/team/members.ts";
@@ -15,7 +15,6 @@ import { hashPassword } from "#server/workspace/team/passwords.ts";
 import { memberBehind, requireAtLeast } from "#server/workspace/team/powers.ts";
 import { linkTokenSchema, nameSchema, passwordSchema, roleSchema } from "#server/workspace/team/schemas.ts";
 import { hashToken, randomToken } from "#server/workspace/access/tokens.ts";
-import { answerOf } from "#server/platform/text/answers.ts";
 
 const validDays = 7;
 

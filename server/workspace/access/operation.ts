@@ -5,7 +5,7 @@ import { BelfryError } from "#server/platform/base/errors.ts";
 import type { Actor, Permission } from "./permissions.ts";
 import { type Revision, unlessOvertaken } from "./revision.ts";
 import { parseInput } from "#server/platform/base/validation.ts";
-import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Lane } from "#server/channels/registry.ts";
 
 export interface ActorCtx extends Ctx {
   actor: Actor;

@@ -3,7 +3,7 @@ import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
 import { minuteMs } from "#server/platform/time/durations.ts";
 import { type Actor, type KeyUse, type Permission, permissions } from "../access/permissions.ts";
 import { prepared, sql } from "#server/platform/db/sql.ts";
-import { type Lane, lanes } from "#server/channels/messages/lanes.ts";
+import { type Lane, lanes } from "#server/channels/registry.ts";
 import { hashToken } from "../access/tokens.ts";
 import { defaultRatePerSecond } from "./vocabulary.ts";
 

@@ -5,20 +5,18 @@ import { BelfryError, notFound } from "#server/platform/base/errors.ts";
 import type { ApiKey, ApiToken } from "#server/platform/generated/client.ts";
 import { listExport } from "../access/list-export.ts";
 import { operation, requireLane } from "../access/operation.ts";
-import { pageOf } from "#server/platform/db/pagination.ts";
+import { orders, pageOf } from "#server/platform/db/pagination.ts";
 import { type Actor, type Permission, permissions } from "../access/permissions.ts";
 import { revisionOf } from "../access/revision.ts";
-import { noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
+import { answerOf, noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { laneSchema } from "#server/channels/schemas.ts";
-import { orders } from "#server/platform/db/sorting.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
-import { type Lane, lanes as allLanes } from "#server/channels/messages/lanes.ts";
+import { type Lane, lanes as allLanes } from "#server/channels/registry.ts";
 import { memberBehind } from "../team/powers.ts";
 import { nameSchema } from "../team/schemas.ts";
 import { hashToken, randomToken } from "../access/tokens.ts";
 import { forgetKeys } from "./authenticate.ts";
 import { defaultOverlapSeconds, defaultRatePerSecond, defaultScopes } from "./vocabulary.ts";
-import { answerOf } from "#server/platform/text/answers.ts";
 
 const prefixLength = 11;
 

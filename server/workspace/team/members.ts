@@ -3,16 +3,14 @@ import type { Audit } from "../access/audited.ts";
 import { conflict, notFound } from "#server/platform/base/errors.ts";
 import { listExport } from "../access/list-export.ts";
 import { type ActorCtx, operation } from "../access/operation.ts";
-import { pageOf } from "#server/platform/db/pagination.ts";
+import { orders, pageOf } from "#server/platform/db/pagination.ts";
 import { type Permission, type Role, rolePermissions, roles } from "../access/permissions.ts";
 import { revisionOf } from "../access/revision.ts";
-import { noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
-import { orders } from "#server/platform/db/sorting.ts";
+import { answerOf, noOutput, timestampSchema } from "#server/platform/text/schemas.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { memberBehind, requireAtLeast } from "./powers.ts";
 import { roleSchema, userEmailSchema } from "./schemas.ts";
 import { withoutTwoFactor } from "./two-factor.ts";
-import { answerOf } from "#server/platform/text/answers.ts";
 
 const memberSchema = z.object({
   email: z.string(),

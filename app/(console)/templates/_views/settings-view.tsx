@@ -8,7 +8,7 @@ import { Field } from "#app/_ui/form.tsx";
 import { Checkbox, Input, Select, Switch } from "#app/_ui/inputs.tsx";
 import { useSettled } from "#app/_ui/use-settled.ts";
 import { laneOptions, optionsOf } from "#app/_ui/vocabulary.tsx";
-import type { Lane } from "#server/channels/messages/lanes.ts";
+import type { Lane } from "#server/channels/registry.ts";
 import type { Definition } from "#server/content/definition/definition.ts";
 import { useEditor } from "../_editor/context.ts";
 import { dataKeysOf, useVariables } from "../_editor/variables.ts";

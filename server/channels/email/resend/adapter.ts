@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { hourMs } from "#server/platform/time/durations.ts";
 import type { Adapter } from "../../adapter/adapter.ts";
-import { baseUrlField, fromField, matching, timeoutField, tokenSchema } from "../../adapter/common-fields.ts";
-import { field } from "../../adapter/fields.ts";
+import { baseUrlField, field, fromField, matching, timeoutField, tokenSchema } from "../../adapter/fields.ts";
 import { examineTracking } from "./tracking.ts";
 import { readResendWebhook } from "./webhook.ts";
 import type { EmailContent } from "../definition.ts";

@@ -3,8 +3,7 @@ import { hourMs } from "#server/platform/time/durations.ts";
 import { accountRefusal } from "../../adapter/account-refusals.ts";
 import type { Outcome } from "../../adapter/adapter.ts";
 import { type Answer, type Exchange, isAnswer, outcomeOfStatus, retryAfterMs } from "../../adapter/http.ts";
-import { forAll, misconfigured, quotaSpent } from "../../adapter/outcomes.ts";
-import { faultIn, rejected } from "../../adapter/rejections.ts";
+import { faultIn, forAll, misconfigured, quotaSpent, rejected } from "../../adapter/outcomes.ts";
 
 const quotaPauseMs = hourMs;
 const messageFaults = new Set([

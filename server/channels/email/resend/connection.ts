@@ -1,7 +1,7 @@
 import { type CreateBatchOptions, Resend, type Response } from "resend";
 import type { Connection, Message, SendResult } from "../../adapter/adapter.ts";
 import { isImpatient } from "../../adapter/deadline.ts";
-import { withSafeDetail } from "../../adapter/detail.ts";
+import { withSafeDetail } from "../../adapter/outcomes.ts";
 import {
   createHttpClient,
   type Exchange,

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Finding } from "../../adapter/adapter.ts";
-import { toDetail } from "../../adapter/detail.ts";
+import { toDetail } from "../../adapter/outcomes.ts";
 import { createHttpClient, type Exchange, isAnswer } from "../../adapter/http.ts";
 
 const resendApi = "https://api.resend.com";

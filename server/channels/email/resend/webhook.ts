@@ -1,7 +1,7 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { z } from "zod";
 import type { LateRefusal, Meaning, ProviderEvent, Webhook, WebhookRequest } from "../../adapter/adapter.ts";
-import { toDetail } from "../../adapter/detail.ts";
+import { toDetail } from "../../adapter/outcomes.ts";
 import { parseJson } from "../../adapter/http.ts";
 import { type Bounce, labelledBounce } from "../mail-status.ts";
 import { badSignature, statedTime } from "../../adapter/signatures.ts";

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { baseUrlField, fromField, timeoutField, tokenSchema } from "../../adapter/common-fields.ts";
-import { field } from "../../adapter/fields.ts";
+import { baseUrlField, field, fromField, timeoutField, tokenSchema } from "../../adapter/fields.ts";
 import { readP256Key } from "../../adapter/keys.ts";
 
 export const configSchema = z.strictObject({

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { hourMs } from "#server/platform/time/durations.ts";
 import type { Connection, Message, Outcome } from "../../adapter/adapter.ts";
 import { isImpatient } from "../../adapter/deadline.ts";
-import { withSafeDetail } from "../../adapter/detail.ts";
+import { faultIn, forAll, withSafeDetail } from "../../adapter/outcomes.ts";
 import {
   type Answer,
   createHttpClient,
@@ -11,8 +11,6 @@ import {
   retryAfterMs,
   traceparent,
 } from "../../adapter/http.ts";
-import { forAll } from "../../adapter/outcomes.ts";
-import { faultIn } from "../../adapter/rejections.ts";
 import type { SendgridConfig } from "./config.ts";
 import { mailOf } from "./mail.ts";
 import type { EmailContent } from "../definition.ts";

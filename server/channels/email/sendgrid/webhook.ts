@@ -1,7 +1,7 @@
 import { verify } from "node:crypto";
 import { z } from "zod";
 import type { Meaning, ProviderEvent, Webhook, WebhookRequest } from "../../adapter/adapter.ts";
-import { toDetail } from "../../adapter/detail.ts";
+import { toDetail } from "../../adapter/outcomes.ts";
 import { parseJson } from "../../adapter/http.ts";
 import { readP256Key } from "../../adapter/keys.ts";
 import { labelledBounce } from "../mail-status.ts";

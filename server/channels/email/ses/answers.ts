@@ -2,8 +2,7 @@ import { z } from "zod";
 import { accountRefusal } from "../../adapter/account-refusals.ts";
 import type { Outcome } from "../../adapter/adapter.ts";
 import { type Exchange, isAnswer, outcomeOfStatus } from "../../adapter/http.ts";
-import { forAll, misconfigured, quotaSpent, throttled } from "../../adapter/outcomes.ts";
-import { faultIn, rejected } from "../../adapter/rejections.ts";
+import { faultIn, forAll, misconfigured, quotaSpent, rejected, throttled } from "../../adapter/outcomes.ts";
 import { isRecord } from "#server/platform/base/merge.ts";
 
 const text = z.string().catch("");

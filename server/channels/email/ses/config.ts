@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { baseUrlField, fromField, matching, timeoutField, tokenSchema } from "../../adapter/common-fields.ts";
-import { field } from "../../adapter/fields.ts";
+import { baseUrlField, field, fromField, matching, timeoutField, tokenSchema } from "../../adapter/fields.ts";
 
 const regionPattern = /^[a-z]{2}(?:-[a-z]{1,20}){1,2}-\d{1,2}$/;
 const regionSchema = z

@@ -3,7 +3,7 @@ import pLimit from "p-limit";
 import { minuteMs } from "#server/platform/time/durations.ts";
 import type { Connection, Host, Message, Outcome } from "../../adapter/adapter.ts";
 import { isImpatient } from "../../adapter/deadline.ts";
-import { withSafeDetail } from "../../adapter/detail.ts";
+import { withSafeDetail } from "../../adapter/outcomes.ts";
 import { createHttpClient, traceparent } from "../../adapter/http.ts";
 import type { SesConfig } from "./config.ts";
 import { outcomesOf } from "./answers.ts";

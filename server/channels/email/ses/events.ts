@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Meaning, ProviderEvent } from "../../adapter/adapter.ts";
-import { toDetail } from "../../adapter/detail.ts";
+import { toDetail } from "../../adapter/outcomes.ts";
 import { type Bounce, labelledBounce } from "../mail-status.ts";
 import { parseMailbox } from "../../messages/mailbox.ts";
 import { statedTime } from "../../adapter/signatures.ts";

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { dayMs } from "#server/platform/time/durations.ts";
 import { BelfryError } from "#server/platform/base/errors.ts";
 import type { Webhook, WebhookRequest } from "../../adapter/adapter.ts";
-import { isLoopback } from "../../adapter/common-fields.ts";
+import { isLoopback } from "../../adapter/fields.ts";
 import { createHttpClient, isAnswer, parseJson } from "../../adapter/http.ts";
 import { badSignature } from "../../adapter/signatures.ts";
 import type { SesConfig } from "./config.ts";

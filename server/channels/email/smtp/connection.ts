@@ -1,7 +1,6 @@
 import type { Connection, Host, Outcome } from "../../adapter/adapter.ts";
-import { isLoopback } from "../../adapter/common-fields.ts";
-import { withSafeDetail } from "../../adapter/detail.ts";
-import { oneAtATime } from "../../adapter/outcomes.ts";
+import { isLoopback } from "../../adapter/fields.ts";
+import { oneAtATime, withSafeDetail } from "../../adapter/outcomes.ts";
 import type { SmtpConfig } from "./account/config.ts";
 import { sendInParts } from "./pool/copies.ts";
 import { dkimKeyOf } from "./account/dkim-key.ts";

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { Adapter } from "../../adapter/adapter.ts";
-import { baseUrlField, matching, timeoutField } from "../../adapter/common-fields.ts";
-import { field } from "../../adapter/fields.ts";
+import { baseUrlField, field, matching, timeoutField } from "../../adapter/fields.ts";
 import { readP256Key } from "../../adapter/keys.ts";
 import type { Notice } from "../../messages/channel.ts";
 

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import type { Outcome } from "../../adapter/adapter.ts";
 import { type Answer, outcomeOfStatus, retryAfterMs } from "../../adapter/http.ts";
-import { rejected } from "../../adapter/rejections.ts";
-import { misconfigured, throttled } from "../../adapter/outcomes.ts";
+import { misconfigured, rejected, throttled } from "../../adapter/outcomes.ts";
 
 const errorSchema = z.object({ reason: z.string(), timestamp: z.number().optional() }).catch({ reason: "" });
 

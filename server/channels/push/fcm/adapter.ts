@@ -1,8 +1,7 @@
 import { createPrivateKey } from "node:crypto";
 import { z } from "zod";
 import type { Adapter } from "../../adapter/adapter.ts";
-import { baseUrlField, timeoutField } from "../../adapter/common-fields.ts";
-import { field } from "../../adapter/fields.ts";
+import { baseUrlField, field, timeoutField } from "../../adapter/fields.ts";
 import { parseJson } from "../../adapter/http.ts";
 import type { Notice } from "../../messages/channel.ts";
 import { unlessThrows } from "#server/platform/base/errors.ts";

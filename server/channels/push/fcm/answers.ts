@@ -1,8 +1,7 @@
 import { z } from "zod";
 import type { Outcome } from "../../adapter/adapter.ts";
 import { type Answer, outcomeOfStatus, retryAfterMs } from "../../adapter/http.ts";
-import { faultIn } from "../../adapter/rejections.ts";
-import { misconfigured, throttled } from "../../adapter/outcomes.ts";
+import { faultIn, misconfigured, throttled } from "../../adapter/outcomes.ts";
 
 const defaultPauseMs = 60_000;
 

@@ -1,14 +1,32 @@
+import { createPrivateKey } from "node:crypto";
 import type { AndroidConfig, TokenMessage } from "firebase-admin/messaging";
 import type { Clock } from "#server/platform/time/clock.ts";
 import type { Connection, Message, Outcome } from "../../adapter/adapter.ts";
-import { withSafeDetail } from "../../adapter/detail.ts";
-import { createHttpClient, isAnswer, traceparent } from "../../adapter/http.ts";
-import { oneAtATime } from "../../adapter/outcomes.ts";
+import { oneAtATime, withSafeDetail } from "../../adapter/outcomes.ts";
+import { createHttpClient, type HttpClient, isAnswer, traceparent } from "../../adapter/http.ts";
 import { timeToLive } from "../../adapter/time-to-live.ts";
-import { accessTokens } from "./access-token.ts";
-import type { FcmConfig } from "./adapter.ts";
+import type { FcmConfig, ServiceAccount } from "./adapter.ts";
 import { outcomeOf } from "./answers.ts";
 import type { Notice } from "../../messages/channel.ts";
+import { type AccessTokens, cachedTokens, formHeaders, grantIn } from "../../adapter/access-tokens.ts";
+import { signJwt } from "../../adapter/keys.ts";
+
+const scope = "https://www.googleapis.com/auth/firebase.messaging";
+const lifeSeconds = 3600;
+
+/** The SDK's own credential always calls Google's address, with retries and no deadline. */
+function accessTokens(account: ServiceAccount, url: string, http: HttpClient, clock: Clock): AccessTokens {
+  return cachedTokens(async () => {
+    const iat = Math.floor(clock.now().getTime() / 1000);
+    const claims = { iss: account.client_email, aud: url, scope, iat, exp: iat + lifeSeconds };
+    const assertion = signJwt({ alg: "RS256", typ: "JWT" }, claims, createPrivateKey(account.private_key));
+    const form = new URLSearchParams({
+      grant_type: "urn:ietf:params:oauth:grant-type:jwt-bearer",
+      assertion,
+    });
+    return grantIn(await http.post(url, formHeaders, form.toString()), [assertion]);
+  }, clock);
+}
 
 /** The SDK's message as the SDK writes it, which is with the time to live as a duration. */
 type WireMessage = Omit<TokenMessage, "android"> & { android: Omit<AndroidConfig, "ttl"> & { ttl: string } };

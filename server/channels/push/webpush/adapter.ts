@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { isLocalHost } from "#server/platform/network/local-hosts.ts";
 import type { Adapter } from "../../adapter/adapter.ts";
-import { timeoutField } from "../../adapter/common-fields.ts";
-import { field } from "../../adapter/fields.ts";
+import { field, timeoutField } from "../../adapter/fields.ts";
 import { generateKeys, publicKeyOf, type VapidKeys } from "./vapid.ts";
 import type { Notice } from "../../messages/channel.ts";
 

@@ -4,11 +4,16 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { hourMs } from "#server/platform/time/durations.ts";
 import { namesPrivateNetwork, privateNetworkRefusal } from "#server/platform/network/private-network.ts";
 import type { Connection, Message, Outcome } from "../../adapter/adapter.ts";
-import { withSafeDetail } from "../../adapter/detail.ts";
+import {
+  faultIn,
+  misconfigured,
+  oneAtATime,
+  rejected,
+  throttled,
+  withSafeDetail,
+} from "../../adapter/outcomes.ts";
 import { createGuardedClient } from "../../adapter/guarded-http.ts";
 import { type Answer, isAnswer, outcomeOfStatus, retryAfterMs } from "../../adapter/http.ts";
-import { misconfigured, oneAtATime, throttled } from "../../adapter/outcomes.ts";
-import { faultIn, rejected } from "../../adapter/rejections.ts";
 import { timeToLive } from "../../adapter/time-to-live.ts";
 import type { WebPushConfig } from "./adapter.ts";
 import { fromToken, subscriptionHint, toToken } from "./subscription.ts";

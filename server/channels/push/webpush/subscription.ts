@@ -1,6 +1,6 @@
 import { ECDH } from "node:crypto";
 import { z } from "zod";
-import { isLoopback } from "../../adapter/common-fields.ts";
+import { isLoopback } from "../../adapter/fields.ts";
 import { parseJson } from "../../adapter/http.ts";
 import { unlessThrows } from "#server/platform/base/errors.ts";
 

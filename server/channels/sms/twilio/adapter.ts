@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { normalizePhone } from "../../messages/addresses.ts";
 import type { Adapter } from "../../adapter/adapter.ts";
-import { baseUrlField, matching, timeoutField, tokenSchema } from "../../adapter/common-fields.ts";
-import { field } from "../../adapter/fields.ts";
+import { baseUrlField, field, matching, timeoutField, tokenSchema } from "../../adapter/fields.ts";
 import type { SmsContent } from "../definition.ts";
 
 const sid = (prefix: string): z.ZodString =>

@@ -1,9 +1,8 @@
 import { z } from "zod";
 import type { Outcome } from "../../adapter/adapter.ts";
 import { type Exchange, isAnswer, outcomeOfStatus, retryAfterMs } from "../../adapter/http.ts";
-import { rejected } from "../../adapter/rejections.ts";
+import { misconfigured, rejected, throttled } from "../../adapter/outcomes.ts";
 import { trialAdvice } from "./failures.ts";
-import { misconfigured, throttled } from "../../adapter/outcomes.ts";
 
 export const repliedStop = 21_610;
 /** 30004 (blocked) and 30005 (unknown handset) are often passing, so one of them proves nothing. */

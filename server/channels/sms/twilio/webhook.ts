@@ -1,6 +1,6 @@
 import { HMAC_SHA1, HMAC_SHA256, validateRequest } from "twilio/lib/webhooks/webhooks.js";
 import type { Meaning, ProviderEvent, SentMessage, Webhook, WebhookRequest } from "../../adapter/adapter.ts";
-import { toDetail } from "../../adapter/detail.ts";
+import { toDetail } from "../../adapter/outcomes.ts";
 import { badSignature } from "../../adapter/signatures.ts";
 import { deadNumber, repliedStop } from "./codes.ts";
 import { failureWords, refusalOf } from "./failures.ts";

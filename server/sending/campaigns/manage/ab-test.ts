@@ -24,7 +24,7 @@ import { testEndOf } from "../run/progress.ts";
 import { confidenceInterval, leaderOf, type Proportion, rateOf } from "./statistics.ts";
 import { openPart } from "../plan/cohorts.ts";
 import { campaignLane, hasComparison, variantNames } from "../plan/vocabulary.ts";
-import { areDropped } from "#server/ledger/deliveries/ledger-days.ts";
+import { areDropped } from "#server/ledger/deliveries/partitions.ts";
 
 const variantSchema = z.enum(variantNames);
 const rateSchema = z.object({ count: z.number(), rate: z.number(), low: z.number(), high: z.number() });

@@ -6,7 +6,7 @@ import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
 import { instantSchema, keySchema, timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
 import { empty, sql } from "#server/platform/db/sql.ts";
-import { requireKept } from "#server/ledger/deliveries/ledger-days.ts";
+import { requireKept } from "#server/ledger/deliveries/partitions.ts";
 import { listedPeople, personSchema } from "../plan/people.ts";
 import { byId } from "../plan/plan.ts";
 import { groupedLinks, withRuns } from "./report.ts";

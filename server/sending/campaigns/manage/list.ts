@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { type CsvColumn, listExport } from "#server/workspace/access/list-export.ts";
 import { operation } from "#server/workspace/access/operation.ts";
-import { pageOf } from "#server/platform/db/pagination.ts";
-import { nameOf, orders } from "#server/platform/db/sorting.ts";
+import { nameOf, orders, pageOf } from "#server/platform/db/pagination.ts";
 import { containing, empty, sql } from "#server/platform/db/sql.ts";
 import { deliveryStates } from "#server/ledger/deliveries/states.ts";
 import { campaignIdSchema } from "../plan/plan.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { watchProviders } from "#server/providers/health/health.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { timestampSchema } from "#server/platform/text/schemas.ts";
-import { stateCountsSchema } from "#server/ledger/deliveries/schemas.ts";
+import { answerOf, timestampSchema } from "#server/platform/text/schemas.ts";
+import { stateCountsSchema } from "#server/ledger/deliveries/counts.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
 import { only } from "#server/platform/db/sql.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
@@ -16,7 +16,6 @@ import { type Campaign, readCampaign, readCursors } from "../plan/store.ts";
 import { sizeOf } from "../plan/cohorts.ts";
 import { readTotals } from "../run/totals.ts";
 import { campaignStates, engagementKinds, pauseReasons } from "../plan/vocabulary.ts";
-import { answerOf } from "#server/platform/text/answers.ts";
 
 export const campaignSchema = z.object({
   id: z.number(),

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { operation } from "#server/workspace/access/operation.ts";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
-import { deliveryStateSchema } from "#server/ledger/deliveries/schemas.ts";
+import { deliveryStateSchema } from "#server/ledger/deliveries/counts.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { abTestResult, abTestResultSchema } from "./ab-test.ts";

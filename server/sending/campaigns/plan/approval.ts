@@ -5,7 +5,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError, conflict } from "#server/platform/base/errors.ts";
 import type { CampaignApproval } from "#server/platform/generated/client.ts";
 import { type ActorCtx, operation } from "#server/workspace/access/operation.ts";
-import { timestampSchema } from "#server/platform/text/schemas.ts";
+import { answerOf, timestampSchema } from "#server/platform/text/schemas.ts";
 import { type Queryable, sql, type Sql } from "#server/platform/db/sql.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { readCampaignName } from "./audit.ts";
@@ -25,7 +25,6 @@ import {
 } from "./reviews.ts";
 import { type Campaign, lockCampaign, readCampaign } from "./store.ts";
 import { partsOf } from "#server/audience/segments/parts.ts";
-import { answerOf } from "#server/platform/text/answers.ts";
 
 /** Lists grow by themselves. Growth beyond this is another audience than the one that was approved. */
 const allowedGrowth = 1.25;

@@ -1,7 +1,7 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
 import { type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
-import { areDropped } from "#server/ledger/deliveries/ledger-days.ts";
+import { areDropped } from "#server/ledger/deliveries/partitions.ts";
 import { audienceCondition } from "#server/audience/segments/audience.ts";
 import { type Campaign, findCampaigns } from "./store.ts";
 

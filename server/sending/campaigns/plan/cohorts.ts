@@ -1,7 +1,7 @@
 import type { Drip } from "./drip.ts";
 import type { Plan } from "./plan.ts";
 import { localOpening, type Span, windowSpan } from "#server/platform/time/schedule.ts";
-import { recipientZone } from "#server/channels/messages/timing.ts";
+import { recipientZone } from "#server/ledger/rules/sending-window.ts";
 import { sum } from "#server/platform/base/collections.ts";
 
 /** The people of one time zone in one part of the audience. In an A/B test, `main` gets the winner. */

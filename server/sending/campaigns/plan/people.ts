@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
-import { answerOf } from "#server/platform/text/answers.ts";
+import { answerOf } from "#server/platform/text/schemas.ts";
 import { recipientSchema } from "#server/audience/people/fields.ts";
 
 export const personSchema = recipientSchema.pick({ id: true, name: true, email: true, phone: true });

@@ -6,7 +6,7 @@ import { keySchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
 import { trackingChoiceSchema } from "#server/content/tracking/options.ts";
 import { frequencies, instantOf, type Recurrence, type ZonedWindow } from "#server/platform/time/schedule.ts";
-import { recipientZone } from "#server/channels/messages/timing.ts";
+import { recipientZone } from "#server/ledger/rules/sending-window.ts";
 import { audienceSchema } from "#server/audience/segments/parts.ts";
 
 export const campaignIdSchema = z.coerce

@@ -1,7 +1,7 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { conflict } from "#server/platform/base/errors.ts";
 import type { Queryable } from "#server/platform/db/sql.ts";
-import { isLoopback } from "#server/channels/adapter/common-fields.ts";
+import { isLoopback } from "#server/channels/adapter/fields.ts";
 import { activeProviders, type Provider, readableConfig } from "#server/providers/accounts/store.ts";
 import { takes } from "#server/providers/accounts/traffic.ts";
 import { storedAllowList } from "#server/providers/staging/store.ts";

@@ -1,6 +1,5 @@
 import type { Rendering } from "#server/content/definition/version.ts";
-import { type RenderJob, renderQuickly } from "#server/content/rendering/quick-rendering.ts";
-import { renderApart } from "#server/content/rendering/slow-rendering.ts";
+import { renderApart, type RenderJob, renderQuickly } from "#server/content/rendering/worker-rendering.ts";
 
 /**
  * Rendering a slow message for everyone would take as long as the campaign does, in a process that has receipts to

@@ -1,5 +1,5 @@
 import type { CompiledVersion, Rendering } from "#server/content/definition/version.ts";
-import type { RenderJob } from "#server/content/rendering/quick-rendering.ts";
+import type { RenderJob } from "#server/content/rendering/worker-rendering.ts";
 import {
   evaluate,
   type Facts,

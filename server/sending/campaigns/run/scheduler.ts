@@ -3,7 +3,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { invalidField } from "#server/platform/base/errors.ts";
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
 import { setTimer, type Timer } from "#server/platform/runtime/timer.ts";
-import { errorDetail } from "#server/channels/adapter/detail.ts";
+import { errorDetail } from "#server/channels/adapter/outcomes.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { membersOf } from "../plan/audience.ts";
 import { allowedContent, launch, orPause } from "./launch.ts";

@@ -1,8 +1,7 @@
 import { isIP } from "node:net";
 import { z } from "zod";
 import { emailSchema } from "../../../messages/addresses.ts";
-import { fromField, timeoutField } from "../../../adapter/common-fields.ts";
-import { field } from "../../../adapter/fields.ts";
+import { field, fromField, timeoutField } from "../../../adapter/fields.ts";
 import { newDkimKey, readDkimKey } from "./dkim-key.ts";
 import { oauthFields, tokenUrlOf } from "./oauth-fields.ts";
 

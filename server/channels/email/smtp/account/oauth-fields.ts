@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { isLoopback, matching } from "../../../adapter/common-fields.ts";
-import { field } from "../../../adapter/fields.ts";
+import { field, isLoopback, matching } from "../../../adapter/fields.ts";
 
 const section = "OAuth sign-in";
 

@@ -1,7 +1,7 @@
 import { ImapFlow } from "imapflow";
 import type { Host } from "../../../adapter/adapter.ts";
-import { isLoopback } from "../../../adapter/common-fields.ts";
-import { toDetail } from "../../../adapter/detail.ts";
+import { isLoopback } from "../../../adapter/fields.ts";
+import { toDetail } from "../../../adapter/outcomes.ts";
 import type { SmtpConfig } from "../account/config.ts";
 import { type Login, loginSecrets, tokenAdvice, withToken } from "../account/login.ts";
 import { oauthTokens } from "../account/oauth.ts";

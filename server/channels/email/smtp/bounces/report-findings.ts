@@ -1,6 +1,6 @@
 import { normalizeEmail } from "../../../messages/addresses.ts";
 import type { Meaning } from "../../../adapter/adapter.ts";
-import { toDetail } from "../../../adapter/detail.ts";
+import { toDetail } from "../../../adapter/outcomes.ts";
 import { mailboxFull } from "../../mail-phrases.ts";
 import { type Bounce, bounceOf } from "../../mail-status.ts";
 import { isSameMailbox } from "../../../messages/mailbox.ts";

@@ -1,6 +1,6 @@
 import PostalMime, { decodeWords, type Email } from "postal-mime";
 import { z } from "zod";
-import { toDetail } from "../../../adapter/detail.ts";
+import { toDetail } from "../../../adapter/outcomes.ts";
 import { parseJson } from "../../../adapter/http.ts";
 import { readNotification } from "../../ses/events.ts";
 import { addressesIn } from "../../../adapter/wording.ts";

@@ -3,9 +3,8 @@ import { accountRefusal } from "../../../adapter/account-refusals.ts";
 import type { Outcome } from "../../../adapter/adapter.ts";
 import { noSuchUser, notInAccessTable } from "../../mail-phrases.ts";
 import { bounceOf, enhancedCode, hasAddressCode, saysMailboxFull } from "../../mail-status.ts";
-import { faultIn, namesSize, rejected } from "../../../adapter/rejections.ts";
+import { faultIn, misconfigured, namesSize, rejected, throttled } from "../../../adapter/outcomes.ts";
 import { addressesIn, wordsOf } from "../../../adapter/wording.ts";
-import { misconfigured, throttled } from "../../../adapter/outcomes.ts";
 
 export interface Reply {
   /** 0 when the connection was lost instead. */

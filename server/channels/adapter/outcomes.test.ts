@@ -1,7 +1,9 @@
+import fc from "fast-check";
 import { expect, it } from "vitest";
 import type { Outcome } from "./adapter.ts";
 import { outcomeOf as apns } from "../push/apns/answers.ts";
 import { outcomeOf as fcm } from "../push/fcm/answers.ts";
+import { toMessageId } from "./outcomes.ts";
 import { type Answer, answerOf } from "./http.ts";
 import { outcomesOf as resend } from "../email/resend/answers.ts";
 import { outcomeOf as sendgrid } from "../email/sendgrid/connection.ts";
@@ -137,4 +139,21 @@ it.each<[Outcome | undefined, string]>([
   [webPush(answer(400)), "unrecognised"],
 ])("reads %j as %s", (outcome, meaning) => {
   expect(meaningOf(outcome)).toBe(meaning);
+});
+
+it("makes text that Postgres can store of any id that a provider gives", () => {
+  fc.assert(
+    fc.property(
+      fc.oneof(fc.anything(), fc.string({ unit: "binary", size: "xlarge" }), fc.constant("\0\ud800")),
+      (id) => {
+        expect(toMessageId(id) ?? "none").toMatch(/^[^\p{Cc}\p{Surrogate}]{1,500}$/u);
+      },
+    ),
+    { seed: 16 },
+  );
+  expect([toMessageId("abc\0def"), toMessageId("<1@relay.example>"), toMessageId(17)]).toEqual([
+    "abc def",
+    "<1@relay.example>",
+    "17",
+  ]);
 });

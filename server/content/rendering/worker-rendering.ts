@@ -1,13 +1,10 @@
-import type { Channel } from "#server/channels/registry.ts";
+import { Subprocess } from "#server/platform/base/subprocess.ts";
 import type { CompiledVersion, Rendering, Scope } from "../definition/version.ts";
+import { type Job, type Outcome, renderInput } from "./tasks.ts";
+import { tooSlowMessage } from "../links/budget.ts";
 
 /** Everything that one message is rendered from. */
-export interface RenderJob {
-  version: CompiledVersion;
-  channel: Channel;
-  locale: string;
-  scope: Scope;
-}
+export type RenderJob = Job & { version: CompiledVersion };
 
 /** Ample for a first rendering, which also loads code and locales. */
 const usualLimitMs = 150;
@@ -53,4 +50,27 @@ export function renderQuickly({ version, channel, locale, scope }: RenderJob): R
     samples.set(version, { ms: "tooSlow" in rendering ? cutOffMs : tookMs, size: sizeOf(scope) });
   } else if (pace.debtMs > 0) paces.set(version, pace);
   return rendering;
+}
+
+/** Its time is on the wall, so far above the limit on processor time. */
+const renderer = new Subprocess("render-process", { longestMs: 20_000, heapMegabytes: 256 });
+
+async function ask(job: RenderJob): Promise<Rendering> {
+  const reply = await renderer.ask<Outcome<Rendering>>({ name: "render", input: renderInput(job) });
+  if ("failure" in reply)
+    return reply.failure === "time"
+      ? { error: tooSlowMessage, tooSlow: true }
+      : { error: "The template needs too much memory." };
+  if ("result" in reply.answer) return reply.answer.result;
+  throw new Error("A slow message could not be rendered.", { cause: reply.answer });
+}
+
+/**
+ * Renders a message in a process of its own, where it may use all of its processor time and hold up nothing. That
+ * process is started when it is first needed, and ends when it is idle.
+ */
+export async function renderApart(job: RenderJob): Promise<Rendering> {
+  const rendering = await ask(job);
+  // Code that is not yet optimised, or a busy machine, can push a message that fits over the limit.
+  return "tooSlow" in rendering ? ask(job) : rendering;
 }
