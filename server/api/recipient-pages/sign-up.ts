@@ -6,20 +6,20 @@ import { addJob } from "#server/platform/runtime/queue.ts";
 import type { RestContext } from "#server/workspace/requests/route.ts";
 import { keySchema } from "#server/platform/text/schemas.ts";
 import { type Markup, type Page, respond } from "./frame.ts";
-import { chooseLanguage, type Language } from "#server/content/languages/language.ts";
+import { chooseLanguage, type Language, wordsByLanguage } from "#server/content/languages/language.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { readBrand } from "#server/content/surroundings/brand.ts";
 import { normalizeEmail } from "#server/channels/messages/addresses.ts";
 import { signUpTask } from "#server/sending/subscriptions/confirmation.ts";
 import { acceptInvitation, openInvitation } from "#server/sending/subscriptions/invitation.ts";
-import { signUpWords, type Words } from "#server/sending/subscriptions/words.ts";
+import type { Words } from "#server/content/languages/en.ts";
 import type { List as ListRow } from "#server/platform/generated/client.ts";
 
 const maxNameLength = 100;
 
 interface Visit {
   language: Language;
-  words: Words;
+  words: Words["signUp"];
   show: (title: string, content: Markup | string, status?: Page["status"]) => Response | Promise<Response>;
 }
 
@@ -29,7 +29,7 @@ async function openVisit(c: RestContext, person?: string): Promise<Visit> {
   const language = chooseLanguage(c, { person, workspace: defaultLocale });
   return {
     language,
-    words: signUpWords[language],
+    words: wordsByLanguage[language].signUp,
     show(title, content, status) {
       const body = html`<div class="card">
         <h1><bdi>${title}</bdi></h1>

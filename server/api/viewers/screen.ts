@@ -2,7 +2,7 @@
 // download that is not listed is refused.
 import { isDeepStrictEqual } from "node:util";
 import { listCampaigns } from "#server/sending/campaigns/manage/list.ts";
-import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
+import { type BelfryError, forbidden, invalidField, unlessThrows } from "#server/platform/base/errors.ts";
 import { isRecord } from "#server/platform/base/merge.ts";
 import type { ActorCtx, Screen } from "#server/workspace/access/operation.ts";
 import type { Actor } from "#server/workspace/access/permissions.ts";
@@ -45,8 +45,7 @@ const withheld = new Set([
 ]);
 
 function refusal(what: string): BelfryError {
-  return new BelfryError(
-    "forbidden",
+  return forbidden(
     `A viewer sees figures and masked addresses, and cannot ${what}. Ask an owner for another role.`,
   );
 }
@@ -84,12 +83,8 @@ function sealCursor(ctx: ActorCtx, cursor: string): string {
 }
 
 function openCursor(ctx: ActorCtx, sealed: string): string {
-  try {
-    const opened = ctx.secrets.open(Buffer.from(sealed, "base64url"));
-    if (isRecord(opened) && typeof opened.cursor === "string") return opened.cursor;
-  } catch {
-    // It is not one of ours.
-  }
+  const opened = unlessThrows(() => ctx.secrets.open(Buffer.from(sealed, "base64url")));
+  if (isRecord(opened) && typeof opened.cursor === "string") return opened.cursor;
   throw invalidField("cursor", "Pass the `nextCursor` of the previous page, unchanged.");
 }
 

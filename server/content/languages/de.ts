@@ -102,4 +102,26 @@ export const de: Words = {
     title: "Ihre Daten liegen uns nicht mehr vor",
     hint: "Es gibt keine Einstellungen mehr zu ändern.",
   },
+  signUp: {
+    intro: "Geben Sie Ihre E-Mail-Adresse ein. Wir senden Ihnen einen Link zur Bestätigung.",
+    email: "E-Mail-Adresse",
+    name: "Name (optional)",
+    subscribe: "Abonnieren",
+    badEmail: "Geben Sie eine E-Mail-Adresse ein, etwa name@example.com.",
+    tooMany: "Zu viele Versuche. Bitte versuchen Sie es in einigen Minuten erneut.",
+    sent: "Sehen Sie in Ihr Postfach",
+    sentHint:
+      "Folgen Sie dem Link in unserer E-Mail. Falls sie nicht ankommt, sehen Sie im Spam-Ordner nach.",
+    confirm: "Anmeldung bestätigen",
+    rejoins: "Sie hatten unsere Werbenachrichten abbestellt. Mit der Bestätigung erhalten Sie sie wieder.",
+    turnsEmailOn:
+      "Sie hatten E-Mails von uns abgeschaltet. Mit der Bestätigung erhalten Sie sie wieder, auch Belege und Mitteilungen.",
+    confirmed: "Sie sind angemeldet",
+    confirmedHint: "Über den Link in jeder unserer E-Mails können Sie sich jederzeit abmelden.",
+    expired: "Dieser Link ist nicht mehr gültig",
+    expiredHint: "Melden Sie sich erneut an, dann senden wir Ihnen einen neuen.",
+    noForm: "Hier gibt es kein Anmeldeformular",
+    mailIntro: "Für diese Adresse wurde eine Anmeldung angefordert. Der Link ist sieben Tage gültig.",
+    mailIgnore: "Wenn Sie das nicht waren, ignorieren Sie diese E-Mail. Sie werden dann nicht angemeldet.",
+  },
 };

@@ -88,6 +88,27 @@ export const en = {
     hint: "It may have been cut short. Open it again from the message, or copy the whole address.",
   },
   gone: { title: "We no longer have your details", hint: "There are no preferences left to change." },
+  signUp: {
+    intro: "Enter your email address, and we will send you a link to confirm it.",
+    email: "Email address",
+    name: "Name (optional)",
+    subscribe: "Subscribe",
+    badEmail: "Enter an email address, such as name@example.com.",
+    tooMany: "Too many attempts. Try again in a few minutes.",
+    sent: "Check your inbox",
+    sentHint: "Follow the link in our email to finish. If it does not arrive, look in your spam folder.",
+    confirm: "Confirm your subscription",
+    rejoins: "You unsubscribed from our marketing messages earlier. Confirming turns them back on.",
+    turnsEmailOn:
+      "You turned off email from us earlier. Confirming turns it back on, also for receipts and updates.",
+    confirmed: "You are subscribed",
+    confirmedHint: "You can unsubscribe at any time, with the link in any of our emails.",
+    expired: "This link no longer works",
+    expiredHint: "Sign up again, and we will send you a new one.",
+    noForm: "There is no sign-up form here",
+    mailIntro: "Someone, we hope you, asked to subscribe with this address. The link works for seven days.",
+    mailIgnore: "If it was not you, ignore this email. You will not be subscribed.",
+  },
 };
 
 export type Words = typeof en;

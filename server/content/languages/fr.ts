@@ -98,4 +98,26 @@ export const fr: Words = {
     hint: "Il est peut-être incomplet. Rouvrez-le depuis le message, ou copiez l’adresse entière.",
   },
   gone: { title: "Nous n’avons plus vos coordonnées", hint: "Il n’y a plus de préférences à modifier." },
+  signUp: {
+    intro: "Saisissez votre adresse e-mail : nous vous enverrons un lien pour la confirmer.",
+    email: "Adresse e-mail",
+    name: "Nom (facultatif)",
+    subscribe: "S’abonner",
+    badEmail: "Saisissez une adresse e-mail, par exemple nom@example.com.",
+    tooMany: "Trop de tentatives. Réessayez dans quelques minutes.",
+    sent: "Consultez votre boîte de réception",
+    sentHint:
+      "Suivez le lien de notre e-mail pour terminer. S’il n’arrive pas, regardez dans vos indésirables.",
+    confirm: "Confirmer votre abonnement",
+    rejoins: "Vous aviez refusé nos messages marketing. En confirmant, vous les recevrez de nouveau.",
+    turnsEmailOn:
+      "Vous aviez désactivé nos e-mails. En confirmant, vous les recevrez de nouveau, reçus et informations compris.",
+    confirmed: "Votre abonnement est confirmé",
+    confirmedHint: "Vous pouvez vous désabonner à tout moment grâce au lien présent dans nos e-mails.",
+    expired: "Ce lien n’est plus valable",
+    expiredHint: "Inscrivez-vous de nouveau pour en recevoir un autre.",
+    noForm: "Il n’y a pas de formulaire d’inscription ici",
+    mailIntro: "Un abonnement a été demandé pour cette adresse. Le lien est valable sept jours.",
+    mailIgnore: "Si la demande ne vient pas de vous, ignorez cet e-mail. Aucun abonnement ne sera créé.",
+  },
 };

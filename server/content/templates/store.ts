@@ -1,4 +1,4 @@
-import { BelfryError, invalidField, notFound } from "#server/platform/base/errors.ts";
+import { forbidden, invalidField, notFound } from "#server/platform/base/errors.ts";
 import type { ActorCtx } from "#server/workspace/access/operation.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import type { CategoryKind } from "#server/channels/messages/category.ts";
@@ -73,9 +73,9 @@ export function requireEditable(
   kind?: CategoryKind,
 ): void {
   const reason = template && readOnlyReason(ctx, template);
-  if (reason) throw new BelfryError("forbidden", reason);
+  if (reason) throw forbidden(reason);
   if (kind !== "required" || isDeveloper(ctx)) return;
-  throw new BelfryError("forbidden", "Nobody can opt out of this category, so only a developer may use it.");
+  throw forbidden("Nobody can opt out of this category, so only a developer may use it.");
 }
 
 /** What a build depends on besides the definition. */

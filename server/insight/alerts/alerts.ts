@@ -39,9 +39,8 @@ export async function updateAlerts(ctx: Ctx): Promise<void> {
   const settledAt = new Date(now.getTime() + sameTroubleMs);
   // Its dozen questions share a connection. Other databases are asked afterwards, since they may take long to answer.
   const { recent, troubles } = await ctx.db.transaction(async (tx) => {
-    const keys = (await tx.query<{ key: string }>(sql`select key from belfry.alerts where not closed`)).map(
-      ({ key }) => key,
-    );
+    const open = await tx.query<{ key: string }>(sql`select key from belfry.alerts where not closed`);
+    const keys = open.map(({ key }) => key);
     const db = { ...ctx.db, query: tx.query.bind(tx) };
     return { recent: keys, troubles: await findTroubles({ ...ctx, db }, await readSettings(tx), keys) };
   });

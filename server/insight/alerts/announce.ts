@@ -2,7 +2,7 @@ import { escapeUTF8 } from "entities";
 import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { dayMs } from "#server/platform/time/durations.ts";
-import { BelfryError } from "#server/platform/base/errors.ts";
+import { conflict } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { noInput } from "#server/platform/text/schemas.ts";
 import { sql } from "#server/platform/db/sql.ts";
@@ -106,8 +106,7 @@ export const sendTestAlert = operation({
   audit: { action: "alerts.tested" },
   async run(ctx) {
     const tellers = await readTellers(ctx);
-    if (tellers.length === 0)
-      throw new BelfryError("conflict", "Save a webhook or an email address for alerts first.");
+    if (tellers.length === 0) throw conflict("Save a webhook or an email address for alerts first.");
     const message = "Alerts will arrive like this.";
     const announcement = announcementOf(ctx, "test alert", message, { type: "alert.test" });
     const isKept = (await readMailers(ctx)).providers.some(({ type }) => type === "sandbox");

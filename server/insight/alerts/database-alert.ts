@@ -40,11 +40,7 @@ const currentVersion = sql`concat(
   (select array_agg(xmin::text) from belfry.provider_health))`;
 
 async function refresh(ctx: Ctx, memory: Memory): Promise<void> {
-  const found = await ctx.db.one<{
-    lastId: number | null;
-    newestId: number;
-    version: string;
-  }>(sql`
+  const found = await ctx.db.one<{ lastId: number | null; newestId: number; version: string }>(sql`
     select (select id from belfry.alerts where key = ${key} and not closed) as last_id,
       (select coalesce(max(id), 0) from belfry.alerts) as newest_id, ${currentVersion} as version`);
   memory.lastId = found.lastId ?? undefined;

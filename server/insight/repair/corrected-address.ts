@@ -57,10 +57,8 @@ export async function correctAddress(
   { field, value }: Correction,
   save = false,
 ): Promise<Addressee> {
-  const { id, guest, email, phone, name, locale, timeZone, attributes } = await readRecipient(
-    tx,
-    recipientId,
-  );
+  const recipient = await readRecipient(tx, recipientId);
+  const { id, guest, email, phone, name, locale, timeZone, attributes } = recipient;
   if (guest && !address?.[field]) {
     const known = { name: name ?? undefined, locale: locale ?? undefined, timeZone: timeZone ?? undefined };
     const change = { ...known, attributes, email, phone, [field]: value, guest } as const;

@@ -1,4 +1,4 @@
-import { BelfryError } from "#server/platform/base/errors.ts";
+import { conflict } from "#server/platform/base/errors.ts";
 import { type ActorCtx, laneRefusal, operation, requireLane } from "#server/workspace/access/operation.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
@@ -80,8 +80,7 @@ export const replayDelivery = operation({
       : undefined;
     const after = await requireDelivery(ctx, id);
     if (result?.count) return presentDelivery(after);
-    throw new BelfryError(
-      "conflict",
+    throw conflict(
       result?.refusals[0] ??
         `Only a failed or unknown delivery can be replayed, and this one is ${after.state}. Resend it instead.`,
     );

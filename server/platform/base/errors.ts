@@ -50,6 +50,10 @@ export function conflict(message: string): BelfryError {
   return new BelfryError("conflict", message);
 }
 
+export function forbidden(message: string): BelfryError {
+  return new BelfryError("forbidden", message);
+}
+
 export function keyTaken(what: string): BelfryError {
   const message = `Another ${what} has this key.`;
   return new BelfryError("conflict", message, [{ field: "key", message }]);

@@ -12,7 +12,7 @@ import type { Saved } from "#server/audience/people/matching.ts";
 import { moveMembers } from "#server/audience/recipients/memberships.ts";
 import { saveRecipients } from "#server/audience/recipients/save.ts";
 import { confirmationUrl, type Invitation } from "./invitation.ts";
-import { signUpWords } from "./words.ts";
+import { wordsByLanguage } from "#server/content/languages/language.ts";
 
 export const signUpTask = "recipients:sign-up";
 export const confirmationTask = "recipients:confirmation";
@@ -23,7 +23,7 @@ const perMailbox: Limit = { name: "sign-up mailbox", max: 3, minutes: 24 * 60 };
 const templateKey = "list-confirmation";
 
 async function ensureTemplate(ctx: Ctx): Promise<void> {
-  const content = translated(signUpWords, ({ confirm, mailIntro, mailIgnore }) => ({
+  const content = translated(wordsByLanguage, ({ signUp: { confirm, mailIntro, mailIgnore } }) => ({
     email: {
       subject: `${confirm}: {{ data.listName }}`,
       blocks: [

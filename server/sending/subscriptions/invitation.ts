@@ -9,6 +9,7 @@ import { readCategories } from "#server/content/surroundings/categories.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
 import { moveMembers } from "#server/audience/recipients/memberships.ts";
 import { saveRecipients } from "#server/audience/recipients/save.ts";
+import { unlessThrows } from "#server/platform/base/errors.ts";
 
 const lifetimeMs = 7 * dayMs;
 
@@ -28,12 +29,8 @@ export function confirmationUrl(ctx: Ctx, invitation: Invitation): string {
 }
 
 function unseal(ctx: Ctx, token: string): Invitation | undefined {
-  try {
-    return z.object({ invitation: invitationSchema }).parse(ctx.secrets.open(Buffer.from(token, "base64url")))
-      .invitation;
-  } catch {
-    return undefined;
-  }
+  const opened = unlessThrows(() => ctx.secrets.open(Buffer.from(token, "base64url")));
+  return z.object({ invitation: invitationSchema }).safeParse(opened).data?.invitation;
 }
 
 export interface OpenInvitation extends Invitation {

@@ -7,6 +7,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { operator } from "./permissions.ts";
 import { createSecrets } from "#server/platform/base/secrets.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
+import { unlessThrows } from "#server/platform/base/errors.ts";
 
 const wrongSecret =
   "BELFRY_SECRET is not the one that this database was set up with. Start with that one; or, to change it, " +
@@ -17,11 +18,7 @@ function sealWithSecret(ctx: Ctx, key = randomBytes(32).toString("base64url")): 
 }
 
 function openWith(secret: string | undefined, sealed: Buffer): string | undefined {
-  try {
-    return secret && (createSecrets(secret).open(sealed) as string);
-  } catch {
-    return undefined;
-  }
+  return secret && unlessThrows(() => createSecrets(secret).open(sealed) as string);
 }
 
 async function readKey(

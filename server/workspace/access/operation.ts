@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { type Audit, audited, type Unaudited } from "./audited.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { BelfryError } from "#server/platform/base/errors.ts";
+import { BelfryError, forbidden } from "#server/platform/base/errors.ts";
 import type { Actor, Permission } from "./permissions.ts";
 import { type Revision, unlessOvertaken } from "./revision.ts";
 import { parseInput } from "#server/platform/base/validation.ts";
@@ -52,17 +52,14 @@ export function requirePermission(actor: Actor, permission: Permission): void {
   if (actor.via === "public")
     throw new BelfryError("unauthorized", "Sign in, or send an API key as `Authorization: Bearer KEY`.");
   if (actor.via === "console")
-    throw new BelfryError("forbidden", "Your role does not allow this. Ask an owner for another role.");
-  throw new BelfryError(
-    "forbidden",
-    `This needs the permission "${permission}". Give the key that scope, under API keys.`,
-  );
+    throw forbidden("Your role does not allow this. Ask an owner for another role.");
+  throw forbidden(`This needs the permission "${permission}". Give the key that scope, under API keys.`);
 }
 
 /** Why the actor may not send in this lane, if that is so. */
 export function laneRefusal({ lanes }: Pick<Actor, "lanes">, lane: Lane): BelfryError | undefined {
   if (!lanes || lanes.includes(lane)) return undefined;
-  return new BelfryError("forbidden", `This key may not use the ${lane} lane, only ${lanes.join(" and ")}.`);
+  return forbidden(`This key may not use the ${lane} lane, only ${lanes.join(" and ")}.`);
 }
 
 export function requireLane(actor: Actor, lane: Lane): void {
@@ -82,7 +79,7 @@ export function operation<Input extends z.ZodType, Output extends z.ZodType>({
   const call = async (ctx: ActorCtx, given: z.input<Input>): Promise<z.output<Output>> => {
     if (permission !== "public") requirePermission(ctx.actor, permission);
     if (permission !== "public" && ctx.actor.masked) {
-      if (!ctx.screen) throw new BelfryError("forbidden", "A viewer cannot see this.");
+      if (!ctx.screen) throw forbidden("A viewer cannot see this.");
       return (await ctx.screen(ctx, made, given)) as z.output<Output>;
     }
     const parsed = parseInput(input, given);

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Audit } from "../access/audited.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { BelfryError, notFound } from "#server/platform/base/errors.ts";
+import { forbidden, notFound } from "#server/platform/base/errors.ts";
 import type { ApiKey, ApiToken } from "#server/platform/generated/client.ts";
 import { listExport } from "../access/list-export.ts";
 import { operation, requireLane } from "../access/operation.ts";
@@ -117,11 +117,7 @@ function requireWithin(
   { scopes = [], lanes = [] }: { scopes?: readonly Permission[]; lanes?: readonly Lane[] },
 ): void {
   const beyond = scopes.find((scope) => !actor.permissions.includes(scope));
-  if (beyond)
-    throw new BelfryError(
-      "forbidden",
-      `You lack "${beyond}", so you cannot issue or change a key that has it.`,
-    );
+  if (beyond) throw forbidden(`You lack "${beyond}", so you cannot issue or change a key that has it.`);
   for (const lane of lanes) requireLane(actor, lane);
 }
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { record } from "../access/audit-log.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { BelfryError, conflict } from "#server/platform/base/errors.ts";
+import { conflict, forbidden } from "#server/platform/base/errors.ts";
 import { type ActorCtx, operation } from "../access/operation.ts";
 import { operator } from "../access/permissions.ts";
 import { noInput, noOutput } from "#server/platform/text/schemas.ts";
@@ -78,7 +78,7 @@ export const createFirstOwner = operation({
   audit: { none: "`insertFirstOwner` records it, also for an owner from the environment." },
   async run(ctx, { token, name, email, password }) {
     if (!ctx.secrets.verify(purpose, await installationId(ctx), token)) {
-      throw new BelfryError("forbidden", "This set-up link is not valid. Open the one that Belfry printed.");
+      throw forbidden("This set-up link is not valid. Open the one that Belfry printed.");
     }
     if (!(await insertFirstOwner(ctx, email, name, password)))
       throw conflict("This set-up link has been used already. Sign in instead.");

@@ -1,17 +1,12 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { BelfryError } from "#server/platform/base/errors.ts";
+import { forbidden } from "#server/platform/base/errors.ts";
 import { type Actor, type Permission, type Role, rolePermissions } from "../access/permissions.ts";
 
 /** Giving a role, or getting into an account that has it, must not be a way to more than one has. */
 export function requireAtLeast(actor: Actor, role: Role): void {
   const lacking = rolePermissions[role].find((permission) => !actor.permissions.includes(permission));
-  if (lacking)
-    throw new BelfryError("forbidden", `The role "${role}" includes "${lacking}", which you lack.`);
-  if (actor.lanes)
-    throw new BelfryError(
-      "forbidden",
-      "Members may use every lane, so a key that may not cannot manage them.",
-    );
+  if (lacking) throw forbidden(`The role "${role}" includes "${lacking}", which you lack.`);
+  if (actor.lanes) throw forbidden("Members may use every lane, so a key that may not cannot manage them.");
 }
 
 /** The member who is signed in, or who made the key. Nobody is behind the command line or BELFRY_API_KEY. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { minuteMs } from "#server/platform/time/durations.ts";
-import { conflict, invalidField } from "#server/platform/base/errors.ts";
+import { conflict, invalidField, unlessThrows } from "#server/platform/base/errors.ts";
 import { operation } from "../access/operation.ts";
 import { noOutput } from "#server/platform/text/schemas.ts";
 import { confirmPassword, signedInUser } from "./account.ts";
@@ -44,9 +44,7 @@ export const enableTwoFactor = operation({
   audit: { action: "account.two_factor_turned_on" },
   async run(ctx, { offer: sealed, code }) {
     const user = await signedInUser(ctx);
-    const offer = await Promise.resolve()
-      .then(() => ctx.secrets.open(Buffer.from(sealed, "base64url")) as Offer)
-      .catch(() => undefined);
+    const offer = unlessThrows(() => ctx.secrets.open(Buffer.from(sealed, "base64url")) as Offer);
     if (
       offer?.passwordHash !== user.passwordHash ||
       offer.until < ctx.clock.now().getTime() ||

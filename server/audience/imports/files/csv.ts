@@ -7,6 +7,7 @@ import { type RawRow, rowTooLong, type Sheet, unreadable } from "./sheet.ts";
 import { strayQuote, swallowedRows } from "./stray-quotes.ts";
 import type { StoredFile } from "./upload.ts";
 import { limits } from "./vocabulary.ts";
+import { unlessThrows } from "#server/platform/base/errors.ts";
 
 const delimiters = [",", ";", "\t", "|"];
 const lineEnd = /\r\n?|\n/;
@@ -111,11 +112,7 @@ export class RowSplitter {
 
   /** Quicker than keeping track of where each row ends. */
   private splitWellFormed(bytes: Buffer): string[][] | undefined {
-    try {
-      return parse(bytes, this.options);
-    } catch {
-      return undefined;
-    }
+    return unlessThrows(() => parse(bytes, this.options));
   }
 
   /** For a line as a person types it: with spaces around quotes, or quotes in the middle of a cell. */

@@ -4,13 +4,10 @@ import { keySchema } from "#server/platform/text/schemas.ts";
 import { countrySchema } from "#server/channels/messages/addresses.ts";
 import { listNameSchema } from "../../recipients/lists.ts";
 import { answerWords, fileStatuses, formats, limits, targets } from "./vocabulary.ts";
+import { unlessThrows } from "#server/platform/base/errors.ts";
 
 function normalizeEncoding(label: string): string | undefined {
-  try {
-    return new TextDecoder(label).encoding;
-  } catch {
-    return undefined;
-  }
+  return unlessThrows(() => new TextDecoder(label).encoding);
 }
 
 export const columnSchema = z.object({

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { cancelCampaignDeliveries, releaseCampaign } from "#server/ledger/backlog/campaign.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { BelfryError, conflict } from "#server/platform/base/errors.ts";
+import { type BelfryError, conflict, forbidden } from "#server/platform/base/errors.ts";
 import { type ActorCtx, type Operation, operation, requireLane } from "#server/workspace/access/operation.ts";
 import { type Revision, revisionOf } from "#server/workspace/access/revision.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
@@ -75,8 +75,7 @@ export async function startDraft(
 ): Promise<void> {
   requireLane(ctx.actor, campaignLane);
   if (confirmNotMarketing && !ctx.actor.permissions.includes("team:write")) {
-    throw new BelfryError(
-      "forbidden",
+    throw forbidden(
       'Only an owner, or a key with "team:write", can confirm a campaign that is not marketing.',
     );
   }

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { stringify } from "safe-stable-stringify";
 import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { BelfryError, conflict } from "#server/platform/base/errors.ts";
+import { BelfryError, conflict, forbidden } from "#server/platform/base/errors.ts";
 import type { CampaignApproval } from "#server/platform/generated/client.ts";
 import { type ActorCtx, operation } from "#server/workspace/access/operation.ts";
 import { answerOf, timestampSchema } from "#server/platform/text/schemas.ts";
@@ -209,8 +209,7 @@ export const requestApproval = operation({
     const { userId } = ctx.actor;
     // Anyone may hold a key, the person who then approves included.
     if (userId === undefined) {
-      throw new BelfryError(
-        "forbidden",
+      throw forbidden(
         "A key does not show who holds it, so it cannot ask for approval. Ask on the campaign's page in the console.",
       );
     }
@@ -243,10 +242,7 @@ export const approveCampaign = operation({
       if (state === "outdated" || request?.id !== requestId)
         throw conflict("This campaign has changed since that request. Review it again.");
       if (!isSecondPerson(ctx, request)) {
-        throw new BelfryError(
-          "forbidden",
-          "Someone other than who asked must approve it, signed in to the console.",
-        );
+        throw forbidden("Someone other than who asked must approve it, signed in to the console.");
       }
       await tx.query(sql`
         update belfry.campaign_approvals set approved_by = ${ctx.actor.name}, approved_at = ${ctx.clock.now()}
