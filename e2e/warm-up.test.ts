@@ -26,6 +26,7 @@ it("warms a code's road at the start, and neither sends nor keeps anything of it
   const recorded = "select from pg_stat_user_tables where relname like 'deliveries\\_%' and n_tup_upd > 0";
   await until("a made-up code has gone all the way", async () => (await belfry.sql(recorded)).length > 0);
   for (const table of tables) expect(await belfry.sql(`select from belfry.${table}`), table).toEqual([]);
+  await until("a connection is ready", () => smtp.open() === 1);
   expect(smtp.requests).toEqual([]);
 
   const send = { template: "code", to: { email: "ada@shop.example" }, data: { login: { code: "4711" } } };
@@ -33,4 +34,5 @@ it("warms a code's road at the start, and neither sends nor keeps anything of it
   await smtp.waitFor(1);
   expect(await belfry.main.stop()).toBe(0);
   expect(smtp.requests).toEqual([["ada@shop.example"]]);
+  expect(smtp.connections()).toBe(1);
 });

@@ -45,15 +45,16 @@ async function sendSample(ctx: Ctx, id: number, workerId: string | undefined): P
   }
 }
 
-/** Loads the adapter of each provider that a code would go to. */
+/** Loads the adapter of each provider that a code would go to, and has it keep a connection open if it can. */
 async function keepOpen(ctx: Ctx, samples: Sample[], { senders: [sender] }: Worker): Promise<void> {
   const used = samples.flatMap(({ version }) => (version.lane === "critical" ? version.channels : []));
   const setup = await readSetup(ctx);
   for (const step of new Set(used)) {
     const { usable } = await conditionsFor(ctx, setup, { lane: "critical", step });
     for (const provider of usable.filter((one) => takes(one, "critical", {}) && !one.health.breaker.open)) {
-      await sender?.outlets[step].connections
-        .using(provider, setup.allowTo, (line) => line)
+      // A server that is slow to answer must hold up neither the warming nor a stop.
+      sender?.outlets[step].connections
+        .using(provider, setup.allowTo, async (line) => (await line).connection.keepOpen?.())
         .catch((err: unknown) => ctx.log.debug({ err }, "Could not prepare a provider"));
     }
   }

@@ -88,6 +88,8 @@ export interface Connection<Content = AnyContent> {
    * that `deduplicates`: the same messages under the same key must give the same request, byte for byte.
    */
   send(messages: Message<Content>[], requestKey?: string): Promise<SendResult>;
+  /** Called twice a minute for the critical lane, to have a socket ready. It sends no message. */
+  keepOpen?(): Promise<void>;
   close(): Promise<void>;
 }
 

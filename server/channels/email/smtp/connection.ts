@@ -75,6 +75,7 @@ export function connectSmtp(config: SmtpConfig, belfry: Host): Connection<EmailC
       const result = await pool.send(mail);
       return withSafeDetail("fits" in result ? await sendInParts(pool, mail, result.fits) : result, secrets);
     }),
+    keepOpen: () => pool.keepOpen(),
     close: () => Promise.resolve(pool.close()),
   };
 }

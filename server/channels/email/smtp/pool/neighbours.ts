@@ -6,9 +6,12 @@ import { sql } from "#server/platform/db/sql.ts";
 // can get none asks the others: those of its own process at once, and the rest through the database.
 
 const pollMs = 300;
+/** While connections are only being kept open, one poll in so many reads. */
+const restingEvery = 5;
 
 export interface Neighbour {
   holdsConnections(): boolean;
+  isResting(): boolean;
   makeWay(forUrgent: boolean): void;
 }
 
@@ -29,6 +32,7 @@ function watch(ctx: Ctx, account: string): Account {
   /** The last request of each kind. Undefined until the first reading, whose requests may be long past. */
   let seen: Map<boolean, number> | undefined;
   let reading = false;
+  let polls = 0;
 
   async function read(): Promise<void> {
     const requests = await ctx.db.query<{ urgent: boolean; asker: string; serial: number }>(sql`
@@ -42,7 +46,7 @@ function watch(ctx: Ctx, account: string): Account {
 
   function poll(): void {
     if (![...members].some((member) => member.holdsConnections())) seen = undefined;
-    else if (!reading) {
+    else if (!reading && (polls++ % restingEvery === 0 || ![...members].every((one) => one.isResting()))) {
       reading = true;
       void read()
         .catch((err: unknown) => ctx.log.debug({ err }, "Could not read the requests for a connection"))

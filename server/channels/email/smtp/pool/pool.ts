@@ -16,6 +16,10 @@ const turnMs = 2000;
 const makeWayMs = 800;
 /** After this many refusals a message lets the others go first, in case the fault is its own. */
 const mostCrowdedOut = 3;
+/** Postfix takes more than 100 NOOPs in a row for abuse, so a connection that is kept open is replaced before that. */
+const longestKeptMs = 1_500_000;
+/** A connection that no message needs is opened no more often than this, and far less after any sign of trouble. */
+const reopenAfterMs = { usually: 300_000, trouble: 3_600_000 };
 
 interface Line {
   session: SmtpSession;
@@ -48,6 +52,7 @@ export class SmtpPool implements Neighbour {
   /** The server's words, while it has room for none of this pool's connections. */
   private lockedOut: Outcome | undefined;
   private closing = false;
+  private mayReopenAt = 0;
 
   constructor(
     most: number,
@@ -70,6 +75,26 @@ export class SmtpPool implements Neighbour {
     });
   }
 
+  /** Keeps one connection ready for a code. It must be called more often than `idleMs`. */
+  async keepOpen(): Promise<void> {
+    this.urgent = true;
+    const line = [...this.idle.keys()].pop();
+    if (line && performance.now() - line.openedAt < longestKeptMs) {
+      this.idle.delete(line);
+      const cancel = afterSeconds(secondsToLeave, (cause) => line.session.end(cause));
+      if ((await line.session.ask("NOOP\r\n")).code !== 250) line.leaving = true;
+      cancel();
+      return void this.serve(line);
+    }
+    if (line) this.retire(line);
+    if (this.holdsConnections() || performance.now() < this.mayReopenAt) return;
+    this.mayReopenAt = performance.now() + reopenAfterMs.trouble;
+    const session = await this.open();
+    if (!(session instanceof SmtpSession)) return;
+    this.mayReopenAt = performance.now() + reopenAfterMs.usually;
+    this.adopt(session);
+  }
+
   /** A message that has started is seen to its end. */
   close(): void {
     this.closing = true;
@@ -83,8 +108,17 @@ export class SmtpPool implements Neighbour {
     return this.lines.size > 0 || this.waiting.count > 0;
   }
 
+  isResting(): boolean {
+    return (
+      this.waiting.count === 0 &&
+      this.lines.size === this.idle.size &&
+      performance.now() - this.answeredAt > idleMs
+    );
+  }
+
   /** A neighbour can get no connection. Busy ones close when their message is done. */
   makeWay(forUrgent: boolean): void {
+    this.mayReopenAt = performance.now() + reopenAfterMs.trouble;
     const held = this.lines.size;
     const [oldest] = this.lines;
     const hadItsTurn = oldest && performance.now() - oldest.openedAt >= turnMs;
@@ -141,14 +175,17 @@ export class SmtpPool implements Neighbour {
     this.opening--;
     if (overdue) this.overdue--;
 
-    if (session instanceof SmtpSession) {
-      const line: Line = { session, openedAt: performance.now(), used: false, leaving: false };
-      this.lines.add(line);
-      this.proven++;
-      void session.ended.then(() => this.forget(line));
-      void this.serve(line);
-    } else this.failedToOpen(session, overdue);
+    if (session instanceof SmtpSession) this.adopt(session);
+    else this.failedToOpen(session, overdue);
     this.dispatch();
+  }
+
+  private adopt(session: SmtpSession): void {
+    const line: Line = { session, openedAt: performance.now(), used: false, leaving: false };
+    this.lines.add(line);
+    this.proven++;
+    void session.ended.then(() => this.forget(line));
+    void this.serve(line);
   }
 
   private failedToOpen(outcome: Outcome, overdue: boolean): void {
