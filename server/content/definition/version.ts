@@ -1,6 +1,10 @@
 import type { Links } from "#server/audience/consent/links.ts";
 import type { Channel, Content, Lane } from "#server/channels/registry.ts";
 import type { DigestRule, Step } from "./timing.ts";
+import { secretMask } from "#server/platform/text/mask.ts";
+
+type Data = Record<string, unknown>;
+type SecretVariables = string[] | "all";
 
 /** What Liquid sees as `recipient`. */
 export interface RecipientValues {
@@ -54,7 +58,7 @@ export interface CompiledVersion {
   digest?: DigestRule;
   escalation?: Step[];
   /** Top-level keys of `data` to encrypt and mask. */
-  secretVariables: string[] | "all";
+  secretVariables: SecretVariables;
   /** The paths (`data.code`) that these channels always print without a default, and that `data` lacks. */
   missingData(data: Record<string, unknown>, channels: Channel[]): string[];
   /** The locale whose content this person gets on this channel, by the fallback chain. */
@@ -81,10 +85,23 @@ export interface Built {
   lane: Lane;
   defaultLocale?: string;
   expiresAfterSeconds?: number;
-  secretVariables: string[] | "all";
+  secretVariables: SecretVariables;
   digest?: DigestRule;
   escalation?: Step[];
   /** Its text parts leave out what its HTML hides. Versions stored without this have theirs made again when loaded. */
   skipsHidden?: true;
   sources: Record<string, Sources>;
+}
+
+export const isSecret = (names: SecretVariables, name: string): boolean =>
+  names === "all" || names.includes(name);
+
+/** `visible` has a mask in place of each secret variable. `secrets` is undefined if there are none. */
+export function splitSecrets(data: Data, names: SecretVariables): { visible: Data; secrets?: Data } {
+  const hidden = Object.entries(data).filter(([name]) => isSecret(names, name));
+  if (hidden.length === 0) return { visible: data };
+  return {
+    visible: { ...data, ...Object.fromEntries(hidden.map(([name]) => [name, secretMask])) },
+    secrets: Object.fromEntries(hidden),
+  };
 }

@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { testContext } from "#server/platform/runtime/testing.ts";
 import { previewDefinition, previewTemplate } from "#server/sending/previews/preview.ts";
 import { putTemplate } from "../publishing/publish.ts";
-import { inTurn } from "./turns.ts";
+import { inTurn } from "./aside.ts";
 
 const ids = Array.from({ length: 11_000 }, (_, id) => id);
 const data = { ids, seen: ids.map((id) => id + 50_000) };

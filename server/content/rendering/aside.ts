@@ -1,4 +1,6 @@
 // The web process also accepts codes. So it works on a template only for a moment, and hands longer work to another process.
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
 import { Subprocess } from "#server/platform/base/subprocess.ts";
 import type { Channel } from "#server/channels/registry.ts";
@@ -14,7 +16,27 @@ import {
   runTask,
   type TaskName,
 } from "./tasks.ts";
-import { inTurn } from "./turns.ts";
+
+const queue = pLimit(1);
+/** After a turn shorter than this, one round of the event loop is enough for everyone else. */
+const briefMs = 20;
+
+/**
+ * Runs work that keeps the processor, one piece at a time. After a long piece the next waits as long again, so
+ * however many are asked for at once, other requests are answered in between.
+ */
+export function inTurn<Result>(work: () => Result | Promise<Result>): Promise<Result> {
+  return new Promise((resolve) => {
+    void queue(async () => {
+      const startedAt = performance.now();
+      const done = (async () => work())();
+      resolve(done);
+      await done.catch(() => {});
+      const tookMs = performance.now() - startedAt;
+      await (tookMs < briefMs ? setImmediate() : sleep(Math.min(tookMs, 1000)));
+    });
+  });
+}
 
 const momentMs = { task: 300, rendering: 100 };
 /** Larger than this, a definition is not even tried here. React's part of a build cannot be interrupted. */

@@ -3,7 +3,7 @@ import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
 import { notFound } from "#server/platform/base/errors.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { type Channel, channels } from "#server/channels/registry.ts";
-import type { Built, CompiledVersion, Rendering } from "../definition/version.ts";
+import { type Built, type CompiledVersion, isSecret, type Rendering } from "../definition/version.ts";
 import { secretMask } from "#server/platform/text/mask.ts";
 import type { Definition } from "../definition/definition.ts";
 import { chooseAmong } from "../definition/fallback.ts";
@@ -62,11 +62,10 @@ export function compileContent(built: Built): CompiledContent {
     channels.map((channel) => [channel, new CompiledChannel(built, channel)]),
   ) as Record<Channel, CompiledChannel>;
 
-  const isSecret = (name: string): boolean => secretVariables === "all" || secretVariables.includes(name);
-
   /** An empty note may be meant, but an empty code or reset link never is. */
   function lacks(value: unknown, path: Path): boolean {
-    return typeof value === "string" && value.trim() === "" ? isSecret(String(path[1])) : isMissing(value);
+    const isBlank = typeof value === "string" && value.trim() === "";
+    return isBlank ? isSecret(secretVariables, String(path[1])) : isMissing(value);
   }
 
   function render<C extends Channel>(
@@ -86,7 +85,7 @@ export function compileContent(built: Built): CompiledContent {
       // A mask changes which branches run and what filters are given, so this says nothing about the real message.
       const isMasked = (scope.digest?.items ?? [scope.data])
         .flatMap((data) => Object.entries(data))
-        .some(([name, value]) => value === secretMask && isSecret(name));
+        .some(([name, value]) => value === secretMask && isSecret(secretVariables, name));
       return isMasked && !scope.forgiving
         ? render(channel, locale, { ...scope, forgiving: true }, budget)
         : { error: reasonOf(error) };

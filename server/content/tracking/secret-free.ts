@@ -1,6 +1,5 @@
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import type { CompiledVersion, Scope } from "../definition/version.ts";
-import { secretMask } from "#server/platform/text/mask.ts";
+import { type CompiledVersion, type Scope, splitSecrets } from "../definition/version.ts";
 import { addressesIn } from "./rewrite.ts";
 
 /** A message that takes longer than this to render again goes untracked. */
@@ -19,17 +18,9 @@ export function secretFreeAddresses(
   const { secretVariables } = version;
   // The send has secrets that its template has ceased to name, so there is no telling which they are.
   if (secretVariables.length === 0) return new Set();
-  const isSecret = (name: string): boolean => secretVariables === "all" || secretVariables.includes(name);
-  const masked = (data: Scope["data"]): Scope["data"] =>
-    Object.fromEntries(
-      Object.entries(data).map(([name, value]) => [name, isSecret(name) ? secretMask : value]),
-    );
+  const masked = (data: Scope["data"]): Scope["data"] => splitSecrets(data, secretVariables).visible;
   const digest = scope.digest && { count: scope.digest.count, items: scope.digest.items.map(masked) };
-  const rendering = version.render("email", locale, {
-    ...scope,
-    data: masked(scope.data),
-    digest,
-    cpuLimitMs,
-  });
+  const maskedScope = { ...scope, data: masked(scope.data), digest, cpuLimitMs };
+  const rendering = version.render("email", locale, maskedScope);
   return "error" in rendering ? new Set() : addressesIn(ctx, rendering.content);
 }

@@ -2,24 +2,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { minuteMs } from "#server/platform/time/durations.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { adapterFor, providerTypes } from "#server/channels/adapters.ts";
-import type { CompiledVersion } from "#server/content/definition/version.ts";
-import { secretMask } from "#server/platform/text/mask.ts";
 import { deviceChannels } from "#server/channels/registry.ts";
-
-type Data = Record<string, unknown>;
-
-/** `visible` has a mask in place of each secret variable. `secrets` is undefined if there are none. */
-export function splitSecrets(
-  data: Data,
-  names: CompiledVersion["secretVariables"],
-): { visible: Data; secrets?: Data } {
-  const hidden = Object.entries(data).filter(([name]) => names === "all" || names.includes(name));
-  if (hidden.length === 0) return { visible: data };
-  return {
-    visible: { ...data, ...Object.fromEntries(hidden.map(([name]) => [name, secretMask])) },
-    secrets: Object.fromEntries(hidden),
-  };
-}
 
 /** A provider that accepts a code and then refuses it says so within seconds, and another provider may then send it. */
 const keptForRefusalMs = 2 * minuteMs;

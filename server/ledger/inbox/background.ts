@@ -1,6 +1,6 @@
 import { sql } from "#server/platform/db/sql.ts";
 import type { Background } from "#server/platform/runtime/queue.ts";
-import { wipeExpiredItems } from "./expiry.ts";
+import { wipeExpiredItems } from "#server/channels/in-app/prune.ts";
 import { pollInboxes } from "./poll.ts";
 import { endOrphanedConnections, sendHeartbeats } from "./live.ts";
 

@@ -4,7 +4,7 @@ import { range } from "#worker/scenarios/testing.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { anotherProcess, testContext } from "#server/platform/runtime/testing.ts";
 import { testApi } from "#server/testing.ts";
-import { wipeExpiredItems } from "./expiry.ts";
+import { wipeExpiredItems } from "#server/channels/in-app/prune.ts";
 import type { Item } from "./items.ts";
 import { maxConnections, maxItemsInChange, pollInboxes } from "./poll.ts";
 import { endLiveConnections, sendHeartbeats, liveConnections } from "./live.ts";

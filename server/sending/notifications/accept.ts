@@ -11,14 +11,13 @@ import {
   releaseKeys,
 } from "#server/platform/http/idempotency.ts";
 import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
-import type { CompiledVersion } from "#server/content/definition/version.ts";
+import { type CompiledVersion, splitSecrets } from "#server/content/definition/version.ts";
 import { formatNotificationId } from "#server/channels/messages/ids.ts";
 import { type Channel, contactFieldOf, type Lane } from "#server/channels/registry.ts";
 import { type ActorCtx, laneRefusal, operation } from "#server/workspace/access/operation.ts";
 import { authorOf } from "#server/audience/recipients/address-changes.ts";
 import { findNamed, givenBy, resolveRecipients } from "#server/audience/recipients/resolve.ts";
 import { loadVersion } from "#server/content/rendering/compiled.ts";
-import { splitSecrets } from "#server/ledger/deliveries/secret-variables.ts";
 import {
   type NewIntent,
   newIntentIds,

@@ -1,7 +1,7 @@
 import pg from "pg";
 import { acceptAll, type Submission } from "../notifications/accept.ts";
 import { maxRequestBytes, notificationInput } from "../notifications/input.ts";
-import { splitSecrets } from "#server/ledger/deliveries/secret-variables.ts";
+import { splitSecrets } from "#server/content/definition/version.ts";
 import { type NewIntent, writeIntents } from "#server/ledger/intents/write.ts";
 import { newTraceId, readTrace } from "#server/platform/base/trace.ts";
 import { megabyte } from "#server/platform/http/body-limit.ts";

@@ -5,7 +5,7 @@ import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { readCategories } from "#server/content/surroundings/categories.ts";
 import { loadVersion } from "#server/content/rendering/compiled.ts";
-import type { CompiledVersion } from "#server/content/definition/version.ts";
+import { type CompiledVersion, isSecret } from "#server/content/definition/version.ts";
 import { trackingOptions } from "#server/content/tracking/options.ts";
 import { type Plan, templatesOf } from "./plan.ts";
 import type { CampaignContent } from "./store.ts";
@@ -27,9 +27,7 @@ export async function publishedVersions(
     const versionId = rows.find((row) => row.key === key)?.versionId;
     if (!versionId) throw invalidField(fieldOf(index), `There is no published template "${key}".`);
     const version = await loadVersion(ctx, db, versionId);
-    const secret = Object.keys(plan.data).find(
-      (name) => version.secretVariables === "all" || version.secretVariables.includes(name),
-    );
+    const secret = Object.keys(plan.data).find((name) => isSecret(version.secretVariables, name));
     if (secret !== undefined) {
       throw invalidField(
         `data.${secret}`,
