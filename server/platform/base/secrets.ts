@@ -1,4 +1,13 @@
-import { createCipheriv, createDecipheriv, hash, hkdfSync, randomBytes, timingSafeEqual } from "node:crypto";
+import {
+  createCipheriv,
+  createDecipheriv,
+  createHmac,
+  createSecretKey,
+  hkdfSync,
+  type KeyObject,
+  randomBytes,
+  timingSafeEqual,
+} from "node:crypto";
 
 export interface Secrets {
   /** Encrypts a JSON value for storage. */
@@ -11,40 +20,21 @@ export interface Secrets {
 
 const nonceBytes = 12;
 const tagBytes = 16;
-const blockBytes = 64;
-const digestBytes = 32;
 /** 132 bits. */
 const signatureLength = 22;
 
-function deriveKey(secret: string, use: string): Buffer {
-  return Buffer.from(hkdfSync("sha256", secret, "belfry", use, 32));
-}
-
-/**
- * HMAC-SHA-256 (RFC 2104) in base64url, for a key of at most one block. An email needs three, and making one of Node's
- * `Hmac` objects costs more than the hashing does. A test holds this to Node's.
- */
-function hmacWith(key: Buffer): (text: string) => string {
-  const padded = (pad: number, room: number): Buffer => {
-    const block = Buffer.alloc(blockBytes + room, pad);
-    block.set(key.map((byte) => byte ^ pad));
-    return block;
-  };
-  const reused = padded(0x36, 1024);
-  const outer = padded(0x5c, digestBytes);
-  return (text) => {
-    const inner = blockBytes + 3 * text.length <= reused.length ? reused : padded(0x36, 3 * text.length);
-    const end = blockBytes + inner.write(text, blockBytes);
-    outer.write(hash("sha256", inner.subarray(0, end), "binary"), blockBytes, "binary");
-    return hash("sha256", outer, "base64url");
-  };
+function deriveKey(secret: string, use: string): KeyObject {
+  return createSecretKey(Buffer.from(hkdfSync("sha256", secret, "belfry", use, 32)));
 }
 
 export function createSecrets(secret: string): Secrets {
   const sealingKey = deriveKey(secret, "seal");
-  const hmac = hmacWith(deriveKey(secret, "sign"));
+  const signingKey = deriveKey(secret, "sign");
   const sign = (purpose: string, text: string): string =>
-    hmac(`${purpose}\n${text}`).slice(0, signatureLength);
+    createHmac("sha256", signingKey)
+      .update(`${purpose}\n${text}`)
+      .digest("base64url")
+      .slice(0, signatureLength);
 
   return {
     seal(value) {
