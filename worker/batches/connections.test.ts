@@ -22,3 +22,9 @@ it("keeps to the number that an adapter insists on, as that changes", () => {
   line.noteAnswer(300);
   expect(line.limit.concurrency).toBe(2);
 });
+
+it("does not take the wait for a socket for a provider's distance", () => {
+  const line = lineTo({ ...connection, fastestMs: () => 2 });
+  line.noteAnswer(200);
+  expect(line.limit.concurrency).toBe(100);
+});

@@ -41,7 +41,7 @@ export function lineTo(connection: Connection): Line {
     connection,
     limit,
     noteAnswer(ms) {
-      fastestMs = Math.min(fastestMs, ms);
+      fastestMs = Math.min(fastestMs, connection.fastestMs?.() ?? ms);
       const calls = sized(Math.max(fewestCalls, Math.ceil(fastestMs * ampleCallsPerMs)));
       if (calls !== limit.concurrency) limit.concurrency = calls;
     },

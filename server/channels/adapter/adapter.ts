@@ -83,6 +83,8 @@ export interface SendResult {
 export interface Connection<Content = AnyContent> {
   /** Told how many calls at once would keep the provider busy. Returns how many to make, if that is another number. */
   resize?(wanted: number): number;
+  /** The provider's quickest answer so far, where a call may also wait for a socket. */
+  fastestMs?(): number;
   /**
    * Makes exactly one request, within a deadline, and never throws. `requestKey` is given to an adapter
    * that `deduplicates`: the same messages under the same key must give the same request, byte for byte.

@@ -63,6 +63,7 @@ export function connectSmtp(config: SmtpConfig, belfry: Host): Connection<EmailC
       // the pool, which would look like a slow answer and so bring on yet more.
       return 2 * pool.allowance.usual;
     },
+    fastestMs: () => pool.fastestMs,
     send: oneAtATime(async (message) => {
       const composed = composeMail(
         message,

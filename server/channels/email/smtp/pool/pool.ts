@@ -35,6 +35,8 @@ const closed: Outcome = { kind: "transient", detail: "The connection was closed 
 /** One lane's connections to one server. It opens them while messages wait, and closes them when they sit idle. */
 export class SmtpPool implements Neighbour {
   readonly allowance: Allowance;
+  /** The shortest time from an envelope to the message's acceptance. */
+  fastestMs = Infinity;
   private readonly open: () => Promise<SmtpSession | Outcome>;
   private readonly neighbours: Neighbours | undefined;
   private readonly waiting = new Waiting();
@@ -240,6 +242,7 @@ export class SmtpPool implements Neighbour {
       const { used } = line;
       line.used = true;
       job.session = session;
+      const startedAt = performance.now();
       // A router may have dropped the connection without telling either end.
       const cancel =
         used && job.mail.urgent
@@ -251,6 +254,8 @@ export class SmtpPool implements Neighbour {
         job.impatience?.left();
         verdict = session.ask(job.mail.data()).then((reply) => {
           const outcome = verdictOf(session, job.mail, reply, answer);
+          if (outcome.kind === "accepted")
+            this.fastestMs = Math.min(this.fastestMs, performance.now() - startedAt);
           if (outcome.kind === "accepted" || outcome.kind === "in_doubt") this.finish(job, outcome);
           else this.refused(line, job, used, { outcome, stale: sessionIsSpent(outcome.detail) });
         });
