@@ -95,12 +95,10 @@ export const putList = operation({
   audit: { action: "list.saved", ...listAudit },
   revision: revisionOf({
     what: "this list",
-    async lock(tx, { key }: { key: string }) {
-      const [stored] = await tx.query<object>(
+    lock: (tx, { key }: { key: string }) =>
+      tx.query<object>(
         sql`select name, double_opt_in from belfry.lists where key = ${key} for no key update`,
-      );
-      return stored;
-    },
+      ),
   }),
   async run(ctx, { key, name, doubleOptIn = null, createOnly = false }) {
     const saved = await ctx.db.transaction((tx) =>

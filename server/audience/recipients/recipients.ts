@@ -71,12 +71,10 @@ export const putRecipient = operation({
   revision: revisionOf({
     what: "this recipient",
     fields: (patch: { id: string }) => Object.keys(patch).filter((name) => name !== "id"),
-    async lock(tx, { id }: { id: string }) {
-      const [stored] = await tx.query<object>(sql`
+    lock: async (tx, { id }: { id: string }) =>
+      tx.query<object>(sql`
         select email, phone, name, locale, time_zone, attributes from belfry.recipients
-        where id = ${await requireRecipientId(tx, id)} for no key update`);
-      return stored;
-    },
+        where id = ${await requireRecipientId(tx, id)} for no key update`),
   }),
   run: saveOne,
 });

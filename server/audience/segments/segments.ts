@@ -54,8 +54,8 @@ const present = (row: Row): Segment => answerOf(segmentSchema, { ...row, filter:
 
 const segmentRevision = revisionOf({
   what: "this segment",
-  lock: async (tx, { key }: { key: string }) =>
-    (await tx.query<object>(sql`select name, filter from belfry.segments where key = ${key} for update`))[0],
+  lock: (tx, { key }: { key: string }) =>
+    tx.query<object>(sql`select name, filter from belfry.segments where key = ${key} for update`),
 });
 
 export const putSegment = operation({

@@ -101,11 +101,9 @@ export const deleteRecipient = operation({
   revision: revisionOf({
     what: "this recipient",
     // Only who they are: an application may change their attributes faster than anyone could confirm.
-    async lock(tx, { id }: { id: string }) {
-      const [stored] = await tx.query<object>(sql`
-        select email, phone, name from belfry.recipients where id = ${await requireRecipientId(tx, id)} for update`);
-      return stored;
-    },
+    lock: async (tx, { id }: { id: string }) =>
+      tx.query<object>(sql`
+        select email, phone, name from belfry.recipients where id = ${await requireRecipientId(tx, id)} for update`),
   }),
   run: (ctx, { id }) =>
     ctx.db.transaction(async (tx) => erasePeople(ctx, tx, [await requireRecipientId(tx, id)])),

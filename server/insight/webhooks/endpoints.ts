@@ -70,12 +70,10 @@ function endpointAudit(what: string): Audit<{ key: string }> {
 
 const endpointRevision = revisionOf({
   what: "this webhook",
-  async lock(tx, { key }: { key: string }) {
-    const [stored] = await tx.query<object>(
+  lock: (tx, { key }: { key: string }) =>
+    tx.query<object>(
       sql`select url, events from belfry.webhook_endpoints where key = ${key} for no key update`,
-    );
-    return stored;
-  },
+    ),
 });
 
 export const putEndpoint = operation({

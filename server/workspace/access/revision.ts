@@ -25,8 +25,8 @@ export class Overtaken extends BelfryError {
 interface Fields<Input, Stored> {
   /** The subject in a sentence, such as "this list". */
   what: string;
-  /** Locks the subject, and gives the fields that people edit, as the console reads them. */
-  lock: (tx: Queryable, input: Input, ctx: Ctx) => Promise<Stored | undefined>;
+  /** Locks the subject, and gives the fields that people edit, as the console reads them. Of rows, the first counts. */
+  lock: (tx: Queryable, input: Input, ctx: Ctx) => Promise<Stored | Stored[] | undefined>;
   /** The fields to compare, if not all: those that a patch names, or a counter that every change raises. */
   fields?: (input: Input) => string[];
   changedBy?: (stored: Stored) => string;
@@ -41,7 +41,8 @@ export function revisionOf<Input, Stored extends object = object>({
 }: Fields<Input, Stored>): Revision<Input> {
   return {
     async check(ctx, tx, input, seen) {
-      const stored = await lock(tx, input, ctx);
+      const locked = await lock(tx, input, ctx);
+      const stored = Array.isArray(locked) ? locked[0] : locked;
       // Saving would otherwise bring it back.
       if (!stored) throw conflict(`Someone removed ${what} after you opened it.`);
       const values = new Map<string, unknown>(Object.entries(stored));

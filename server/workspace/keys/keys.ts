@@ -184,12 +184,11 @@ export const exportKeys = listExport("keys", listKeys, [
   "lastUsedAt",
 ]);
 
-async function lockKey(tx: Queryable, { id }: { id: number }): Promise<object | undefined> {
-  const [stored] = await tx.query<object>(sql`
+function lockKey(tx: Queryable, { id }: { id: number }): Promise<object[]> {
+  return tx.query<object>(sql`
     select name, scopes, lanes, rate_per_second,
       (select prefix from belfry.api_tokens where key_id = k.id and expires_at is null)
     from belfry.api_keys k where id = ${id} and revoked_at is null for no key update`);
-  return stored;
 }
 
 export const updateKey = operation({
