@@ -1,6 +1,5 @@
 import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { type CsvCell, csvResponse } from "#server/platform/text/csv.ts";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import {
@@ -20,6 +19,7 @@ import { recipientIdSchema, requireRecipientId } from "../people/identity.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { sourceOf } from "./history.ts";
 import { lift, suppress } from "./suppressions.ts";
+import { csvOfPages } from "#server/workspace/access/list-export.ts";
 
 const reasonSchema = z.enum(suppressionReasons);
 
@@ -178,16 +178,7 @@ export const liftSuppression = operation({
 });
 
 const pageSize = 1000;
-
-async function* csvPages(db: Queryable, condition: Sql, sort: Search["sort"]): AsyncGenerator<CsvCell[][]> {
-  let cursor: Position | undefined;
-  do {
-    const rows = await readPage(db, condition, sort, pageSize, cursor);
-    yield rows.map((row) => [row.address, row.channel, row.reason, row.detail, row.source, row.createdAt]);
-    const last = rows[pageSize - 1];
-    cursor = last && positionOf(last);
-  } while (cursor);
-}
+const csvColumns = ["address", "channel", "reason", "detail", "source", "createdAt"] as const;
 
 export const exportSuppressions = operation({
   permission: "read",
@@ -195,7 +186,11 @@ export const exportSuppressions = operation({
   output: z.instanceof(Response),
   audit: { action: "suppressions.exported", details: ({ channel, reason }) => ({ channel, reason }) },
   async run({ db }, wanted) {
-    const header = ["Address", "Channel", "Reason", "Detail", "Source", "Created at"];
-    return csvResponse("suppressions.csv", header, csvPages(db, await matching(db, wanted), wanted.sort));
+    const condition = await matching(db, wanted);
+    return csvOfPages("suppressions.csv", csvColumns, async (cursor?: Position) => {
+      const data = await readPage(db, condition, wanted.sort, pageSize, cursor);
+      const last = data[pageSize - 1];
+      return { data, next: last && positionOf(last) };
+    });
   },
 });

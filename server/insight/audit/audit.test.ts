@@ -56,7 +56,7 @@ it("records who changed what, through what, without secrets, and finds it again"
   const pages = [await findEntries(ctx.db, { q: "apiKey", sort: "-at" }, 50, undefined, effort)];
   for (const { next } of pages)
     if (next) pages.push(await findEntries(ctx.db, { q: "apiKey", sort: "-at" }, 50, next, effort));
-  expect(pages.map((page) => page.found.length)).toEqual([0, 0, 1, 1, 0]);
+  expect(pages.map((page) => page.data.length)).toEqual([0, 0, 1, 1, 0]);
 
   const gateway = {
     url: "https://sms.example/send?key=hunter5",

@@ -1,6 +1,4 @@
 import { z } from "zod";
-import { type CsvCell, csvResponse } from "#server/platform/text/csv.ts";
-import { inWords } from "#server/platform/text/field-words.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { directionOf, pageFields, pageOf, sortField, toCursor } from "#server/platform/db/pagination.ts";
 import {
@@ -12,6 +10,7 @@ import {
 } from "#server/platform/text/schemas.ts";
 import { allOf, containing, join, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import { findRecipientId, recipientIdSchema } from "#server/audience/people/identity.ts";
+import { type CsvColumn, csvOfPages } from "#server/workspace/access/list-export.ts";
 
 const viaSchema = z.enum(["console", "api", "cli"]);
 const text = z.string().trim().max(300).optional();
@@ -81,7 +80,7 @@ export async function findEntries(
   limit: number,
   cursor?: Position,
   { rowsPerStep, budgetMs } = usualEffort,
-): Promise<{ found: Entry[]; next?: Position }> {
+): Promise<{ data: Entry[]; next?: Position }> {
   const deadline = performance.now() + budgetMs;
   const condition = await matching(db, filter);
   const { id, recipient, q, subject, from, to } = filter;
@@ -108,9 +107,9 @@ export async function findEntries(
         and ${condition} ${inOrder} limit ${limit + 1 - found.length}`);
     found.push(...rows.map((row) => answerOf(entrySchema, row)));
     const last = found.length > limit && found[limit - 1];
-    if (last) return { found: found.slice(0, limit), next: [last.at, last.id] };
+    if (last) return { data: found.slice(0, limit), next: [last.at, last.id] };
   } while (next && performance.now() < deadline);
-  return { found, next };
+  return { data: found, next };
 }
 
 export const listAuditEntries = operation({
@@ -118,8 +117,8 @@ export const listAuditEntries = operation({
   input: filterSchema.extend(pageFields(z.tuple([timestampSchema, z.int()]))),
   output: pageOf(entrySchema),
   async run({ db }, { limit, cursor, ...filter }) {
-    const { found, next } = await findEntries(db, filter, limit, cursor ?? undefined);
-    return { data: found, nextCursor: next ? toCursor(next) : null };
+    const { data, next } = await findEntries(db, filter, limit, cursor ?? undefined);
+    return { data, nextCursor: next ? toCursor(next) : null };
   },
 });
 
@@ -135,20 +134,11 @@ export const listAuditChoices = operation({
 });
 
 const pageSize = 500;
-const columns = ["at", "actor", "via", "clientAddress", "action", "subject", "confirmed"] as const;
-
-async function* csvPages(db: Queryable, filter: Filter): AsyncGenerator<CsvCell[][]> {
-  let cursor: Position | undefined;
-  do {
-    const { found, next } = await findEntries(db, filter, pageSize, cursor);
-    yield found.map((entry) => [
-      ...columns.map((column) => entry[column]),
-      JSON.stringify(entry.changes),
-      JSON.stringify(entry.details),
-    ]);
-    cursor = next;
-  } while (cursor);
-}
+const columns: CsvColumn<Entry>[] = [
+  ...(["at", "actor", "via", "clientAddress", "action", "subject", "confirmed"] as const),
+  ["changes", ({ changes }) => JSON.stringify(changes)],
+  ["details", ({ details }) => JSON.stringify(details)],
+];
 
 export const exportAuditEntries = operation({
   permission: "audit:read",
@@ -156,5 +146,5 @@ export const exportAuditEntries = operation({
   output: z.instanceof(Response),
   audit: { action: "audit_log.exported", details: ({ from, to }) => ({ from, to }) },
   run: async ({ db }, filter) =>
-    csvResponse("audit-log.csv", [...columns, "changes", "details"].map(inWords), csvPages(db, filter)),
+    csvOfPages("audit-log.csv", columns, (cursor?: Position) => findEntries(db, filter, pageSize, cursor)),
 });

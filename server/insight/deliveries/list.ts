@@ -10,9 +10,8 @@ import {
   readDeliveries,
 } from "#server/ledger/deliveries/views.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { type CsvCell, csvResponse } from "#server/platform/text/csv.ts";
-import { inWords } from "#server/platform/text/field-words.ts";
 import { filterDetails } from "#server/audience/people/audit.ts";
+import { csvOfPages } from "#server/workspace/access/list-export.ts";
 
 const positionSchema = z
   .tuple([z.int(), z.int(), z.int()])
@@ -73,16 +72,6 @@ const columns = [
   "traceId",
 ] satisfies (keyof DeliveryView)[];
 
-async function* pages(ctx: Ctx, filter: SortedFilter): AsyncGenerator<CsvCell[][]> {
-  const readPage = await pageReader(ctx, filter);
-  let cursor: Position | undefined;
-  do {
-    const { data, next } = await readPage(pageSize, cursor);
-    yield data.map((delivery) => columns.map((column) => delivery[column]));
-    cursor = next;
-  } while (cursor);
-}
-
 export const exportDeliveries = operation({
   permission: "read",
   input: sortedFilterSchema,
@@ -91,5 +80,8 @@ export const exportDeliveries = operation({
     action: "deliveries.exported",
     details: ({ recipient, q, sort: _sort, ...filter }) => filterDetails({ ...filter, q: q ?? recipient }),
   },
-  run: async (ctx, filter) => csvResponse("deliveries.csv", columns.map(inWords), pages(ctx, filter)),
+  async run(ctx, filter) {
+    const readPage = await pageReader(ctx, filter);
+    return csvOfPages("deliveries.csv", columns, (cursor?: Position) => readPage(pageSize, cursor));
+  },
 });

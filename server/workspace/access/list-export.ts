@@ -16,6 +16,29 @@ type PlainField<Item> = {
 /** One of the item's own fields, or a name and how to fill it. Its heading is that name in words. */
 export type CsvColumn<Item> = PlainField<Item> | [name: string, cell: (item: Item) => CsvCell];
 
+/** Reads the page at `cursor`, or the first, and says where the next one starts if there is one. */
+type PageReader<Item, Cursor> = (cursor?: Cursor) => Promise<{ data: Item[]; next?: Cursor }>;
+
+export function csvOfPages<Item, Cursor>(
+  fileName: string,
+  columns: readonly NoInfer<CsvColumn<Item>>[],
+  readPage: PageReader<Item, Cursor>,
+): Response {
+  const header = columns.map((column) => inWords(Array.isArray(column) ? column[0] : column));
+  const cellsOf = (item: Item): CsvCell[] =>
+    columns.map((column) => (Array.isArray(column) ? column[1](item) : (item[column] as CsvCell)));
+
+  async function* pages(): AsyncGenerator<CsvCell[][]> {
+    let cursor: Cursor | undefined;
+    do {
+      const { data, next } = await readPage(cursor);
+      yield data.map(cellsOf);
+      cursor = next;
+    } while (cursor);
+  }
+  return csvResponse(fileName, header, pages());
+}
+
 const pageSize = 1000;
 
 /** Every page of `list` as CSV, under the list's own permission, filters and sort. */
@@ -24,24 +47,15 @@ export function listExport<Item>(
   list: List<Item>,
   columns: NoInfer<CsvColumn<Item>>[],
 ): Operation<z.ZodObject, z.ZodType<Response>> {
-  const header = columns.map((column) => inWords(Array.isArray(column) ? column[0] : column));
-  const cellsOf = (item: Item): CsvCell[] =>
-    columns.map((column) => (Array.isArray(column) ? column[1](item) : (item[column] as CsvCell)));
-
-  async function* pages(ctx: ActorCtx, filter: object): AsyncGenerator<CsvCell[][]> {
-    let cursor: string | null = null;
-    do {
-      const page: Page<Item> = await list(ctx, { ...filter, limit: pageSize, cursor } as never);
-      yield page.data.map(cellsOf);
-      cursor = page.nextCursor;
-    } while (cursor);
-  }
-
   return operation({
     permission: list.permission,
     input: list.input.omit({ limit: true, cursor: true }),
     output: z.instanceof(Response),
     audit: { action: `${name}.exported` },
-    run: async (ctx, filter) => csvResponse(`${name}.csv`, header, pages(ctx, filter)),
+    run: async (ctx, filter) =>
+      csvOfPages(`${name}.csv`, columns, async (cursor?: string) => {
+        const { data, nextCursor } = await list(ctx, { ...filter, limit: pageSize, cursor } as never);
+        return { data, next: nextCursor ?? undefined };
+      }),
   });
 }
