@@ -1,6 +1,6 @@
 // The entry point of the workers that `belfry start` and `belfry worker` keep, as processes or threads. Its arguments are lanes.
 import { parentPort } from "node:worker_threads";
-import { readEnvironment } from "#server/environment.ts";
+import { readEnvironment } from "./runtime/environment.ts";
 import { withDataKey } from "#server/workspace/access/data-key.ts";
 import type { Lane } from "#server/channels/registry.ts";
 import { runService } from "./runtime/lifetime.ts";

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { resolve } from "node:path";
 import { context, type Plugin } from "esbuild";
-import { readEnvironment } from "#server/environment.ts";
+import { readEnvironment } from "../runtime/environment.ts";
 import { holdOwnPostgres } from "../postgres/own-postgres.ts";
 import { runCommand, untilStopped } from "../runtime/lifetime.ts";
 import { generateClient, prismaFiles, serverBundle } from "./steps.ts";

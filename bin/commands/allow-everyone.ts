@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { readEnvironment } from "#server/environment.ts";
+import { readEnvironment } from "../runtime/environment.ts";
 import { cannotStart } from "#server/platform/base/config.ts";
 import { storeAllowList } from "#server/providers/staging/store.ts";
 import { type Lifetime, runCommand } from "../runtime/lifetime.ts";

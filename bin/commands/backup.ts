@@ -2,7 +2,7 @@ import { existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync }
 import { dirname, join, resolve } from "node:path";
 import { Command } from "commander";
 import pg from "pg";
-import { type Environment, readEnvironment } from "#server/environment.ts";
+import { type Environment, readEnvironment } from "../runtime/environment.ts";
 import { record } from "#server/workspace/access/audit-log.ts";
 import { cannotStart } from "#server/platform/base/config.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";

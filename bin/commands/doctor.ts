@@ -1,6 +1,6 @@
 import { Resolver } from "node:dns/promises";
 import { Command, InvalidArgumentError } from "commander";
-import { readEnvironment } from "#server/environment.ts";
+import { readEnvironment } from "../runtime/environment.ts";
 import { runCommand } from "../runtime/lifetime.ts";
 import { openContext } from "../runtime/open.ts";
 

@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { readEnvironment } from "#server/environment.ts";
+import { readEnvironment } from "../runtime/environment.ts";
 import { runCommand } from "../runtime/lifetime.ts";
 import { openContext, prepareDatabase } from "../runtime/open.ts";
 

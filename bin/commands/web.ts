@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { readEnvironment } from "#server/environment.ts";
+import { readEnvironment } from "../runtime/environment.ts";
 import { runService } from "../runtime/lifetime.ts";
 import { openBelfry } from "../runtime/open.ts";
 import { serveWeb, takePort } from "../runtime/web.ts";

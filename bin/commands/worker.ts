@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError } from "commander";
-import { readEnvironment } from "#server/environment.ts";
+import { readEnvironment } from "../runtime/environment.ts";
 import { type Lane, lanes } from "#server/channels/registry.ts";
 import { runService } from "../runtime/lifetime.ts";
 import { openBelfry } from "../runtime/open.ts";

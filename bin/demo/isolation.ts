@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { type LookupFunction, Socket, type TcpSocketConnectOpts } from "node:net";
-import { type Environment, readEnvironment } from "#server/environment.ts";
+import { type Environment, readEnvironment } from "../runtime/environment.ts";
 import { freePort } from "../runtime/free-port.ts";
 
 const loopback = "127.0.0.1";

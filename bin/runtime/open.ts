@@ -1,4 +1,4 @@
-import { type Environment, readEnvironment } from "#server/environment.ts";
+import { type Environment, readEnvironment } from "./environment.ts";
 import { cannotStart, type Config } from "#server/platform/base/config.ts";
 import { closeContext, createContext, type Ctx } from "#server/platform/runtime/context.ts";
 import { prepareDataKey, withDataKey } from "#server/workspace/access/data-key.ts";

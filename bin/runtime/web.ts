@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { get, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { Option } from "commander";
-import type { Environment } from "#server/environment.ts";
+import type { Environment } from "./environment.ts";
 import { servePages } from "#server/api/http/pages.ts";
 import { listen, type WebServer } from "#server/api/http/server.ts";
 import { startChores } from "#server/platform/runtime/chores.ts";

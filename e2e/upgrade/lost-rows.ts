@@ -9,6 +9,7 @@ import type { Row } from "./backups.ts";
 const changedOnPurpose: Record<string, string> = {
   "data_key.sealed":
     "A restore seals it with the new installation's secret. Credentials and links depend on it.",
+  "templates.has_flow": "It only repeated whether the published version has a digest or an escalation.",
 };
 
 /** Describes each row of `before` that `after` lacks. It may have gained tables, columns and rows. */

@@ -10,6 +10,8 @@ create or replace view belfry.waiting_backlog as
     and not exists (select from belfry.held_campaigns h where h.campaign_id = b.campaign_id);
 
 drop function belfry.take_backlog;
+-- A claim reads this from the published version.
+alter table belfry.templates drop column has_flow;
 
 -- Reserves and returns the oldest rows of a stream that are due (or due for review, or of one kind of traffic), up to
 -- `wanted` members. The cursor locks only the rows it fetches, and leaves the rest to other workers.

@@ -132,10 +132,7 @@ export async function addVersion(ctx: ActorCtx, tx: Queryable, version: NewVersi
       ${JSON.stringify(built)}, ${cause}, ${restoredNumber}, ${ctx.clock.now()}, ${ctx.actor.name})
     returning id`);
   if (number)
-    await tx.query(sql`
-      update belfry.templates
-      set published_version_id = ${id}, has_flow = ${(built.digest ?? built.escalation) !== undefined}
-      where id = ${templateId}`);
+    await tx.query(sql`update belfry.templates set published_version_id = ${id} where id = ${templateId}`);
   return id;
 }
 

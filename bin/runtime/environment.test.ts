@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { readEnvironment } from "./environment.ts";
-import { BelfryError } from "./platform/base/errors.ts";
+import { BelfryError } from "#server/platform/base/errors.ts";
 
 it("needs no setting, and takes an empty one as unset", () => {
   const defaults = { host: "127.0.0.1", port: 3000, url: "http://localhost:3000", outboxUrls: [] };

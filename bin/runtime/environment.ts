@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import envPaths from "env-paths";
 import { z } from "zod";
-import { cannotStart, type Config, type OidcConfig } from "./platform/base/config.ts";
-import { isPostgresUrl } from "./platform/db/postgres/address.ts";
-import { isNetwork } from "./platform/network/private-network.ts";
-import { parseAllowList } from "./providers/staging/allow-list.ts";
+import { cannotStart, type Config, type OidcConfig } from "#server/platform/base/config.ts";
+import { isPostgresUrl } from "#server/platform/db/postgres/address.ts";
+import { isNetwork } from "#server/platform/network/private-network.ts";
+import { parseAllowList } from "#server/providers/staging/allow-list.ts";
 
 const logLevels = ["debug", "info", "warn", "error", "silent"] as const;
 
