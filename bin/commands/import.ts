@@ -97,7 +97,8 @@ async function importFile(
   if (!file || file.isDirectory()) throw new BelfryError("not_found", `There is no file ${path}.`);
   (await import("#server/audience/imports/files/upload.ts")).checkFileSize(file.size);
   const ctx = await openAsOperator(lifetime);
-  const { cancelImport, uploadImport } = await import("#server/audience/imports/imports.ts");
+  const { cancelImport, downloadRejections, uploadImport } =
+    await import("#server/audience/imports/imports.ts");
   const upload = { ...options, columns: column, fileName: basename(path) };
   const { id } = await uploadImport(ctx, upload, createReadStream(path));
   const result = await follow(ctx, id, lifetime.stopping);
@@ -107,7 +108,6 @@ async function importFile(
     throw refusal(result.questions);
   }
   if (rejected && result.rejected > 0) {
-    const { downloadRejections } = await import("#server/audience/imports/rejections.ts");
     await writeFile(rejected, (await downloadRejections(ctx, { id })).body ?? "");
   }
   report(result);

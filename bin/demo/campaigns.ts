@@ -1,6 +1,6 @@
 import { DateTime, type DurationLike } from "luxon";
 import type { z } from "zod";
-import { createCampaign } from "#server/sending/campaigns/manage/drafts.ts";
+import { createCampaign } from "#server/sending/campaigns/manage/campaigns.ts";
 import { rehearseCampaign } from "#server/sending/campaigns/rehearsal/rehearsal.ts";
 import { startCampaign } from "#server/sending/campaigns/manage/steering.ts";
 import { putList } from "#server/audience/recipients/lists.ts";

@@ -31,7 +31,7 @@ async function warmHttp({ node }: WebServer): Promise<void> {
 }
 
 export async function serveWeb(ctx: Ctx, server: WebServer, { defer }: Lifetime, dev = false): Promise<void> {
-  const { routeRequests } = await import("#server/api/http/requests.ts");
+  const { routeRequests } = await import("#server/api/http/app.ts");
   const { prepareFirstOwner } = await import("#server/workspace/team/first-owner.ts");
   const { choresFor } = await import("#server/background.ts");
   const { endLiveConnections } = await import("#server/ledger/inbox/live.ts");

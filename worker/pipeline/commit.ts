@@ -17,7 +17,7 @@ import { groupBy } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { logLevelOf } from "#server/platform/db/outage.ts";
 import type { Queryable } from "#server/platform/db/sql.ts";
-import { startFlows } from "#server/sending/flows/start.ts";
+import { startFlows } from "#server/sending/flows/gather.ts";
 import { updateProviders } from "../answers/feedback.ts";
 import { attachedBytes } from "../batches/attachments.ts";
 import {

@@ -1,9 +1,7 @@
-import { exportAnalytics } from "#server/insight/analytics/export.ts";
+import { exportAnalytics, getAnalyticsReport, getSplit } from "#server/insight/analytics/report.ts";
 import { getFirstSteps } from "#server/insight/analytics/first-steps.ts";
 import { rebuildAnalytics } from "#server/insight/analytics/rebuild.ts";
-import { getAnalyticsReport, getSplit } from "#server/insight/analytics/report.ts";
-import { getSummary } from "#server/insight/analytics/summary.ts";
-import { getVolume } from "#server/insight/analytics/volume.ts";
+import { getSummary, getVolume } from "#server/insight/analytics/summary.ts";
 import { csvRoute, query, route } from "./table.ts";
 
 export const analyticsEndpoints = {

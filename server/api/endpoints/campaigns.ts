@@ -1,15 +1,10 @@
 import { chooseWinner } from "#server/sending/campaigns/manage/ab-test.ts";
 import { getCalendar } from "#server/sending/campaigns/manage/calendar.ts";
 import * as campaigns from "#server/sending/campaigns/manage/campaigns.ts";
-import * as drafts from "#server/sending/campaigns/manage/drafts.ts";
-import { listEngaged } from "#server/sending/campaigns/manage/engaged.ts";
-import { exportCampaign } from "#server/sending/campaigns/manage/export.ts";
+import { exportCampaign, getReport, listEngaged } from "#server/sending/campaigns/manage/report.ts";
 import { exportCampaigns, listCampaigns } from "#server/sending/campaigns/manage/list.ts";
-import { getReport } from "#server/sending/campaigns/manage/report.ts";
-import { sendToList } from "#server/sending/campaigns/manage/send-to-list.ts";
 import * as steering from "#server/sending/campaigns/manage/steering.ts";
 import { approveCampaign, getApproval, requestApproval } from "#server/sending/campaigns/plan/approval.ts";
-import { listRehearsed } from "#server/sending/campaigns/rehearsal/lists.ts";
 import * as rehearsal from "#server/sending/campaigns/rehearsal/rehearsal.ts";
 import { csvRoute, mutation, query, route } from "./table.ts";
 
@@ -17,12 +12,12 @@ export const campaignEndpoints = {
   list: query(listCampaigns, "GET /campaigns", "List campaigns"),
   exportList: csvRoute(exportCampaigns, "/campaigns.csv", "Export campaigns"),
   names: query(campaigns.listCampaignNames, "GET /campaign-names", "List campaign names"),
-  create: mutation(drafts.createCampaign, "POST /campaigns", "Create a campaign", {
+  create: mutation(campaigns.createCampaign, "POST /campaigns", "Create a campaign", {
     status: 201,
     description: "Makes a draft. Nothing is sent until it is started.",
     example: { name: "March news", template: "march-news", audience: { list: "newsletter" } },
   }),
-  sendToList: route(sendToList, "POST /lists/:key/send", "Send to a list", {
+  sendToList: route(steering.sendToList, "POST /lists/:key/send", "Send to a list", {
     status: 202,
     sameRequest: (input) => input,
     description:
@@ -32,16 +27,16 @@ export const campaignEndpoints = {
   calendar: query(getCalendar, "GET /campaign-calendar", "Get the campaign calendar"),
   countAudience: query(campaigns.countAudience, "POST /audiences/count", "Count an audience"),
   get: query(campaigns.getCampaign, "GET /campaigns/:id", "Get a campaign"),
-  update: mutation(drafts.updateCampaign, "PATCH /campaigns/:id", "Update a campaign", {
+  update: mutation(campaigns.updateCampaign, "PATCH /campaigns/:id", "Update a campaign", {
     description:
       "Each field given replaces the stored one whole. Past the draft, only the name and the pace can change.",
     example: { id: 12, ratePerSecond: 50 },
   }),
   delete: mutation(campaigns.deleteCampaign, "DELETE /campaigns/:id", "Delete a campaign"),
-  duplicate: mutation(drafts.duplicateCampaign, "POST /campaigns/:id/duplicate", "Duplicate a campaign", {
+  duplicate: mutation(campaigns.duplicateCampaign, "POST /campaigns/:id/duplicate", "Duplicate a campaign", {
     status: 201,
   }),
-  followUp: mutation(drafts.followUpCampaign, "POST /campaigns/:id/follow-up", "Follow up a campaign", {
+  followUp: mutation(campaigns.followUpCampaign, "POST /campaigns/:id/follow-up", "Follow up a campaign", {
     status: 201,
   }),
   rehearse: mutation(rehearsal.rehearseCampaign, "POST /campaigns/:id/rehearse", "Rehearse a campaign", {
@@ -51,7 +46,11 @@ export const campaignEndpoints = {
   }),
   rehearsal: query(rehearsal.findRehearsal),
   getRehearsal: route(rehearsal.getRehearsal, "GET /campaigns/:id/rehearsal", "Get a rehearsal"),
-  rehearsed: query(listRehearsed, "GET /campaigns/:id/rehearsal/recipients", "List rehearsed recipients"),
+  rehearsed: query(
+    rehearsal.listRehearsed,
+    "GET /campaigns/:id/rehearsal/recipients",
+    "List rehearsed recipients",
+  ),
   approval: query(getApproval, "GET /campaigns/:id/approval", "Get an approval"),
   requestApproval: mutation(requestApproval, "POST /campaigns/:id/approval", "Request an approval", {
     description: "It takes a console session. A key is refused, since it does not show who holds it.",

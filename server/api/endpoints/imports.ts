@@ -3,7 +3,6 @@ import { checkFileSize } from "#server/audience/imports/files/upload.ts";
 import { readColumnOption } from "#server/audience/imports/files/vocabulary.ts";
 import * as imports from "#server/audience/imports/imports.ts";
 import { previewImport } from "#server/audience/imports/preview.ts";
-import { downloadRejections } from "#server/audience/imports/rejections.ts";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
 import type { Received, RestContext, Route } from "#server/workspace/requests/route.ts";
 import { csvRoute, mutation, query } from "./table.ts";
@@ -54,5 +53,5 @@ export const importEndpoints = {
   preview: query(previewImport, "POST /imports/:id/preview", "Preview an import"),
   start: mutation(imports.startImport, "POST /imports/:id/start", "Start an import", { status: 202 }),
   cancel: mutation(imports.cancelImport, "POST /imports/:id/cancel", "Cancel an import"),
-  rejected: csvRoute(downloadRejections, "/imports/:id/rejected", "Export rejected rows"),
+  rejected: csvRoute(imports.downloadRejections, "/imports/:id/rejected", "Export rejected rows"),
 };

@@ -9,7 +9,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
 import { once } from "#server/workspace/requests/once.ts";
 import { type Operation, requirePermission } from "#server/workspace/access/operation.ts";
-import { toPublicError } from "#server/platform/db/outage.ts";
+import { outageSentences, toPublicError } from "#server/platform/db/outage.ts";
 import { type Actor, nobody } from "#server/workspace/access/permissions.ts";
 import { maxJsonBytes, readIdempotencyKey, withJson } from "#server/workspace/requests/request.ts";
 import { readTrace } from "#server/platform/base/trace.ts";
@@ -19,6 +19,11 @@ import { noteRefusedRequest } from "./refused-request.ts";
 import { sessionActor } from "#server/workspace/team/session.ts";
 import { screenDownload, screenForViewer, unmasked } from "../viewers/screen.ts";
 import { publicRoutes } from "./public-routes.ts";
+import type { RequestListener } from "node:http";
+import { getRequestListener } from "@hono/node-server";
+import type { RouterRoute } from "hono/types";
+import { TrieRouter } from "hono/router/trie-router";
+import { readOutage } from "#server/platform/runtime/readiness.ts";
 
 async function identify(ctx: Ctx, c: RestContext): Promise<{ actor: Actor; key?: Key }> {
   const header = c.req.header("authorization");
@@ -83,15 +88,8 @@ export function createApi(ctx: Ctx): Hono<RestEnv> {
       // A viewer changes nothing, and a stored answer would reach them unmasked.
       const idempotencyKey = actor.masked ? undefined : readIdempotencyKey(c);
       // Spreading `ctx` would give each request's copy a shape of its own, which slows all that reads it.
-      c.set(
-        "ctx",
-        Object.assign({}, ctx, readTrace(c.req.header("traceparent")), {
-          actor,
-          clientAddress,
-          idempotencyKey,
-          screen: screenForViewer,
-        }),
-      );
+      const caller = { actor, clientAddress, idempotencyKey, screen: screenForViewer };
+      c.set("ctx", Object.assign({}, ctx, readTrace(c.req.header("traceparent")), caller));
       if (key) await admitRequest(ctx, key, key.id, () => overLimit(key));
       // Operations check too, but a repeated Idempotency-Key is answered without reaching them.
       if (route.permission !== "public") requirePermission(actor, route.permission);
@@ -139,4 +137,29 @@ export function createApi(ctx: Ctx): Hono<RestEnv> {
     return c.json({ error: { code, message, requestId, details } }, status);
   });
   return api;
+}
+
+/** Says whether Hono has a route for a request. Middleware for every path claims none. */
+function routeMatcher(routes: RouterRoute[]): (method: string, path: string) => boolean {
+  const router = new TrieRouter<true>();
+  for (const { method, path } of routes) if (path !== "/*") router.add(method, path, true);
+  return (method, path) => router.match(method === "HEAD" ? "GET" : method, path)[0].length > 0;
+}
+
+/** Hono answers what it has a route for, at a thirtieth of Next's cost. The rest goes to `pages`. */
+export function routeRequests(ctx: Ctx, pages: RequestListener): RequestListener {
+  const api = createApi(ctx);
+  api.get("/healthz", (c) => c.text("ok"));
+  api.get("/readyz", async (c) => {
+    const outage = await readOutage(ctx);
+    return outage ? c.text(outageSentences[outage], 503) : c.text("ready");
+  });
+  const hasRoute = routeMatcher(api.routes);
+  const answer = getRequestListener(api.fetch);
+
+  return (request, response) => {
+    const [path = ""] = (request.url ?? "").split("?", 1);
+    if (path.startsWith("/api/v1/") || hasRoute(request.method ?? "", path)) void answer(request, response);
+    else pages(request, response);
+  };
 }

@@ -16,18 +16,13 @@ const closingGraceMs = 5000;
 const keepAliveMs = 75_000;
 
 function explain(error: NodeJS.ErrnoException, host: string, port: number): Error {
-  switch (error.code) {
-    case "EADDRINUSE":
-      return cannotStart(
-        `Port ${port} is already in use: stop what is using it, or choose another with PORT.`,
-      );
-    case "EACCES":
-      return cannotStart(`This user may not listen on port ${port}: choose one above 1023 with PORT.`);
-    default:
-      return cannotStart(
-        `Belfry cannot listen on "${host}" (${error.code}): set BELFRY_HOST to an address of this machine.`,
-      );
-  }
+  if (error.code === "EADDRINUSE")
+    return cannotStart(`Port ${port} is already in use: stop what is using it, or choose another with PORT.`);
+  if (error.code === "EACCES")
+    return cannotStart(`This user may not listen on port ${port}: choose one above 1023 with PORT.`);
+  return cannotStart(
+    `Belfry cannot listen on "${host}" (${error.code}): set BELFRY_HOST to an address of this machine.`,
+  );
 }
 
 /** For a request that waited for a start which then failed. It may be the API's, so it gets the API's error. */

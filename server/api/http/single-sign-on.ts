@@ -29,11 +29,8 @@ function join(ctx: VisitorCtx, { domains }: OidcConfig, email: string, name: str
         on conflict (email) do nothing returning email, role`);
     }
     if (!member) return;
-    await record({ ...ctx, actor: nobody }, tx, {
-      action: "team.joined",
-      subject: email,
-      details: { role: member.role },
-    });
+    const details = { role: member.role };
+    await record({ ...ctx, actor: nobody }, tx, { action: "team.joined", subject: email, details });
   });
 }
 

@@ -77,15 +77,8 @@ async function respondCentre(visit: Visit, choices: Choices, form: Form, refused
     </form>
     ${leaveForm(centre)} ${marketingOnly ? otherChoicesSection(visit) : recentSection(centre)}`;
   const script = visitor.timeZone === null && !failed && !marketingOnly ? offerDeviceZone : undefined;
-  return respond(c, {
-    brand,
-    language,
-    title: words.title,
-    body,
-    script,
-    wide: true,
-    status: refused ? 403 : failed ? 422 : 200,
-  });
+  const status = refused ? 403 : failed ? 422 : 200;
+  return respond(c, { brand, language, title: words.title, body, script, wide: true, status });
 }
 
 export async function showCentre(c: RestContext): Promise<Response> {

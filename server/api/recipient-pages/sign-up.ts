@@ -10,8 +10,7 @@ import { chooseLanguage, type Language, wordsByLanguage } from "#server/content/
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { readBrand } from "#server/content/surroundings/brand.ts";
 import { normalizeEmail } from "#server/channels/messages/addresses.ts";
-import { signUpTask } from "#server/sending/subscriptions/confirmation.ts";
-import { acceptInvitation, openInvitation } from "#server/sending/subscriptions/invitation.ts";
+import { acceptInvitation, openInvitation, signUpTask } from "#server/sending/subscriptions/confirmation.ts";
 import type { Words } from "#server/content/languages/en.ts";
 import type { List as ListRow } from "#server/platform/generated/client.ts";
 

@@ -8,14 +8,23 @@ import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { parseInput } from "#server/platform/base/validation.ts";
 import { ensureList } from "../recipients/lists.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
-import { endImport, importAudit, type ImportRow, requireImport } from "./store.ts";
-import { findNamesake, listsOfDraft } from "./list.ts";
-import { optionFields, type Options, questionSchema } from "./files/options.ts";
+import {
+  endImport,
+  findNamesake,
+  importAudit,
+  type ImportRow,
+  listsOfDraft,
+  requireImport,
+} from "./store.ts";
+import { type Column, optionFields, type Options, questionSchema } from "./files/options.ts";
 import { inWords, withOptions } from "./columns/questions.ts";
 import { queueImport } from "./run.ts";
 import { statusOfFileName } from "./columns/status.ts";
 import { storeFile } from "./files/upload.ts";
 import { fileStatuses, importStates } from "./files/vocabulary.ts";
+import { type CsvCell, csvResponse } from "#server/platform/text/csv.ts";
+import { readConsentHeader } from "./columns/consent-words.ts";
+import { recognise, rejectionHeaders } from "./files/headers.ts";
 
 const errorsShown = 1000;
 
@@ -227,3 +236,61 @@ export async function uploadImport(
 ): Promise<Import> {
   return (await receiveImport(ctx, given, file)).run(ctx);
 }
+
+const pageSize = 500;
+
+/** A column that had to be named as consent gets a header that says so, or its leavers would come back subscribed. */
+function headerOf({ header, target }: Column): string {
+  const said = readConsentHeader(header);
+  const isPlain = recognise(header)?.target === target || (said?.certain && said.target === target);
+  if (isPlain) return header;
+  if (target === "status") return "Subscription status";
+  if (target === "subscribed" || target === "unsubscribed" || target === "bounced") return target;
+  return header || (target === "attribute" ? "" : target);
+}
+
+/** Spells out the empty cells that were said to be refusals. */
+function withRefusals(cells: string[], columns: Column[]): string[] {
+  return Array.from(
+    { length: Math.max(cells.length, columns.findLastIndex(({ emptyIsNo }) => emptyIsNo) + 1) },
+    (_, index) => {
+      const cell = cells[index] ?? "";
+      return columns[index]?.emptyIsNo && cell.trim() === "" ? "no" : cell;
+    },
+  );
+}
+
+/** Every rejected row as it was, after its number and reason. Once mended, the file can be imported as it is. */
+export const downloadRejections = operation({
+  permission: "read",
+  input: z.strictObject({ id: z.string() }),
+  output: z.instanceof(Response),
+  audit: importAudit("rejections_exported"),
+  async run(ctx, { id }) {
+    const { layout, options } = await requireImport(ctx.db, id);
+    const columns = layout?.columns ?? [];
+    // What was said of the whole file has to travel with its rows, or they would come back as subscribers.
+    const status = options.status && options.status !== "subscribed" ? [options.status] : [];
+
+    async function* pages(): AsyncGenerator<CsvCell[][]> {
+      for (let after: number | undefined = 0; after !== undefined;) {
+        const rows: { row: number; message: string; cells: string[] }[] = await ctx.db.query(sql`
+          select row_number as row, message, cells from belfry.import_rejections
+          where import_id = ${id} and row_number > ${after} order by row_number limit ${pageSize}`);
+        yield rows.map(({ row, message, cells }) => [
+          row,
+          message,
+          ...status,
+          ...withRefusals(cells, columns),
+        ]);
+        after = rows[pageSize - 1]?.row;
+      }
+    }
+    const header = [
+      ...rejectionHeaders,
+      ...status.map(() => "Subscription status"),
+      ...columns.map(headerOf),
+    ];
+    return csvResponse("rejected-rows.csv", header, pages());
+  },
+});

@@ -4,12 +4,13 @@ import { notFound } from "#server/platform/base/errors.ts";
 import type { Actor } from "#server/workspace/access/permissions.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import type { Layout } from "./columns/layout.ts";
-import { unmakeList } from "./list.ts";
 import type { Options } from "./files/options.ts";
 import type { Question } from "./columns/questions.ts";
 import type { ImportState } from "./files/vocabulary.ts";
-import type { Import } from "#server/platform/generated/client.ts";
-import type { Audit } from "#server/workspace/access/audited.ts";
+import type { Import, List as ListRow } from "#server/platform/generated/client.ts";
+import type { Audit } from "#server/workspace/access/audit-log.ts";
+import { isSameListName } from "../recipients/list-names.ts";
+import { campaignNeeding } from "../segments/audience.ts";
 
 export interface ImportRow extends Omit<Import, "options" | "layout" | "actor" | "questions"> {
   state: ImportState;
@@ -21,10 +22,9 @@ export interface ImportRow extends Omit<Import, "options" | "layout" | "actor" |
 
 export async function findImport(db: Queryable, id: string): Promise<ImportRow | undefined> {
   if (!z.guid().safeParse(id).success) return undefined;
-  const rows = await db.query<ImportRow>(
-    sql`select * from belfry.imports where id = ${id} and state <> 'uploading'`,
-  );
-  return rows[0];
+  const [row] = await db.query<ImportRow>(sql`
+    select * from belfry.imports where id = ${id} and state <> 'uploading'`);
+  return row;
 }
 
 export async function requireImport(db: Queryable, id: string): Promise<ImportRow> {
@@ -77,4 +77,37 @@ export async function endImport(
     await tx.query(sql`delete from belfry.import_batches where import_id = ${id}`);
     if (ended.created + ended.updated === 0) await unmakeList(tx, ended.madeListId, ended.options);
   });
+}
+
+/** The list that already has the name of the one which these options would make. */
+export async function findNamesake(db: Queryable, { list, listName }: Options): Promise<ListRow | undefined> {
+  const name = listName ?? list;
+  if (!name) return undefined;
+  const lists = await db.query<ListRow>(sql`select * from belfry.lists order by id`);
+  if (lists.some(({ key }) => key === list)) return undefined;
+  return lists.find((other) => isSameListName(other.name, name));
+}
+
+/** The name of a list that starting the draft would make, and the list that a file of its name last went into. */
+export async function listsOfDraft(
+  db: Queryable,
+  { fileName, options: { list, listName } }: { fileName: string | null; options: Options },
+): Promise<{ listName: string | null; usualList: string | null }> {
+  const { exists, usualList } = await db.one<{ exists: boolean; usualList: string | null }>(sql`
+    select exists (select from belfry.lists where key = ${list ?? null}), (
+      select l.key from belfry.imports i join belfry.lists l on l.key = i.options ->> 'list'
+      where i.file_name = ${fileName} and i.created + i.updated > 0 order by i.created_at desc limit 1
+    ) as usual_list`);
+  return { listName: list && !exists ? (listName ?? list) : null, usualList };
+}
+
+/** Removes the list that an import made. It stays if anyone has joined it, or another import or a campaign counts on it. */
+async function unmakeList(tx: Queryable, id: number | null, { list }: Options): Promise<void> {
+  if (id === null || !list || (await campaignNeeding(tx, "list", list))) return;
+  await tx.query(sql`
+    delete from belfry.lists l where id = ${id}
+      and not exists (select from belfry.list_members where list_id = l.id)
+      and not exists (
+        select from belfry.imports
+        where state in ('draft', 'running') and questions is null and options ->> 'list' = l.key)`);
 }

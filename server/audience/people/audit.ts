@@ -1,5 +1,4 @@
-import type { Person } from "#server/workspace/access/audit-log.ts";
-import type { Audit } from "#server/workspace/access/audited.ts";
+import type { Audit, Person } from "#server/workspace/access/audit-log.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { findRecipientId } from "./identity.ts";

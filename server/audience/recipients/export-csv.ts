@@ -51,8 +51,8 @@ async function download(ctx: Ctx, filter: Filter, direction: Direction): Promise
   async function* pages(): AsyncGenerator<CsvCell[][]> {
     while (page.length > 0) {
       yield page.filter(({ guest, membership }) => !guest || membership).map((row) => toCells(row, keys));
-      page =
-        page.length < pageSize ? [] : await findRecipients(ctx, filter, pageSize, page.at(-1)?.id, direction);
+      if (page.length < pageSize) return;
+      page = await findRecipients(ctx, filter, pageSize, page.at(-1)?.id, direction);
     }
   }
   const fields = ["ID", "Email", "Phone", "Name", "Locale", "Time zone", "Status", "Left marketing"];

@@ -156,10 +156,7 @@ export const checkSegmentMember = operation({
   async run(ctx, { key, id }) {
     const filter = await readFilter(ctx.db, key);
     const { guest, meets } = await testPerson(ctx, await requireRecipientId(ctx.db, id), filter);
-    return {
-      member: meets(filter) && !guest,
-      guest,
-      conditions: conditionsOf(filter).map((condition) => ({ condition, met: meets(condition) })),
-    };
+    const conditions = conditionsOf(filter).map((condition) => ({ condition, met: meets(condition) }));
+    return { member: meets(filter) && !guest, guest, conditions };
   },
 });

@@ -18,7 +18,7 @@ import { describeFilter } from "./describe.ts";
 import { type Filter, filterSchema, membersOf } from "./filter.ts";
 import { requireUnused } from "./audience.ts";
 import { Secret } from "#server/workspace/access/audit-changes.ts";
-import type { Audit } from "#server/workspace/access/audited.ts";
+import type { Audit } from "#server/workspace/access/audit-log.ts";
 
 const identifying = new Set(["id", "email", "phone", "name"]);
 

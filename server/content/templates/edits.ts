@@ -5,7 +5,7 @@ import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { type Channel, channels } from "#server/channels/registry.ts";
 import type { Definition } from "../definition/definition.ts";
 import { findTemplate, type LocaleRevisions, lockAuthoring, type StoredTemplate } from "./store.ts";
-import type { Audit } from "#server/workspace/access/audited.ts";
+import type { Audit } from "#server/workspace/access/audit-log.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 
 /** Equal as JSON, in which a field that is undefined is not there. */

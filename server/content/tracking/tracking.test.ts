@@ -1,10 +1,8 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { runUntilIdle } from "#worker/testing.ts";
-import { getCampaign } from "#server/sending/campaigns/manage/campaigns.ts";
-import { followUpCampaign } from "#server/sending/campaigns/manage/drafts.ts";
-import { listEngaged } from "#server/sending/campaigns/manage/engaged.ts";
-import { getReport } from "#server/sending/campaigns/manage/report.ts";
+import { followUpCampaign, getCampaign } from "#server/sending/campaigns/manage/campaigns.ts";
+import { getReport, listEngaged } from "#server/sending/campaigns/manage/report.ts";
 import { startCampaign } from "#server/sending/campaigns/manage/steering.ts";
 import { browser, putEmail, testShop, trackedPaths } from "#server/sending/campaigns/testing.ts";
 import { sendNotification } from "#server/sending/notifications/accept.ts";

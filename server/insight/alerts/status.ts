@@ -58,9 +58,8 @@ function conditionOf(
   if (breaker.open || openBlocks(blocks, now).length > 0) return alert === "quota_spent" ? alert : "failing";
   // In a quiet installation an alert opens though the breaker never does.
   if (alert === "provider_down" && breaker.failuresInARow) return "failing";
-  return quotaSpentUntil > now || usedToday(limiter, now) >= (dailyQuota ?? Infinity)
-    ? "quota_spent"
-    : "ready";
+  const isSpent = quotaSpentUntil > now || usedToday(limiter, now) >= (dailyQuota ?? Infinity);
+  return isSpent ? "quota_spent" : "ready";
 }
 
 function providerStatus(

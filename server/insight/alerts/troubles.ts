@@ -8,7 +8,6 @@ import { channelWords, type Lane, lanes } from "#server/channels/registry.ts";
 import { mailboxStatuses } from "#server/providers/reports/mailboxes.ts";
 import { parseTraffic, takes, whyNoProvider } from "#server/providers/accounts/traffic.ts";
 import type { Settings } from "#server/workspace/settings/schema.ts";
-import { smsTroubles } from "./sms-troubles.ts";
 import { blockedCountry, type OpenBlock, openBlocks } from "#server/providers/health/blocks.ts";
 import { type WatchedProvider, watchProviders } from "#server/providers/health/health.ts";
 import { isLanePaused, readPauses } from "#server/providers/health/pauses.ts";
@@ -17,6 +16,46 @@ import type { Trouble } from "./vocabulary.ts";
 import { liveWorkers } from "#server/ledger/backlog/workers.ts";
 import { keptDays } from "../webhooks/vocabulary.ts";
 import { plural } from "#server/platform/text/counts.ts";
+import { readSmsUsage, type SmsUsage } from "#server/providers/sms-budget/budget.ts";
+
+/** Past what campaigns may use, and before any other message has to wait. */
+const warningShare = 0.7;
+const recentMs = 15 * minuteMs;
+
+function budgetTrouble({ dailyBudget, usedToday, stoppedLanes }: SmsUsage): Trouble | undefined {
+  const used = `${usedToday.toLocaleString("en")} of today's ${dailyBudget.toLocaleString("en")} SMS segments are used.`;
+  const advice = "Raise the budget or, if this is a flood, allow fewer countries.";
+  if (stoppedLanes.includes("critical")) {
+    const message = `${used} No text message, not even a code, is sent until midnight UTC. ${advice}`;
+    return { key: "sms_budget_spent", kind: "sms_budget_spent", message };
+  }
+  if (stoppedLanes.includes("standard")) {
+    const message = `${used} The rest is kept for codes, so other text messages wait until midnight UTC. ${advice}`;
+    return { key: "sms_budget_reserved", kind: "sms_budget_low", message };
+  }
+  if (usedToday >= dailyBudget * warningShare)
+    return { key: "sms_budget_low", kind: "sms_budget_low", message: `${used} ${advice}` };
+  if (!stoppedLanes.includes("promotional")) return undefined;
+  const message = `${used} Campaigns may use half of the budget, so their text messages wait until midnight UTC, or until it is raised.`;
+  return { key: "sms_budget_campaigns", kind: "sms_budget_low", message };
+}
+
+/** A campaign's are left out: its rehearsal and its report show them. */
+async function countryTrouble(ctx: Ctx): Promise<Trouble | undefined> {
+  const since = new Date(ctx.clock.now().getTime() - recentMs);
+  const { count } = await ctx.db.one<{ count: number }>(sql`
+    select coalesce(sum(count), 0) as count from belfry.delivery_counts
+    where bucket >= belfry.count_bucket(${since}) and reason = 'sms_country' and campaign_id is null`);
+  if (count === 0) return undefined;
+  const which = count === 1 ? "A text message was" : `${count.toLocaleString("en")} text messages were`;
+  const message = `${which} not sent lately, because the number's country is not allowed.`;
+  return { key: "sms_country", kind: "sms_country", message };
+}
+
+async function smsTroubles(ctx: Ctx, { sms }: Settings): Promise<Trouble[]> {
+  const budget = budgetTrouble(await readSmsUsage(ctx, sms.dailyBudget));
+  return [budget, sms.countries && (await countryTrouble(ctx))].filter((trouble) => trouble !== undefined);
+}
 
 /** A lane that misses its target for a moment is not worth waking anyone for. */
 const behindAfterMs: Record<Lane, number> = {
@@ -24,7 +63,6 @@ const behindAfterMs: Record<Lane, number> = {
   standard: 60_000,
   promotional: laneTargetsMs.promotional,
 };
-const recentMs = 15 * minuteMs;
 
 const countryNames = new Intl.DisplayNames("en", { type: "region" });
 

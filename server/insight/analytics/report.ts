@@ -7,13 +7,16 @@ import { orders } from "#server/platform/db/pagination.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { boundsOf, type Period } from "./calendar.ts";
-import { figuresSchema } from "./figures.ts";
+import { figuresSchema, type Rate } from "./figures.ts";
 import { choiceFields, chosenPeriods, stepFor } from "./periods.ts";
 import { withSnapshot } from "./read.ts";
 import { scopeSchema } from "./scope.ts";
-import { type Group, groupSchema, keyOf, readGroups } from "./summary.ts";
-import { deliveriesIn, dimensions, steps, type RateName, rateNames, shareOf } from "./vocabulary.ts";
-import { pointSchema, readPoints } from "./volume.ts";
+import { type Group, groupSchema, keyOf, pointSchema, readGroups, readPoints } from "./summary.ts";
+import { deliveriesIn, dimensions, type RateName, rateNames, shareOf, steps } from "./vocabulary.ts";
+import { Readable } from "node:stream";
+import { type CsvCell, csvResponse } from "#server/platform/text/csv.ts";
+import { inWords } from "#server/platform/text/field-words.ts";
+import { deliveryStates } from "#server/ledger/deliveries/states.ts";
 
 const periodSchema = z.object({ from: timestampSchema, to: timestampSchema });
 
@@ -124,4 +127,47 @@ export const getSplit = operation({
       }));
       return { split, period: present(current), groups: splitOrders.sorted(named, sort) };
     }),
+});
+
+function rateCells({ count, of, unreported }: Rate): CsvCell[] {
+  if (of > 0) return [count, of, Number((count / of).toFixed(6))];
+  return [count, of, unreported > 0 ? "not reported" : null];
+}
+
+const header = [
+  "from",
+  "to",
+  "deliveries",
+  "deliveriesBefore",
+  ...deliveryStates,
+  ...rateNames.flatMap((name) => [`${name} count`, `${name} rate out of`, `${name} rate`]),
+  ...["sent", "delivered"].flatMap((state) => [
+    `median ms until ${state}`,
+    `99th percentile ms until ${state}`,
+  ]),
+];
+
+/** A split, as CSV. */
+export const exportAnalytics = operation({
+  permission: "read",
+  input: getSplit.input,
+  output: z.instanceof(Response),
+  audit: { action: "analytics.exported", details: ({ split }) => ({ split }) },
+  async run(ctx, input) {
+    const { split, period, groups } = await getSplit(ctx, input);
+    const rows = groups.map((group) => [
+      group[split],
+      ...(split === "campaign" ? [group.campaignName] : []),
+      group.domainSince ?? period.from,
+      period.to,
+      deliveriesIn(group),
+      group.deliveriesBefore,
+      ...deliveryStates.map((state) => group.counts[state]),
+      ...rateNames.flatMap((name) => rateCells(group.rates[name])),
+      ...[group.latencyMs, group.deliveredLatencyMs].flatMap(({ p50, p99 }) => [p50, p99]),
+    ]);
+    const names = split === "campaign" ? [split, "name"] : [split];
+    const headings = [...names, ...header].map(inWords);
+    return csvResponse(`analytics-by-${split}.csv`, headings, Readable.from([rows]));
+  },
 });

@@ -4,11 +4,10 @@ import { sql } from "#server/platform/db/sql.ts";
 import { testContext } from "#server/platform/runtime/testing.ts";
 import { updateSettings } from "#server/workspace/settings/settings.ts";
 import { mostNamedDomains, nameCommonDomains } from "./domains.ts";
-import { exportAnalytics } from "./export.ts";
+import { exportAnalytics } from "./report.ts";
 import { rebuildAnalytics } from "./rebuild.ts";
-import { getSummary } from "./summary.ts";
+import { getSummary, getVolume } from "./summary.ts";
 import { record, settle } from "./testing.ts";
-import { getVolume } from "./volume.ts";
 
 it("narrows to a period or a campaign, and groups as asked", async () => {
   const ctx = await testContext();

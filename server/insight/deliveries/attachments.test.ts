@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import { selectDeliveries } from "#server/ledger/deliveries/views.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { openShop, person } from "#worker/scenarios/testing.ts";
-import { selectNotifications } from "./notification-views.ts";
+import { selectNotifications } from "./notifications.ts";
 
 const attachments = [{ filename: "invoice.pdf", content: randomBytes(100_000).toString("base64") }];
 

@@ -133,6 +133,8 @@ export const getDelivery = operation({
     ]);
     const resent = timeline.some(({ type }) => type === "resent");
     const category = only(categories.filter(({ key }) => key === version.categoryKey));
+    const copies = row.channel === "email" ? copyAddresses(intent.options?.email) : [];
+    const ownAddresses = Object.values(intent.options?.address ?? {});
     return {
       ...presentDelivery(row),
       ...(await explain(ctx, row, at)),
@@ -144,15 +146,10 @@ export const getDelivery = operation({
       secretsDeleted: intent.secretsGone,
       replayable: canBeReplayed(row) && !resent && !replayRefusal(intent, ctx.clock.now()),
       resent,
-      copies:
-        row.channel === "email"
-          ? copyAddresses(intent.options?.email).filter((copy) => copy !== erasedCopy)
-          : [],
+      copies: copies.filter((copy) => copy !== erasedCopy),
       source: intent.source,
       currentAddress: row.currentAddress,
-      redirected:
-        row.currentAddress !== null &&
-        Object.values(intent.options?.address ?? {}).includes(row.currentAddress),
+      redirected: row.currentAddress !== null && ownAddresses.includes(row.currentAddress),
       recipientDeleted: intent.recipientDeleted,
       guest: intent.guest,
       siblings: siblings.map(presentDelivery),

@@ -67,14 +67,13 @@ export async function findProvider(
       nextStep: "Belfry keeps trying. The Operations page shows what the provider reports, and what to do.",
     };
   }
-  return (
-    (unblocked.length > 0 ? unblocked : working).find((provider) =>
-      hasQuotaLeft(provider, lane, +clock.now()),
-    ) ?? {
-      because: `the ${medium} provider's quota is used up`,
-      nextStep: "Wait for it to renew, or ask a developer to raise it, on the Providers page.",
-    }
-  );
+  const candidates = unblocked.length > 0 ? unblocked : working;
+  const first = candidates.find((provider) => hasQuotaLeft(provider, lane, +clock.now()));
+  if (first) return first;
+  return {
+    because: `the ${medium} provider's quota is used up`,
+    nextStep: "Wait for it to renew, or ask a developer to raise it, on the Providers page.",
+  };
 }
 
 export async function findPause(db: Queryable, { lane, campaignId }: Stream): Promise<Cause | undefined> {

@@ -119,15 +119,6 @@ export async function match(
     if (!people.has(id)) people.set(id, redirected ? "redirected_address" : "former_address");
   for (const { id } of partial) if (!people.has(id)) people.set(id, "partial");
   const commonPart = partial.length === maxPeople ? part : undefined;
-  return {
-    names: [...new Set([...ids, ...addresses])],
-    emails,
-    phone,
-    phoneEnding,
-    people,
-    copiedIn,
-    commonPart,
-    notificationIds,
-    deliveries,
-  };
+  const names = [...new Set([...ids, ...addresses])];
+  return { names, emails, phone, phoneEnding, people, copiedIn, commonPart, notificationIds, deliveries };
 }

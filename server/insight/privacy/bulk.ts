@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { BelfryError } from "#server/platform/base/errors.ts";
+import { conflict } from "#server/platform/base/errors.ts";
 import { type ActorCtx, operation } from "#server/workspace/access/operation.ts";
 import type { Actor } from "#server/workspace/access/permissions.ts";
 import { addJob } from "#server/platform/runtime/queue.ts";
@@ -143,7 +143,7 @@ export const actOnRecipients = operation({
     if (filter && atMost !== undefined) {
       const { count } = await countRecipients(ctx, filter);
       const more = `${formatNumber(count)} people match, which is more than the ${formatNumber(atMost)} that you saw`;
-      if (count > atMost) throw new BelfryError("conflict", `Nothing was done: ${more}.`);
+      if (count > atMost) throw conflict(`Nothing was done: ${more}.`);
     }
     if (filter) return step(ctx, { actor: ctx.actor, action, filter });
     const found = (await findRecipientIds(ctx.db, ids)).filter((id) => id !== undefined);

@@ -7,7 +7,7 @@ import { notificationInput } from "#server/sending/notifications/input.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { resolveRecipients } from "#server/audience/recipients/resolve.ts";
-import { purgeGuests } from "./purge.ts";
+import { purgeGuests } from "./retention.ts";
 import { recipientsAt } from "#server/channels/testing.ts";
 
 it("loses no send to a dormant guest, wherever in a purge it comes", async () => {

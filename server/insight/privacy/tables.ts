@@ -42,7 +42,7 @@ export const personalTables = {
   recipients: {
     export: parts.profile,
     erase: { withRecipient: (ids) => sql`id = any(${ids})` },
-    retention: "Until the person is erased. `purge.ts` deletes the guests of whom nothing is left.",
+    retention: "Until the person is erased. `retention.ts` deletes the guests of whom nothing is left.",
   },
   devices: { export: "In the profile.", erase: { cascades: true }, retention: untilErased },
   search_blocks: {

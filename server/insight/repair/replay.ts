@@ -56,14 +56,11 @@ export async function replayAll(
     });
   }
   const moved = await transition(tx, "replay", moves);
-  await addEvents(
-    tx,
-    moved.map(({ key }) => ({ key, at, type: "replayed", detail: { by: ctx.actor.name } })),
-  );
-  await enqueueDeliveries(
-    tx,
-    moved.map(({ key }) => ({ ...key, dueAt: now })),
-  );
+  const detail = { by: ctx.actor.name };
+  const events = moved.map(({ key }) => ({ key, at, type: "replayed" as const, detail }));
+  await addEvents(tx, events);
+  const due = moved.map(({ key }) => ({ ...key, dueAt: now }));
+  await enqueueDeliveries(tx, due);
   return { count: moved.length, refusals };
 }
 

@@ -1,12 +1,11 @@
 import pLimit from "p-limit";
 import { z } from "zod";
 import { deliveryIdInput, requireDelivery } from "../deliveries/detail.ts";
-import { parseNotificationId } from "#server/channels/messages/ids.ts";
+import { formatNotificationId, parseNotificationId } from "#server/channels/messages/ids.ts";
 import { type Intent, type IntentOptions, loadIntents } from "#server/ledger/deliveries/intents.ts";
 import { readResends, recordResend, secretsGoneMessage } from "../deliveries/resends.ts";
 import type { DeliveryRow } from "#server/ledger/deliveries/views.ts";
-import { resendDigest } from "./resend-digest.ts";
-import { perContext } from "#server/platform/runtime/context.ts";
+import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
 import { BelfryError, conflict, invalidField } from "#server/platform/base/errors.ts";
 import { type ActorCtx, operation, requireLane } from "#server/workspace/access/operation.ts";
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
@@ -17,6 +16,34 @@ import { type Addressee, correctAddress, readCorrection } from "./corrected-addr
 import { type Accepted, acceptedSchema, notificationInput } from "#server/sending/notifications/input.ts";
 import { isRecord } from "#server/platform/base/merge.ts";
 import { Overtaken, type Revision } from "#server/workspace/access/revision.ts";
+import { newTraceId } from "#server/platform/base/trace.ts";
+import { storeDigests } from "#server/sending/flows/digests.ts";
+import { dispatchSends, lockSends } from "#server/sending/flows/sends.ts";
+
+/** Sends the same items again, at once, on the delivery's channel. */
+async function resendDigest(
+  ctx: Ctx,
+  tx: Queryable,
+  { id, options, versionId }: Intent,
+  { recipientId, lane, channel }: DeliveryRow,
+): Promise<Accepted> {
+  const traceId = newTraceId();
+  const [masked] = await tx.query<{ items: Intent["data"][] }>(sql`
+      select n.options #> '{digest,items}' as items
+      from belfry.notifications n join belfry.recipients r on r.id = n.recipient_id where n.id = ${id}`);
+  if (!masked) throw conflict("Its recipient has been deleted.");
+  const items = masked.items.map((visible, index) => ({
+    visible,
+    data: options?.digest?.items[index] ?? visible,
+    expiresAt: null,
+  }));
+  const version = await loadVersion(ctx, tx, versionId);
+  const pinnedVersionId = version.number === 0 ? versionId : null;
+  const digest = { version, pinnedVersionId, recipientId, lane, options, traceId, items, resendOf: id };
+  const ids = await storeDigests(ctx, tx, [{ ...digest, channels: [channel], since: ctx.clock.now() }]);
+  await dispatchSends(ctx, tx, await lockSends(ctx, tx, ids));
+  return { id: formatNotificationId(only(ids)), traceId };
+}
 
 const resendInput = deliveryIdInput.extend({
   address: z

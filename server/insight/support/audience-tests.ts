@@ -30,9 +30,10 @@ export const audienceTestSchema = z.object({
 });
 export type AudienceTest = z.output<typeof audienceTestSchema>;
 
-export type Subject = Recipient & { rowId: number };
+/** A recipient as the API shows them, with the id of their row. */
+export type StoredRecipient = Recipient & { rowId: number };
 
-function theirValue(person: Subject, { field }: Condition): string | null {
+function theirValue(person: StoredRecipient, { field }: Condition): string | null {
   const name = attributeName(field);
   const columns = ["id", "email", "phone", "name", "locale", "timeZone", "createdAt"] as const;
   const column = columns.find((one) => one === field);
@@ -45,30 +46,12 @@ function theirValue(person: Subject, { field }: Condition): string | null {
   return (typeof value === "string" ? value : JSON.stringify(value)).slice(0, 100);
 }
 
-/** Runs each condition as the campaign would, and returns those that settle the filter. */
-async function judge(
-  ctx: Ctx,
-  person: Subject,
-  filter: Filter,
-): Promise<{ matches: boolean; deciding: Condition[] }> {
-  const { meets } = await testPerson(ctx, person.rowId, filter);
-  const matches = meets(filter);
-  const deciding = (part: Filter): Condition[] => {
-    if (meets(part) !== matches) return [];
-    return "field" in part ? [part] : membersOf(part).flatMap(deciding);
-  };
-  return { matches, deciding: deciding(filter) };
-}
-
 type Finding = Omit<AudienceTest, "role">;
 const blank = { matches: false, membership: null, since: null, conditions: [] };
 
-async function testList(ctx: Ctx, person: Subject, key: string): Promise<Finding> {
-  const [row] = await ctx.db.query<{
-    name: string;
-    state: Finding["membership"];
-    changedAt: Date | null;
-  }>(sql`
+async function testList(ctx: Ctx, person: StoredRecipient, key: string): Promise<Finding> {
+  type Row = { name: string; state: Finding["membership"]; changedAt: Date | null };
+  const [row] = await ctx.db.query<Row>(sql`
     select l.name, m.state, m.changed_at from belfry.lists l
     left join belfry.list_members m on m.list_id = l.id and m.recipient_id = ${person.rowId} where l.key = ${key}`);
   const { name = key, state = null, changedAt } = row ?? {};
@@ -76,7 +59,7 @@ async function testList(ctx: Ctx, person: Subject, key: string): Promise<Finding
   return { ...blank, kind: "list", key, name, matches: state === "subscribed", membership: state, since };
 }
 
-async function testSegment(ctx: Ctx, person: Subject, key: string): Promise<Finding> {
+async function testSegment(ctx: Ctx, person: StoredRecipient, key: string): Promise<Finding> {
   const [segment] = await ctx.db.query<{ name: string; filter: Filter } & Names>(sql`
     select name, filter, array(select json_build_object('key', key, 'name', name) from belfry.lists) as lists,
       array(select json_build_object('id', id, 'name', name) from belfry.campaigns where series_id is null) as campaigns
@@ -86,8 +69,14 @@ async function testSegment(ctx: Ctx, person: Subject, key: string): Promise<Find
   const known = new Set(segment?.lists.map((list) => list.key));
   if (!segment || listsIn(segment.filter).some((list) => !known.has(list))) return finding;
 
-  const { matches, deciding } = await judge(ctx, person, segment.filter);
-  const conditions = deciding.map((condition) => ({
+  // Each condition is run as the campaign would, to find those that settle the filter.
+  const { meets } = await testPerson(ctx, person.rowId, segment.filter);
+  const matches = meets(segment.filter);
+  const deciding = (part: Filter): Condition[] => {
+    if (meets(part) !== matches) return [];
+    return "field" in part ? [part] : membersOf(part).flatMap(deciding);
+  };
+  const conditions = deciding(segment.filter).map((condition) => ({
     text: describeFilter(condition, segment),
     theirValue: theirValue(person, condition),
   }));
@@ -95,7 +84,7 @@ async function testSegment(ctx: Ctx, person: Subject, key: string): Promise<Find
 }
 
 /** How one person stands now with each list and segment of an audience. */
-export function testAudience(ctx: Ctx, person: Subject, audience: Audience): Promise<AudienceTest[]> {
+export function testAudience(ctx: Ctx, person: StoredRecipient, audience: Audience): Promise<AudienceTest[]> {
   const test = (part: Part): Promise<Finding> =>
     "list" in part ? testList(ctx, person, part.list) : testSegment(ctx, person, part.segment);
   const parts = partsOf(audience);

@@ -82,14 +82,8 @@ async function byRule(
   { reason, until, detail }: { reason: DeliveryReason; until?: number; detail?: string },
 ): Promise<Outcome> {
   const lists = campaign && (await listsOfCampaign(ctx.db, campaign.id));
-  const change = await consentBehind(ctx.db, {
-    recipientId,
-    channel,
-    category,
-    reason,
-    lists,
-    at: ctx.clock.now(),
-  });
+  const refusal = { recipientId, channel, category, reason, lists, at: ctx.clock.now() };
+  const change = await consentBehind(ctx.db, refusal);
   const around = { at, channel, change, category: category.name, past: false, detail: detail ?? null };
   const cause = (until === undefined ? refusals : waits)[reason]?.(around);
   if (!cause) throw new Error(`There are no words for the reason ${reason}.`);

@@ -1,11 +1,11 @@
 import type { Campaign } from "#server/sending/campaigns/plan/store.ts";
 import type { TimeWords } from "#server/ledger/deliveries/words.ts";
-import type { AudienceTest, Subject } from "./audience-tests.ts";
+import type { AudienceTest, StoredRecipient } from "./audience-tests.ts";
 import type { Finding } from "./verdict.ts";
 
 /** Someone who is not in the audience that a campaign fixed when it started. */
 interface Outsider {
-  person: Subject;
+  person: StoredRecipient;
   campaign: Campaign;
   /** As they stand now. */
   audience: AudienceTest[];

@@ -80,10 +80,7 @@ export const search = operation({
       readSuppressionsOf(db, [...emails, ...possibleNumbers(matches)]),
       findNearMatches(ctx, { email: emails[0], phone, isKnown }, shown),
     ]);
-    const others = await readPeople(
-      db,
-      near.filter((id) => !people.has(id)),
-    );
+    const otherIds = near.filter((id) => !people.has(id));
     return {
       recipients: [...people]
         .flatMap(([id, kind]) => {
@@ -93,7 +90,7 @@ export const search = operation({
         .slice(0, shown),
       copiedIn: copiedIn.map(formatNotificationId),
       suppressions,
-      nearMatches: [...others.values()],
+      nearMatches: [...(await readPeople(db, otherIds)).values()],
       deliveries: await explainAll(ctx, await readDeliveries(db, found.keys), at),
       notifications,
       refusedCalls: refusedCalls.slice(0, shown),

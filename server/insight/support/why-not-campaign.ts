@@ -12,7 +12,7 @@ import { watchProviders } from "#server/providers/health/health.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { areDropped } from "#server/ledger/deliveries/partitions.ts";
-import { type Subject, testAudience } from "./audience-tests.ts";
+import { type StoredRecipient, testAudience } from "./audience-tests.ts";
 import { whyOutside } from "./outside-audience.ts";
 import { accountOfAll, explainAll, type Finding } from "./verdict.ts";
 
@@ -74,6 +74,11 @@ async function whyNotYet(ctx: Ctx, campaign: Campaign, place: Place, at: TimeWor
   };
 }
 
+function noLongerKept(explanation: string): Finding {
+  const nextStep = "The campaign's totals are all that is left of it.";
+  return { verdict: "no_longer_kept", explanation, nextStep };
+}
+
 function whyCancelled({ endedAt, updatedAt }: Campaign, at: TimeWords): Finding {
   return {
     verdict: "cancelled",
@@ -120,11 +125,7 @@ async function whyInAudience(
   const cursors = await readCursors(ctx.db, [campaign.id]);
   const isPassed = cursors.some(({ positions }) => place.position < (positions[place.cohort.key] ?? 0));
   if (isPassed && !(await awaitsDelivery(ctx.db, campaign.id, recipientId))) {
-    return {
-      verdict: "no_longer_kept",
-      explanation: "The campaign reached them, but the record of their message is no longer kept.",
-      nextStep: "The campaign's totals are all that is left of it.",
-    };
+    return noLongerKept("The campaign reached them, but the record of their message is no longer kept.");
   }
   return campaign.state === "cancelled" ? whyCancelled(campaign, at) : whyNotYet(ctx, campaign, place, at);
 }
@@ -137,7 +138,7 @@ async function hadEarlierRun(db: Queryable, campaign: Campaign, recipientId: num
 
 export async function whyNotCampaign(
   ctx: Ctx,
-  person: Subject,
+  person: StoredRecipient,
   campaign: Campaign,
   at: TimeWords,
 ): Promise<Finding> {
@@ -153,20 +154,16 @@ export async function whyNotCampaign(
   const theirs = await readTheirs();
   if (theirs) return theirs;
   if (await areDropped(ctx, campaign.notificationIds)) {
-    return {
-      verdict: "no_longer_kept",
-      explanation: "This campaign is past retention, so its audience and its messages are no longer kept.",
-      nextStep: "The campaign's totals are all that is left of it.",
-    };
+    return noLongerKept(
+      "This campaign is past retention, so its audience and its messages are no longer kept.",
+    );
   }
 
   const place = campaign.cohorts ? await placeIn(db, campaign, person.rowId) : undefined;
   if (place) {
     const finding = await whyInAudience(ctx, campaign, person.rowId, place, at);
-    if (
-      finding.verdict === "not_reached_yet" &&
-      (await findLeavers(ctx, db, campaign.id, [person.rowId])).size > 0
-    ) {
+    const isAhead = finding.verdict === "not_reached_yet";
+    if (isAhead && (await findLeavers(ctx, db, campaign.id, [person.rowId])).size > 0) {
       return {
         verdict: "not_in_audience",
         explanation: "Not sent, and it will not be: they left the campaign's list after it had started.",

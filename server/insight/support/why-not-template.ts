@@ -4,7 +4,7 @@ import type { TimeWords } from "#server/ledger/deliveries/words.ts";
 import { type ExplainedNotification, readExplained } from "../deliveries/notifications.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { only, type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { Subject } from "./audience-tests.ts";
+import type { StoredRecipient } from "./audience-tests.ts";
 import { keptDays, namesOfPeople } from "#server/workspace/requests/refusal-log.ts";
 import { readRefusedCalls, type RefusedCall } from "./refused-calls.ts";
 import { findUndispatched } from "./undispatched.ts";
@@ -14,7 +14,7 @@ const shown = 10;
 const maxTwins = 20;
 
 /** Their addresses, present and former. An application may have sent to one before it was corrected, or still do. */
-async function addressesOf(db: Queryable, { rowId, email, phone }: Subject): Promise<string[]> {
+async function addressesOf(db: Queryable, { rowId, email, phone }: StoredRecipient): Promise<string[]> {
   const former = await db.query<{ address: string }>(sql`
     select distinct address from belfry.other_addresses where recipient_id = ${rowId} and not redirected limit ${maxTwins}`);
   return [email, phone, ...former.map(({ address }) => address)].filter((address) => address !== null);
@@ -65,29 +65,21 @@ async function deliveryLead(
   const explanation = former
     ? `It was addressed to ${former.address}, which is not their address now. ${outcome}`
     : outcome;
-  const finding: Finding =
-    digestCount !== null && digestCount > 1
-      ? {
-          verdict: "in_digest",
-          explanation: `${digestCount} of these were merged into one digest.\n${explanation}`,
-          nextStep,
-        }
-      : { verdict: "has_delivery", explanation, nextStep };
-  return { askedAt: latest[0]?.createdAt ?? createdAt, finding };
+  const askedAt = latest[0]?.createdAt ?? createdAt;
+  if (digestCount === null || digestCount <= 1)
+    return { askedAt, finding: { verdict: "has_delivery", explanation, nextStep } };
+  const merged = `${digestCount} of these were merged into one digest.\n${explanation}`;
+  return { askedAt, finding: { verdict: "in_digest", explanation: merged, nextStep } };
 }
 
-async function whyNothing(
-  db: Queryable,
-  recipientIds: number[],
-  template: { id: number; key: string },
-): Promise<Finding> {
+async function whyNothing(db: Queryable, recipientIds: number[], templateKey: string): Promise<Finding> {
   const { inOutbox, campaign } = await db.one<{ inOutbox: boolean; campaign: string | null }>(sql`
     select exists (
-      select from belfry.outbox where template = ${template.key}
+      select from belfry.outbox where template = ${templateKey}
         and coalesce(options #>> '{to,id}', options ->> 'to', recipient) in (${namesOfPeople(recipientIds)})
     ) as in_outbox, (
       select c.name from belfry.campaigns c
-      where c.started_at is not null and c.plan ->> 'template' = ${template.key} order by c.id desc limit 1
+      where c.started_at is not null and c.plan ->> 'template' = ${templateKey} order by c.id desc limit 1
     ) as campaign`);
   if (inOutbox) {
     return {
@@ -111,7 +103,7 @@ async function whyNothing(
 /** The latest request decides, whatever became of it. */
 export async function whyNotTemplate(
   ctx: Ctx,
-  person: Subject,
+  person: StoredRecipient,
   template: { id: number; key: string },
   at: TimeWords,
 ): Promise<Finding> {
@@ -145,6 +137,6 @@ export async function whyNotTemplate(
   ]
     .filter((lead) => lead !== undefined)
     .toSorted((a, b) => b.askedAt.localeCompare(a.askedAt));
-  const finding = latest?.finding ?? (await whyNothing(db, people, template));
+  const finding = latest?.finding ?? (await whyNothing(db, people, template.key));
   return { ...finding, deliveries, notifications, refusedCalls };
 }

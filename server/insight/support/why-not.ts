@@ -20,13 +20,7 @@ export const whyNot = operation({
     const finding = campaign
       ? await whyNotCampaign(ctx, person, await readLatestRun(db, campaign), at)
       : await whyNotTemplate(ctx, person, await findTemplate(db, template), at);
-    return {
-      expectedAt: null,
-      audience: [],
-      deliveries: [],
-      notifications: [],
-      refusedCalls: [],
-      ...finding,
-    };
+    const noEvidence = { audience: [], deliveries: [], notifications: [], refusedCalls: [] };
+    return { expectedAt: null, ...noEvidence, ...finding };
   },
 });

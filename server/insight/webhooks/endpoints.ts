@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { Secret } from "#server/workspace/access/audit-changes.ts";
-import type { Audit } from "#server/workspace/access/audited.ts";
+import type { Audit } from "#server/workspace/access/audit-log.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { dayMs } from "#server/platform/time/durations.ts";
 import { conflict, invalidField, keyTaken, notFound } from "#server/platform/base/errors.ts";

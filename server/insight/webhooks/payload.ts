@@ -43,12 +43,6 @@ export const payloadSchema = z.discriminatedUnion("type", [
 ]);
 export type Payload = z.output<typeof payloadSchema>;
 
-export interface Attempt {
-  at: string;
-  /** Null if it was delivered. */
-  failure: string | null;
-}
-
 type DeliveryData = z.output<typeof deliveryData>;
 type ConsentData = z.output<typeof consentData>;
 
@@ -67,7 +61,8 @@ export interface EventRow {
   dueAt: Date | null;
   deliveredAt: Date | null;
   failures: number;
-  attempts: Attempt[];
+  /** `failure` is null if it was delivered. */
+  attempts: { at: string; failure: string | null }[];
 }
 
 /** `chosen` is a statement that returns rows of `webhook_events`. They come back newest first. */

@@ -40,12 +40,11 @@ function signedHeaders(
   now: number,
 ): Record<string, string> {
   const timestamp = String(Math.floor(now / 1000));
-  const signatures = [secrets.current, ...retiringSecrets(secrets, now).map(({ secret }) => secret)].map(
-    (secret) => {
-      const key = Buffer.from(secret.slice(prefix.length), "base64");
-      return `v1,${createHmac("sha256", key).update(`${id}.${timestamp}.${body}`).digest("base64")}`;
-    },
-  );
+  const signing = [secrets.current, ...retiringSecrets(secrets, now).map(({ secret }) => secret)];
+  const signatures = signing.map((secret) => {
+    const key = Buffer.from(secret.slice(prefix.length), "base64");
+    return `v1,${createHmac("sha256", key).update(`${id}.${timestamp}.${body}`).digest("base64")}`;
+  });
   return { "webhook-id": id, "webhook-timestamp": timestamp, "webhook-signature": signatures.join(" ") };
 }
 

@@ -1,5 +1,5 @@
 import { Secret } from "#server/workspace/access/audit-changes.ts";
-import type { Audit } from "#server/workspace/access/audited.ts";
+import type { Audit } from "#server/workspace/access/audit-log.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type ProviderConfig, withoutSecrets } from "#server/channels/adapter/config.ts";
 import { adapterFor } from "#server/channels/adapters.ts";

@@ -8,7 +8,7 @@ import { putProvider } from "#server/providers/setup/providers.ts";
 import { started } from "#server/channels/testing.ts";
 import { putList } from "#server/audience/recipients/lists.ts";
 import { putTemplate } from "#server/content/publishing/publish.ts";
-import { createCampaign } from "./manage/drafts.ts";
+import { createCampaign } from "./manage/campaigns.ts";
 import { startCampaign } from "./manage/steering.ts";
 import type { DurationLike } from "luxon";
 import { runUntilIdle } from "#worker/testing.ts";

@@ -4,7 +4,7 @@ import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { setTimer } from "#server/platform/runtime/timer.ts";
 import { dataReader } from "#server/content/liquid/engine.ts";
 import { pathOfKey } from "#server/content/definition/timing.ts";
-import type { Send } from "./sends.ts";
+import { dispatchSends, lockSends, type Send } from "./sends.ts";
 
 export const digestTask = "digest_close";
 
@@ -16,7 +16,7 @@ function windowMs({ version }: Send): number {
 }
 
 /** A send that is urgent, has files or would expire in the window goes at once as a digest of one. */
-export function mayWait(send: Send, now: number): boolean {
+function mayWait(send: Send, now: number): boolean {
   const { version, lane, isResend, expiresAt, options } = send;
   const hasFiles = Boolean(options?.email?.attachments?.length);
   const lasts = expiresAt === null || expiresAt.getTime() > now + windowMs(send) + closingMs;
@@ -58,4 +58,15 @@ export async function gather(ctx: Ctx, tx: Queryable, sends: Send[]): Promise<vo
     insert into belfry.digest_items (notification_id, window_id, size)
     select send.id, opened.id, size from send join opened using (recipient_id, template_id, grouping)`);
   await setTimer(ctx, tx, digestTask, new Date(Math.min(...rows.map((row) => row.closes_at.getTime()))));
+}
+
+/** Fans out the intents that are not plain: each joins a digest, or gets its deliveries. */
+export async function startFlows(ctx: Ctx, tx: Queryable, ids: number[]): Promise<void> {
+  if (ids.length === 0) return;
+  const sends = await lockSends(ctx, tx, ids);
+  const now = ctx.clock.now().getTime();
+  const waiting = sends.filter((send) => mayWait(send, now));
+  const due = sends.filter((send) => !mayWait(send, now));
+  await gather(ctx, tx, waiting);
+  await dispatchSends(ctx, tx, due);
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
 import { newTraceId, reportSpan, spanIdOf } from "#server/platform/base/trace.ts";
 import { coalesce } from "#server/platform/db/coalesce.ts";
-import { prepared, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { only, prepared, type Queryable, sql } from "#server/platform/db/sql.ts";
 import { kilobyte, megabyte } from "#server/platform/http/body-limit.ts";
 import {
   claimKeys,
@@ -25,8 +25,9 @@ import {
   type WriteOptions,
 } from "#server/ledger/intents/write.ts";
 import { type Accepted, acceptedSchema, type NotificationInput, notificationInput } from "./input.ts";
+import { parseInput } from "#server/platform/base/validation.ts";
 
-export interface Origin extends Pick<NewIntent, "source" | "resendOf" | "requestedAt"> {
+interface Origin extends Pick<NewIntent, "source" | "resendOf" | "requestedAt"> {
   /** Send this version instead of the published one. */
   templateVersionId?: number;
   traceId?: string;
@@ -73,7 +74,7 @@ export function submissionBy(ctx: ActorCtx, input: NotificationInput, key: strin
   };
 }
 
-export function unlessRefused(receipt: Receipt): Accepted & { replayed: boolean } {
+function unlessRefused(receipt: Receipt): Accepted & { replayed: boolean } {
   if (receipt instanceof BelfryError) throw receipt;
   return receipt;
 }
@@ -293,5 +294,18 @@ function traceAcceptance(ctx: Ctx, { id, answer, submission }: Send, lane: Lane,
       "belfry.template": submission.input.template,
       "belfry.lane": lane,
     },
+  });
+}
+
+/** For Belfry's own sends, which need no permission. They are accepted all or none, and it answers for the first. */
+export function acceptOwnSends(
+  ctx: Ctx,
+  given: z.input<typeof notificationInput>[],
+  origin: Origin,
+): Promise<Accepted> {
+  const submissions = given.map((one) => ({ ...origin, input: parseInput(notificationInput, one) }));
+  return ctx.db.transaction(async (tx) => {
+    const { id, traceId } = only((await acceptAll(ctx, tx, submissions)).map(unlessRefused));
+    return { id, traceId };
   });
 }

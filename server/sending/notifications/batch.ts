@@ -34,13 +34,12 @@ export const sendNotifications = operation({
   run(ctx, { notifications }) {
     const items = parseItems(batchItemSchema, notifications);
     return ctx.db.transaction(async (tx) => {
-      const receipts = await mapValid(items, (valid) =>
-        acceptAll(
-          ctx,
-          tx,
-          valid.map(({ idempotencyKey, ...input }) => submissionBy(ctx, input, idempotencyKey)),
-        ),
-      );
+      const receipts = await mapValid(items, (valid) => {
+        const submissions = valid.map(({ idempotencyKey, ...input }) =>
+          submissionBy(ctx, input, idempotencyKey),
+        );
+        return acceptAll(ctx, tx, submissions);
+      });
       const data = receipts.map((receipt, index) =>
         receipt instanceof BelfryError
           ? refuseItem(ctx, "/notifications/batch", receipt, notifications, index)

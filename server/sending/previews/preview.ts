@@ -111,10 +111,8 @@ async function standInLinks(ctx: ActorCtx, channel: Channel, viewer: Viewer): Pr
   const { next } = await ctx.db.one<{ next: number }>(
     sql`select coalesce(max(id), 0) + 1 as next from belfry.recipients`,
   );
-  const real = linksFor(ctx, {
-    recipientId: viewer.recipientId ?? next,
-    deliveryId: await likelyDeliveryId(ctx, ctx.db),
-  });
+  const deliveryId = await likelyDeliveryId(ctx, ctx.db);
+  const real = linksFor(ctx, { recipientId: viewer.recipientId ?? next, deliveryId });
   return {
     unsubscribe: `${links.unsubscribe}-`.padEnd(real.unsubscribe.length, "x"),
     preferences: `${links.preferences}-`.padEnd(real.preferences.length, "x"),

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { sampleItems, sampleItemsSchema } from "#server/content/templates/digest-samples.ts";
 import { acceptedSchema } from "../notifications/input.ts";
-import { acceptOwnSends } from "../notifications/own-sends.ts";
+import { acceptOwnSends } from "../notifications/accept.ts";
 import { localeSchema } from "#server/platform/text/locale.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { keySchema } from "#server/platform/text/schemas.ts";
@@ -71,10 +71,7 @@ export const sendTest = operation({
     const lane = built.lane === "promotional" ? "standard" : built.lane;
     // Nobody can have opted in at an address that has only just been typed.
     const optedIn = typeof to !== "string" && to.id === undefined ? true : undefined;
-    return acceptOwnSends(
-      ctx,
-      sampleItems(whole, input).map((data) => ({ template: key, to, data, channels, lane })),
-      { source: "test", templateVersionId, optedIn, lanes: ctx.actor.lanes },
-    );
+    const sends = sampleItems(whole, input).map((data) => ({ template: key, to, data, channels, lane }));
+    return acceptOwnSends(ctx, sends, { source: "test", templateVersionId, optedIn, lanes: ctx.actor.lanes });
   },
 });

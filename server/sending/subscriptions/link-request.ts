@@ -1,6 +1,6 @@
 // A link from a message opens marketing choices only. Its holder may have one that opens them all mailed to the person.
 import { translated } from "#emails/starters/starter.ts";
-import { acceptOwnSends } from "../notifications/own-sends.ts";
+import { acceptOwnSends } from "../notifications/accept.ts";
 import { type Limit, takeAttempt } from "#server/workspace/access/rate-limits.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { minuteMs } from "#server/platform/time/durations.ts";

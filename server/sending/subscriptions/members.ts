@@ -16,8 +16,7 @@ import {
   moveMembers,
   readMemberships,
 } from "#server/audience/recipients/memberships.ts";
-import { askToConfirm } from "./confirmation.ts";
-import { admit } from "./invitation.ts";
+import { admit, askToConfirm } from "./confirmation.ts";
 import { isRecord } from "#server/platform/base/merge.ts";
 import { Overtaken } from "#server/workspace/access/revision.ts";
 

@@ -62,11 +62,8 @@ export const requestReset = operation({
       (await takeAttempt(ctx, db, perAddress, subscriberOf(clientAddress))) ||
       (await takeAttempt(ctx, db, perMailbox, email));
     if (minutes > 0) throw new BelfryError("rate_limited", `Too many requests. Try again in ${minutes} min.`);
-    await addJob(ctx, db, {
-      task: resetMailTask,
-      key: `reset:${hashToken(email)}`,
-      payload: { email, clientAddress },
-    });
+    const key = `reset:${hashToken(email)}`;
+    await addJob(ctx, db, { task: resetMailTask, key, payload: { email, clientAddress } });
   },
 });
 
@@ -86,11 +83,8 @@ export async function mailResetLink(
     link,
     closing: "The link works once, for an hour. If you did not ask for it, you can ignore this message.",
   });
-  await record({ ...ctx, actor: nobody, clientAddress }, ctx.db, {
-    action: "account.reset_requested",
-    subject: email,
-    details: { mailed: !failure },
-  });
+  const entry = { action: "account.reset_requested", subject: email, details: { mailed: !failure } } as const;
+  await record({ ...ctx, actor: nobody, clientAddress }, ctx.db, entry);
 }
 
 const spent = (): BelfryError =>

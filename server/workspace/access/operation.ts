@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { type Audit, audited, type Unaudited } from "./audited.ts";
+import { type Audit, audited, type Unaudited } from "./audit-log.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { BelfryError, forbidden } from "#server/platform/base/errors.ts";
 import type { Actor, Permission } from "./permissions.ts";
@@ -68,14 +68,10 @@ export function requireLane(actor: Actor, lane: Lane): void {
 }
 
 /** Makes the one function that tRPC, REST and the CLI all call. It checks the permission, the input and the revision, and keeps the audit log. */
-export function operation<Input extends z.ZodType, Output extends z.ZodType>({
-  permission,
-  input,
-  output,
-  audit,
-  revision,
-  run,
-}: Definition<Input, Output>): Operation<Input, Output> {
+export function operation<Input extends z.ZodType, Output extends z.ZodType>(
+  definition: Definition<Input, Output>,
+): Operation<Input, Output> {
+  const { permission, input, output, audit, revision, run } = definition;
   const call = async (ctx: ActorCtx, given: z.input<Input>): Promise<z.output<Output>> => {
     if (permission !== "public") requirePermission(ctx.actor, permission);
     if (permission !== "public" && ctx.actor.masked) {
@@ -87,12 +83,7 @@ export function operation<Input extends z.ZodType, Output extends z.ZodType>({
       revision ? unlessOvertaken(ctx, revision, parsed, run) : run(ctx, parsed);
     return audit && "action" in audit ? audited(ctx, audit, parsed, change) : change();
   };
-  const made: Operation<Input, Output> = Object.assign(call, {
-    permission,
-    input,
-    output,
-    audit,
-    checksRevision: revision !== undefined,
-  });
+  const traits = { permission, input, output, audit, checksRevision: revision !== undefined };
+  const made: Operation<Input, Output> = Object.assign(call, traits);
   return made;
 }

@@ -33,12 +33,10 @@ interface Fields<Input, Stored> {
 }
 
 /** A subject's revision is the values of its fields, so every writer changes it without having to know. */
-export function revisionOf<Input, Stored extends object = object>({
-  what,
-  lock,
-  fields,
-  changedBy,
-}: Fields<Input, Stored>): Revision<Input> {
+export function revisionOf<Input, Stored extends object = object>(
+  subject: Fields<Input, Stored>,
+): Revision<Input> {
+  const { what, lock, fields, changedBy } = subject;
   return {
     async check(ctx, tx, input, seen) {
       const locked = await lock(tx, input, ctx);

@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
 import { minuteMs } from "#server/platform/time/durations.ts";
 import { type Actor, type KeyUse, type Permission, permissions } from "../access/permissions.ts";
+import type { ApiKey } from "#server/platform/generated/client.ts";
 import { prepared, sql } from "#server/platform/db/sql.ts";
 import { type Lane, lanes } from "#server/channels/registry.ts";
 import { hashToken } from "../access/tokens.ts";
@@ -35,17 +36,12 @@ interface Lookup {
 
 const lookups = perContext(() => new LRUCache<string, Lookup>({ max: 1000 }));
 
+type KeyRow = Omit<Key, "actor"> & Pick<ApiKey, "name" | "ownerId"> & { scopes: Permission[]; lanes: Lane[] };
+
 async function findKey(ctx: Ctx, hash: string): Promise<Key | undefined> {
   if (ctx.config.apiKey && hashToken(ctx.config.apiKey) === hash) return configuredKey(ctx, hash);
   const now = ctx.clock.now();
-  const [row] = await ctx.db.query<{
-    id: number;
-    name: string;
-    scopes: Permission[];
-    lanes: Lane[];
-    ratePerSecond: number;
-    ownerId: number | null;
-  }>(sql`
+  const [row] = await ctx.db.query<KeyRow>(sql`
     with found as (
       select k.id, k.name, k.scopes, k.lanes, k.rate_per_second,
         case when t.expires_at is null then k.owner_id else t.former_owner_id end as owner_id

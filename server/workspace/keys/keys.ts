@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Audit } from "../access/audited.ts";
+import type { Audit } from "../access/audit-log.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { forbidden, notFound } from "#server/platform/base/errors.ts";
 import type { ApiKey, ApiToken } from "#server/platform/generated/client.ts";
@@ -165,10 +165,8 @@ export const listKeys = operation({
   output: pageOf(keySchema),
   async run(ctx, wanted) {
     const keys = await ctx.prisma.apiKey.findMany({ where: { revokedAt: null }, include: withTokens });
-    return keyOrders.page(
-      keys.map((key) => present(ctx, key)),
-      wanted,
-    );
+    const shown = keys.map((key) => present(ctx, key));
+    return keyOrders.page(shown, wanted);
   },
 });
 

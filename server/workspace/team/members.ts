@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Audit } from "../access/audited.ts";
+import type { Audit } from "../access/audit-log.ts";
 import { conflict, notFound } from "#server/platform/base/errors.ts";
 import { listExport } from "../access/list-export.ts";
 import { type ActorCtx, operation } from "../access/operation.ts";

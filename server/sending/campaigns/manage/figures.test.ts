@@ -6,8 +6,7 @@ import { putTemplate } from "#server/content/publishing/publish.ts";
 import { testApi } from "#server/testing.ts";
 import { recordEngagements } from "#server/ledger/deliveries/hits.ts";
 import { chooseWinner } from "./ab-test.ts";
-import { listEngaged } from "./engaged.ts";
-import { getReport } from "./report.ts";
+import { getReport, listEngaged } from "./report.ts";
 import { browser, putEmail, type Shop, skip, testShop, trackedPaths } from "../testing.ts";
 import { emailAndInbox } from "#server/ledger/inbox/testing.ts";
 

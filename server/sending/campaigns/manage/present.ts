@@ -11,10 +11,9 @@ import { capacitiesFor } from "../plan/capacity.ts";
 import { type Plan, planSchema, scheduleSchema, windowSchema } from "../plan/plan.ts";
 import { readChangesSinceReview } from "../plan/reviews.ts";
 import { progressOf, progressSchema } from "../run/progress.ts";
-import { rateSince, recentSamples, sampleOf } from "../run/samples.ts";
+import { rateSince, readTotals, recentSamples, sampleOf } from "../run/totals.ts";
 import { type Campaign, readCampaign, readCursors } from "../plan/store.ts";
 import { sizeOf } from "../plan/cohorts.ts";
-import { readTotals } from "../run/totals.ts";
 import { campaignStates, engagementKinds, pauseReasons } from "../plan/vocabulary.ts";
 
 export const campaignSchema = z.object({
@@ -94,7 +93,6 @@ export async function presentCampaigns(ctx: Ctx, campaigns: Campaign[]): Promise
       changesSinceReview: changes.get(id) ?? null,
       ...plan,
       sendAt: plan.schedule.type === "at" ? new Date(plan.schedule.at).toISOString() : null,
-
       audienceSize: cohorts && sizeOf(cohorts),
       progress: progressOf(campaign, { now: now.getTime(), cursors, capacities, waiting, currentRate }),
       ...totals,
@@ -106,7 +104,6 @@ export async function presentCampaigns(ctx: Ctx, campaigns: Campaign[]): Promise
         })),
         tracked: content.tracked,
       },
-
       startsAt: startedAt || campaign.endedAt ? null : campaign.startsAt,
     });
   });

@@ -1,23 +1,26 @@
 import { z } from "zod";
 import { cancelCampaignDeliveries, releaseCampaign } from "#server/ledger/backlog/campaign.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { type BelfryError, conflict, forbidden } from "#server/platform/base/errors.ts";
+import { BelfryError, conflict, type ErrorCode, forbidden } from "#server/platform/base/errors.ts";
 import { type ActorCtx, type Operation, operation, requireLane } from "#server/workspace/access/operation.ts";
 import { type Revision, revisionOf } from "#server/workspace/access/revision.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { restartWaitIfHeld } from "./ab-test.ts";
 import { membersOf } from "../plan/audience.ts";
-import { campaignAudit } from "../plan/audit.ts";
+import { campaignAudit, campaignRecord } from "../plan/audit.ts";
 import { pauseFor, troubleOf } from "../run/pause.ts";
 import { allowedContent, launch, wake } from "../run/launch.ts";
-import { byId } from "../plan/plan.ts";
+import { byId, planSchema } from "../plan/plan.ts";
 import { campaignSchema, presentCampaign } from "./present.ts";
-import { requirePublicLinks } from "../plan/public-links.ts";
+import { requirePublicLinks } from "../plan/content.ts";
 import { forgetReviews, keepReview, reviewedRevision } from "../plan/reviews.ts";
 import { firstStart, scheduleAt, scheduleNext } from "../run/scheduler.ts";
 import { type Campaign, changeCampaign, findCampaigns, lockCampaign } from "../plan/store.ts";
 import { readTotals } from "../run/totals.ts";
 import { campaignLane, missedItsStart } from "../plan/vocabulary.ts";
+import { instantSchema, keySchema } from "#server/platform/text/schemas.ts";
+import { requireList } from "#server/audience/recipients/lists.ts";
+import { insertCampaign, nameSchema, planWith } from "./campaigns.ts";
 
 function refusal(verb: string, { state }: Campaign): BelfryError {
   const standing = state === "draft" ? "a draft" : state;
@@ -59,14 +62,14 @@ async function arm(ctx: Ctx, tx: Queryable, campaign: Campaign, startsAt: Date):
   await (isDue ? launch(ctx, tx, campaign, content) : scheduleAt(ctx, tx, campaign.id, startsAt));
 }
 
-export const confirmationField = {
+const confirmationField = {
   confirmNotMarketing: z
     .boolean()
     .default(false)
     .describe("Needed if the template's category is not marketing. It takes an owner, or `team:write`."),
 };
 
-export async function startDraft(
+async function startDraft(
   ctx: ActorCtx,
   tx: Queryable,
   id: number,
@@ -168,4 +171,40 @@ export const cancelCampaign = steering("cancelled", async (ctx, tx, campaign) =>
     await changeCampaign(tx, id, sql`state = 'cancelled', pause = null, ended_at = ${ctx.clock.now()}`);
     await cancelCampaignDeliveries(ctx, tx, id);
   }
+});
+
+/** A refusal leaves no draft for anyone to confirm or approve, so it has to say how to get one. */
+const waysOn: Partial<Record<ErrorCode, string>> = {
+  confirmation_required:
+    'Send this again with `"confirmNotMarketing": true` under a key that has "team:write"; or make a draft with ' +
+    "`POST /campaigns`, for an owner to start; or name each person in `POST /notifications/batch`, which needs neither.",
+  approval_required:
+    "Nothing was saved: make a draft with `POST /campaigns`, have it approved in the console, and then start it.",
+};
+
+function withWayOn(error: unknown): never {
+  if (!(error instanceof BelfryError) || !waysOn[error.code]) throw error;
+  throw new BelfryError(error.code, `${error.message} ${waysOn[error.code]}`);
+}
+
+/** Makes a campaign and starts it in one commit, so a refusal leaves no draft and a retry makes no second one. */
+export const sendToList = operation({
+  permission: "campaigns:write",
+  input: planSchema.pick({ template: true, data: true, channels: true, ratePerSecond: true }).extend({
+    key: keySchema,
+    name: nameSchema.optional().describe("The campaign's name in the console."),
+    sendAt: instantSchema.optional(),
+    ...confirmationField,
+  }),
+  output: z.object({ campaignId: z.number() }),
+  audit: { action: "campaign.started", subject: (_input, sent) => sent?.campaignId, ...campaignRecord },
+  run: (ctx, input) =>
+    ctx.db.transaction(async (tx) => {
+      const { key, name = `${input.template} to ${key}`, confirmNotMarketing, ...change } = input;
+      await requireList(tx, key);
+      const plan = await planWith(tx, {}, { ...change, audience: { list: key } });
+      const campaignId = await insertCampaign(ctx, tx, name, plan);
+      await startDraft(ctx, tx, campaignId, confirmNotMarketing).catch(withWayOn);
+      return { campaignId };
+    }),
 });

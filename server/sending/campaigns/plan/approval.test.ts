@@ -8,11 +8,9 @@ import { updateSettings } from "#server/workspace/settings/settings.ts";
 import { addMember } from "#server/workspace/team/testing.ts";
 import { testApi } from "#server/testing.ts";
 import { approveCampaign, getApproval, requestApproval } from "./approval.ts";
-import { getCampaign } from "../manage/campaigns.ts";
-import { updateCampaign } from "../manage/drafts.ts";
+import { getCampaign, updateCampaign } from "../manage/campaigns.ts";
 import { snapshotAudience } from "../run/launch.ts";
-import { sendToList } from "../manage/send-to-list.ts";
-import { resumeCampaign, startCampaign } from "../manage/steering.ts";
+import { resumeCampaign, sendToList, startCampaign } from "../manage/steering.ts";
 import { addPeople, putEmail, skip, testShop } from "../testing.ts";
 
 it("needs a second person, in the console, for the campaign exactly as it is", async () => {

@@ -181,10 +181,9 @@ async function changesOf(ctx: Ctx, campaign: Campaign, { state, request }: Stand
 async function present(ctx: ActorCtx, id: number): Promise<Approval> {
   const campaign = await readCampaign(ctx.db, id);
   const { request, state, above } = await standingOf(ctx, ctx.db, campaign);
-  const standing = { state, above, changes: await changesOf(ctx, campaign, { state, above, request }) };
-  if (!request) return { ...standing, request: null };
-  const mayApprove = isSecondPerson(ctx, request);
-  return { ...standing, request: answerOf(requestSchema, { ...request, mayApprove }) };
+  const changes = await changesOf(ctx, campaign, { state, above, request });
+  const shown = request && answerOf(requestSchema, { ...request, mayApprove: isSecondPerson(ctx, request) });
+  return { state, above, changes, request: shown ?? null };
 }
 
 export const getApproval = operation({

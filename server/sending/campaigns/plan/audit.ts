@@ -1,5 +1,5 @@
 import { Secret } from "#server/workspace/access/audit-changes.ts";
-import type { Audit } from "#server/workspace/access/audited.ts";
+import type { Audit } from "#server/workspace/access/audit-log.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sql } from "#server/platform/db/sql.ts";
 import { findCampaigns } from "./store.ts";

@@ -1,6 +1,6 @@
 import { timetableOf } from "#server/content/definition/timing.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { invalidField } from "#server/platform/base/errors.ts";
+import { conflict, invalidField } from "#server/platform/base/errors.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { readCategories } from "#server/content/surroundings/categories.ts";
@@ -9,6 +9,11 @@ import { type CompiledVersion, isSecret } from "#server/content/definition/versi
 import { trackingOptions } from "#server/content/tracking/options.ts";
 import { type Plan, templatesOf } from "./plan.ts";
 import type { CampaignContent } from "./store.ts";
+import { isLoopback } from "#server/channels/adapter/fields.ts";
+import { activeProviders, type Provider, readableConfig } from "#server/providers/accounts/store.ts";
+import { takes } from "#server/providers/accounts/traffic.ts";
+import { storedAllowList } from "#server/providers/staging/store.ts";
+import { campaignLane } from "./vocabulary.ts";
 
 const fieldOf = (variant: number): string => (variant === 0 ? "template" : `abTest.against.${variant - 1}`);
 
@@ -82,4 +87,30 @@ export async function resolveContent(ctx: Ctx, db: Queryable, plan: Plan): Promi
     versionNumber: version.number,
   }));
   return { channels, variants, category: first.categoryKey, marketing: kind === "marketing", tracked };
+}
+
+const mailPorts = new Set<unknown>([25, 465, 587]);
+
+/** One on this machine is taken for an emulator, unless it listens where a real mail server would. */
+function isReal(ctx: Ctx, provider: Provider): boolean {
+  if (provider.type === "sandbox") return false;
+  const { host, port, baseUrl } = readableConfig(ctx, provider) ?? {};
+  const server = typeof baseUrl === "string" ? new URL(baseUrl).hostname : host;
+  return typeof server !== "string" || !isLoopback(server) || mailPorts.has(port);
+}
+
+/** Mail cannot be called back, so marketing must not reach real people with links that only this machine can open. */
+export async function requirePublicLinks(ctx: Ctx, db: Queryable, content: CampaignContent): Promise<void> {
+  const { url } = ctx.config;
+  if (!content.marketing || !content.channels.includes("email") || !isLoopback(new URL(url).hostname)) return;
+  const leaves = (await activeProviders(db)).some(
+    (provider) =>
+      provider.channel === "email" &&
+      takes(provider, campaignLane, { category: content.category }) &&
+      isReal(ctx, provider),
+  );
+  if (!leaves || (await storedAllowList(db))) return;
+  throw conflict(
+    `Nobody could unsubscribe from this campaign: its links would lead to ${url}. Start Belfry with its public address in BELFRY_URL or, to try it on your team alone, with BELFRY_ALLOW_TO.`,
+  );
 }

@@ -118,19 +118,12 @@ function versionChanges(before: Version, after: Version, withBrand: boolean): st
   return [sentences.join(" ")];
 }
 
-/** What counts besides the words, the audience's rules and the schedule. */
-export interface Strictness {
-  pace: boolean;
-  /** A version that only a change of brand or category made. */
-  brand: boolean;
-}
-
-/** A sentence for each difference. */
+/** A sentence for each difference. With `brand`, a version that only a change of brand or category made counts. */
 export async function proposalChanges(
   db: Queryable,
   before: Proposal,
   after: Proposal,
-  { pace, brand }: Strictness,
+  { pace, brand }: { pace: boolean; brand: boolean },
 ): Promise<string[]> {
   if (isSameValue(before, after)) return [];
   const versions = await db.query<Version>(sql`

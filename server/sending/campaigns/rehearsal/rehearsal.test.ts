@@ -11,12 +11,10 @@ import { addDevice } from "#server/audience/recipients/devices.ts";
 import { updateSettings } from "#server/workspace/settings/settings.ts";
 import { putTemplate } from "#server/content/publishing/publish.ts";
 import { testApi } from "#server/testing.ts";
-import { getCampaign } from "../manage/campaigns.ts";
-import { updateCampaign } from "../manage/drafts.ts";
+import { getCampaign, updateCampaign } from "../manage/campaigns.ts";
 import { startCampaign } from "../manage/steering.ts";
 import { addPeople, putEmail, skip, type TestPerson, testShop } from "../testing.ts";
-import { listRehearsed } from "./lists.ts";
-import { getRehearsal, rehearseCampaign } from "./rehearsal.ts";
+import { getRehearsal, listRehearsed, rehearseCampaign } from "./rehearsal.ts";
 
 async function rehearsed(ctx: TestCtx, campaign: { id: number }): ReturnType<typeof getRehearsal> {
   await rehearseCampaign(ctx, campaign);

@@ -7,7 +7,7 @@ import { BelfryError, conflict } from "#server/platform/base/errors.ts";
 import { operation } from "#server/workspace/access/operation.ts";
 import { timestampSchema } from "#server/platform/text/schemas.ts";
 import { channelSchema } from "#server/channels/schemas.ts";
-import { type Queryable, sql } from "#server/platform/db/sql.ts";
+import { empty, type Queryable, sql } from "#server/platform/db/sql.ts";
 import { isSameValue } from "#server/platform/base/three-way.ts";
 import { type Channel, channelDefinitions } from "#server/channels/registry.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
@@ -22,10 +22,11 @@ import { segmentsOf } from "../plan/proposal.ts";
 import { firstStart } from "../run/scheduler.ts";
 import { lockCampaign, readCampaign } from "../plan/store.ts";
 import { remaining, sizeOf } from "../plan/cohorts.ts";
-import { campaignLane, type RehearsalOutcome } from "../plan/vocabulary.ts";
+import { campaignLane, type RehearsalOutcome, rehearsalOutcomes } from "../plan/vocabulary.ts";
 import { laterDaysOf, laterDaysSchema } from "./days.ts";
 import { chunksOf, findRehearsalRow, type Rehearsal, requestRehearsal } from "./job.ts";
 import { type Baseline, forecastChannel, unlessRefused } from "./baseline.ts";
+import { pageFields, pageOf, toPage } from "#server/platform/db/pagination.ts";
 
 const countsByName = z.record(z.string(), z.number());
 
@@ -113,7 +114,7 @@ function countsOf(lines: Line[]): z.output<typeof countsSchema> {
   };
 }
 
-export async function readRehearsal(db: Queryable, campaignId: number): Promise<Rehearsal> {
+async function readRehearsal(db: Queryable, campaignId: number): Promise<Rehearsal> {
   const rehearsal = await findRehearsalRow(db, sql`campaign_id = ${campaignId}`);
   if (!rehearsal) throw new BelfryError("not_found", "This campaign has not been rehearsed.");
   return rehearsal;
@@ -135,9 +136,9 @@ async function presentBegun(
   lines: Line[],
 ): Promise<Partial<View>> {
   const { smsSegments = 0, lastWaitEndsAt = 0, overlaps = [] } = rehearsal.tally ?? {};
+  const { plan, finishedAt, chunksDone } = rehearsal;
   const { sms, timeZone } = await readSettings(ctx.db);
   const { dailyBudget } = sms;
-  const { schedule } = rehearsal.plan;
   const { usedToday } = await readSmsUsage(ctx, dailyBudget);
   const perDay = smsLimitFor(campaignLane, dailyBudget);
   const capacities = capacitiesFor(await watchProviders(ctx.db), baseline.content.category, dailyBudget);
@@ -149,8 +150,8 @@ async function presentBegun(
   }));
   const forecasts = channels.map(({ channel, willSend }) => {
     const units = channelDefinitions[channel].billedBySegment ? smsSegments : willSend;
-    const unitsEach = rehearsal.finishedAt ? units / Math.max(1, remaining(baseline.cohorts, {})) : 1;
-    return forecastChannel(rehearsal.plan, baseline, capacities[channel], unitsEach);
+    const unitsEach = finishedAt ? units / Math.max(1, remaining(baseline.cohorts, {})) : 1;
+    return forecastChannel(plan, baseline, capacities[channel], unitsEach);
   });
   const slowest = forecasts.reduce((one, other) => (other.endsAt > one.endsAt ? other : one));
   const zones = new Set(baseline.cohorts.flatMap(({ part, zone }) => (part === "held_out" ? [] : zone)));
@@ -158,9 +159,7 @@ async function presentBegun(
   const exampleIds = failing.map((line) => line.exampleId ?? 0);
   const examples = await listedPeople(ctx.db, exampleIds);
   return {
-    progress: rehearsal.finishedAt
-      ? 1
-      : rehearsal.chunksDone / Math.max(1, chunksOf(baseline.cohorts).length),
+    progress: finishedAt ? 1 : chunksDone / Math.max(1, chunksOf(baseline.cohorts).length),
     reviewId: baseline.reviewId ?? null,
     audienceSize: sizeOf(baseline.cohorts),
     heldOut: sizeOf(baseline.cohorts, "held_out"),
@@ -186,8 +185,8 @@ async function presentBegun(
     startsAt: new Date(baseline.startsAt).toISOString(),
     estimatedSeconds: Math.ceil((slowest.endsAt - baseline.startsAt) / 1000),
     endsAt: new Date(Math.max(slowest.endsAt, lastWaitEndsAt)).toISOString(),
-    timeZones: schedule.type === "local" ? zones.size : 0,
-    laterDays: laterDaysOf(schedule, baseline, slowest.stretches, timeZone),
+    timeZones: plan.schedule.type === "local" ? zones.size : 0,
+    laterDays: laterDaysOf(plan.schedule, baseline, slowest.stretches, timeZone),
   };
 }
 
@@ -262,5 +261,42 @@ export const findRehearsal = operation({
   async run(ctx, { id }) {
     const found = await ctx.db.query(sql`select from belfry.rehearsals where campaign_id = ${id}`);
     return found.length > 0 ? presentRehearsal(ctx, id) : null;
+  },
+});
+
+/** The people behind one of a rehearsal's counts. `detail` narrows it to a locale, a reason or an error. */
+export const listRehearsed = operation({
+  permission: "read",
+  input: byId.extend({
+    outcome: z.enum(rehearsalOutcomes),
+    channel: channelSchema.optional(),
+    detail: z.string().max(2000).optional(),
+    ...pageFields(z.tuple([z.int32(), z.int()])),
+  }),
+  output: pageOf(personSchema),
+  async run(ctx, { id, outcome, channel, detail, limit, cursor }) {
+    const rehearsal = await readRehearsal(ctx.db, id);
+    const [afterChunk, afterId] = cursor ?? [0, 0];
+    const matching = sql`rehearsal_id = ${rehearsal.id} and outcome = ${outcome}
+      ${channel ? sql`and channel = ${channel}` : empty} ${detail === undefined ? empty : sql`and detail = ${detail}`}`;
+    // Chunk by chunk, so that a page of a million unpacks only the arrays that it needs.
+    const rows = await ctx.db.query<{ chunk: number; id: number }>(sql`
+      select chunks.chunk, person.id
+      from (
+        select distinct chunk from belfry.rehearsal_outcomes where ${matching} and chunk >= ${afterChunk} order by 1
+      ) chunks
+      cross join lateral (
+        select distinct unnest(recipient_ids) as id from belfry.rehearsal_outcomes
+        where ${matching} and chunk = chunks.chunk
+      ) person
+      where (chunks.chunk, person.id) > (${afterChunk}, ${afterId}) order by 1, 2 limit ${limit + 1}`);
+    const page = toPage(
+      rows,
+      limit,
+      (row) => row.id,
+      (row) => [row.chunk, row.id],
+    );
+    const people = await listedPeople(ctx.db, page.data);
+    return { ...page, data: page.data.flatMap((recipientId) => people.get(recipientId) ?? []) };
   },
 });

@@ -88,14 +88,13 @@ export function progressOf(campaign: Campaign, around: Surroundings): Progress |
     .toSorted((a, b) => a.taken - b.taken);
   const { taken = 0, erased = 0, unwritten = 0, positions = {} } = slowest ?? {};
   const { rate } = paceOf(dripOf(campaign), taken);
+  const toCome = around.cursors.map((cursor) => remaining(cohorts, cursor.positions) + cursor.unwritten);
   return {
     reached: taken - erased,
     notYetReached: remaining(cohorts, positions) + unwritten,
     heldOut: sizeOf(cohorts, "held_out"),
     erased,
-    deliveriesToCome: sum(
-      around.cursors.map((cursor) => remaining(cohorts, cursor.positions) + cursor.unwritten),
-    ),
+    deliveriesToCome: sum(toCome),
     currentRate: around.currentRate,
     dripRate: Number.isFinite(rate) ? rate : null,
     ...outlook(campaign, around),

@@ -6,9 +6,8 @@ import { readSettings } from "#server/workspace/settings/settings.ts";
 import { causeToPause, pauseFor, troubleOf } from "./pause.ts";
 import { requestDecision } from "./jobs.ts";
 import { wake } from "./launch.ts";
-import { takeSample } from "./samples.ts";
+import { readTotals, takeSample, type Totals } from "./totals.ts";
 import { type Campaign, findCampaigns, lockCampaign } from "../plan/store.ts";
-import { readTotals, type Totals } from "./totals.ts";
 
 /** Everyone in its audience has a delivery; or it is a series past its last occurrence, whose runs have ended. */
 const hasNothingToProduce = sql`
