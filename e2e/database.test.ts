@@ -58,7 +58,7 @@ it.concurrent("answers, sends each message once, and stops, when connections go 
   // One connection each: the accept's, a claim's and a lease's.
   const cuts = [
     proxy.silenceAt(/first@example/),
-    proxy.silenceAt(/insert into belfry\.backlog \(lane, step, owner/, "answer"),
+    proxy.silenceAt(/insert into belfry\.backlog \(id, lane, step, owner/, "answer"),
     proxy.silenceAt(/update belfry\.workers set seen_at/),
   ];
   const caught = await order(belfry, "first");
