@@ -54,12 +54,8 @@ export function createLease(ctx: Ctx, lanes: Lane[]): Lease {
     },
     async reap() {
       // After an outage every lease looks old. Give the others a whole lease to renew theirs.
-      if (
-        failed ||
-        performance.now() - connectedSince < leaseMs ||
-        performance.now() - renewedAt > leaseMs / 2
-      )
-        return;
+      const now = performance.now();
+      if (failed || now - connectedSince < leaseMs || now - renewedAt > leaseMs / 2) return;
       const silent = await ctx.db.query<{ id: string }>(silentWorkers);
       for (const worker of silent) await recoverWorker(ctx, worker.id, leaseMs);
     },

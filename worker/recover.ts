@@ -11,7 +11,7 @@ import { errorDetail } from "#server/channels/adapter/outcomes.ts";
 import { readSettings } from "#server/workspace/settings/settings.ts";
 import { markUnknown, recordResults, type Result } from "./answers/results.ts";
 import type { SendingStream } from "./batches/batch.ts";
-import { type Circumstances, nextStateOf } from "./answers/next-state.ts";
+import { nextStateOf } from "./answers/next-state.ts";
 
 /** Frees the jobs that stopped pools hold. graphile-worker alone would leave them locked for four hours. */
 export async function unlockJobs(db: Queryable, poolIds: string[]): Promise<void> {
@@ -33,22 +33,14 @@ async function crashResults(
   const deliveries = await loadDeliveries(tx, keys);
   const failuresOf = await loadFailures(tx, deliveries);
   const requests = groupBy(deliveries, (delivery) => delivery.requestKey);
+  const outcome = { kind: "crashed" } as const;
+  const common = { now, settings, breaker: {}, probe: false, fallback: "none" } as const;
   return deliveries
     .filter((delivery) => delivery.state === "sending" && delivery.batchId === batchId)
     .map((delivery) => {
       const { requestKey: key, providerId, address } = delivery;
-      const outcome = { kind: "crashed" } as const;
       const earlier = failuresOf(delivery).find((failures) => failures.providerId === providerId);
-      const around: Circumstances = {
-        now,
-        earlier,
-        settings,
-        breaker: {},
-        deduplicated: key !== null,
-        probe: false,
-        fallback: "none",
-        jitter: Math.random(),
-      };
+      const around = { ...common, earlier, deduplicated: key !== null, jitter: Math.random() };
       return {
         key: delivery,
         outcome,

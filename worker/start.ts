@@ -7,7 +7,7 @@ import type { Lane } from "#server/channels/registry.ts";
 import { createLease, renewEveryMs, silentWorkers } from "./lease.ts";
 import type { Sender } from "./pipeline/sender.ts";
 import { createJobPool } from "./pool.ts";
-import { createTasks, forgottenStreams, isCriticalOnly, wakeForgottenStreams } from "./tasks.ts";
+import { createTasks, isCriticalOnly, wakeForgottenStreams } from "./tasks.ts";
 
 /** Longer than any call's deadline. Only a database that stays away uses it up. */
 const stopWithinMs = 40_000;
@@ -59,14 +59,7 @@ export async function startWorker(ctx: Ctx, { lanes }: { lanes: Lane[] }): Promi
     [
       ["reap", { everyMs: 1000, due: () => sql`exists (${silentWorkers})`, run: () => lease.reap() }],
       ["findJobs", pool.findJobs],
-      [
-        "wakeForgottenStreams",
-        {
-          everyMs: 1000,
-          due: (now) => sql`exists (${forgottenStreams(lanes, now)})`,
-          run: () => wakeForgottenStreams(ctx, lanes),
-        },
-      ],
+      ["wakeForgottenStreams", wakeForgottenStreams(lanes)],
       ...new Map([
         ...(isCriticalOnly(lanes) ? [] : choresFor("worker")),
         ...(lanes.includes("critical") ? choresFor("critical") : []),

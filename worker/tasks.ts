@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isSlow, type Step, type Stream, taskName, wake } from "#server/ledger/backlog/backlog.ts";
 import { backgrounds } from "#server/background.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import type { Task } from "#server/platform/runtime/queue.ts";
+import type { Chore, Task } from "#server/platform/runtime/queue.ts";
 import { type Sql, sql } from "#server/platform/db/sql.ts";
 import { channels, type Lane } from "#server/channels/registry.ts";
 import { recheckMs } from "#server/providers/routing/route.ts";
@@ -85,8 +85,7 @@ export function createTasks(ctx: Ctx, lanes: Lane[], host: SenderHost): Tasks {
   };
 }
 
-/** The streams that have work and no job waiting, as after a failed job or a crash. */
-export function forgottenStreams(lanes: Lane[], now: Date): Sql {
+function forgottenStreams(lanes: Lane[], now: Date): Sql {
   // A job set for later than this was meant for another row, while the due one was in a claim that then failed.
   const longestWait = new Date(now.getTime() + recheckMs);
   return sql`
@@ -100,7 +99,14 @@ export function forgottenStreams(lanes: Lane[], now: Date): Sql {
           and run_at <= case s.step when 'fan-out' then ${now}::timestamptz else ${longestWait}::timestamptz end)`;
 }
 
-export async function wakeForgottenStreams(ctx: Ctx, lanes: Lane[]): Promise<void> {
-  const streams = await ctx.db.query<Stream>(forgottenStreams(lanes, ctx.clock.now()));
-  for (const stream of streams) await wake(ctx.db, stream);
+/** Wakes the streams that have work and no job waiting, as after a failed job or a crash. */
+export function wakeForgottenStreams(lanes: Lane[]): Chore {
+  return {
+    everyMs: 1000,
+    due: (now) => sql`exists (${forgottenStreams(lanes, now)})`,
+    async run({ db, clock }) {
+      for (const stream of await db.query<Stream>(forgottenStreams(lanes, clock.now())))
+        await wake(db, stream);
+    },
+  };
 }

@@ -25,7 +25,7 @@ export async function runUntilIdle(ctx: Ctx): Promise<void> {
   await worker.drain();
   await ctx.db.query(sql`update belfry.workers set seen_at = now() where id = ${worker.id}`);
   await runChores(ctx, choresFor("worker"));
-  await wakeForgottenStreams(ctx, [...lanes]);
+  await wakeForgottenStreams([...lanes]).run(ctx);
   await worker.drain();
 }
 

@@ -8,7 +8,7 @@ import { takes } from "#server/providers/accounts/traffic.ts";
 import { conditionsFor } from "#server/providers/routing/conditions.ts";
 import { readSetup } from "#server/providers/routing/setup.ts";
 import { shareInFlight } from "#worker/batches/in-flight.ts";
-import { createClaimant, createOutlet } from "#worker/batches/outlet.ts";
+import { createClaimant, Outlet } from "#worker/batches/outlet.ts";
 import { loadClaim } from "#worker/pipeline/claim.ts";
 import { commitClaim } from "#worker/pipeline/commit.ts";
 import { planClaim } from "#worker/pipeline/prepare.ts";
@@ -31,7 +31,7 @@ async function sendSample(ctx: Ctx, id: number, workerId: string | undefined): P
   const claimant = await createClaimant(
     ctx,
     stream.lane,
-    byChannel(() => createOutlet(ctx, inFlightFor(stream.lane))),
+    byChannel(() => new Outlet(ctx, inFlightFor(stream.lane))),
   );
   const claim = await loadClaim(ctx, { stream, rows, undecided: false }, claimant);
   for (const batch of await commitClaim(ctx, claim, planClaim(ctx, claim), { workerId, carriesOn: false })) {

@@ -159,10 +159,8 @@ export async function recordResults(
     }
     const moves = group.map((result) => ({ ...result, set: changesOf(result, now) }));
     const moved = await transition(tx, transitionFor[kind], moves, batch.id);
-    await addEvents(
-      tx,
-      moved.flatMap((result) => eventOf(result, now)),
-    );
+    const events = moved.flatMap((result) => eventOf(result, now));
+    await addEvents(tx, events);
     if (kind === "retry") await enqueueDeliveries(tx, retryEntries(moved, now));
     if (kind === "bounced") await recordDeadAddresses(ctx, tx, batch.stream, group);
     const keys = moved.map((result) => result.key);

@@ -12,16 +12,6 @@ export interface Line {
   noteAnswer(ms: number): void;
 }
 
-export interface Connections {
-  /** Runs `work` with the provider's connection, which stays open at least until it is done. */
-  using<Result>(
-    provider: Provider,
-    allowTo: AllowList | undefined,
-    work: (line: Promise<Line>) => Promise<Result>,
-  ): Promise<Result>;
-  close(): Promise<void>;
-}
-
 interface Entry {
   line: Promise<Line>;
   users: number;
@@ -49,37 +39,45 @@ export function lineTo(connection: Connection): Line {
 }
 
 /** One stream's own connections, so that no lane ever queues behind another's calls. */
-export function createConnections(ctx: Ctx): Connections {
-  const entries = new Map<string, Entry>();
+export class Connections {
+  private readonly ctx: Ctx;
+  private readonly entries = new Map<string, Entry>();
 
-  async function closeUnused(since: number): Promise<void> {
-    const unused = [...entries].filter(([, entry]) => entry.users === 0 && entry.lastUsedAt <= since);
-    for (const [key] of unused) entries.delete(key);
+  constructor(ctx: Ctx) {
+    this.ctx = ctx;
+  }
+
+  /** Runs `work` with the provider's connection, which stays open at least until it is done. */
+  async using<Result>(
+    provider: Provider,
+    allowTo: AllowList | undefined,
+    work: (line: Promise<Line>) => Promise<Result>,
+  ): Promise<Result> {
+    const key = `${provider.id} ${provider.updatedAt.getTime()} ${allowTo?.join() ?? ""}`;
+    const entry = this.entries.get(key) ?? this.open(key, provider, allowTo);
+    entry.users += 1;
+    try {
+      return await work(entry.line);
+    } finally {
+      entry.users -= 1;
+      entry.lastUsedAt = performance.now();
+    }
+  }
+
+  /** Closes those that are not in use, and have not been since that time. */
+  async close(since = Infinity): Promise<void> {
+    const unused = [...this.entries].filter(([, entry]) => entry.users === 0 && entry.lastUsedAt <= since);
+    for (const [key] of unused) this.entries.delete(key);
     await Promise.allSettled(unused.map(async ([, entry]) => (await entry.line).connection.close()));
   }
 
-  function open(key: string, provider: Provider, allowTo: AllowList | undefined): Entry {
+  private open(key: string, provider: Provider, allowTo: AllowList | undefined): Entry {
     // A provider that was changed or removed leaves its old connection behind.
-    void closeUnused(performance.now() - idleMs);
-    const line = connectProvider(ctx, provider, allowTo).then(lineTo);
-    line.catch(() => entries.delete(key));
+    void this.close(performance.now() - idleMs);
+    const line = connectProvider(this.ctx, provider, allowTo).then(lineTo);
+    line.catch(() => this.entries.delete(key));
     const entry = { line, users: 0, lastUsedAt: 0 };
-    entries.set(key, entry);
+    this.entries.set(key, entry);
     return entry;
   }
-
-  return {
-    async using(provider, allowTo, work) {
-      const key = `${provider.id} ${provider.updatedAt.getTime()} ${allowTo?.join() ?? ""}`;
-      const entry = entries.get(key) ?? open(key, provider, allowTo);
-      entry.users += 1;
-      try {
-        return await work(entry.line);
-      } finally {
-        entry.users -= 1;
-        entry.lastUsedAt = performance.now();
-      }
-    },
-    close: () => closeUnused(Infinity),
-  };
 }

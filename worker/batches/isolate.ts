@@ -39,9 +39,8 @@ async function giveUp(ctx: Ctx, tx: Queryable, row: ReservedRow, detail: string)
   for (const key of await loadDeliveries(tx, keysOf(row))) {
     // One whose earlier call may have arrived cannot be said not to have been sent.
     const reason = key.inDoubt ? "in_doubt" : "internal_error";
-    await transition(tx, key.inDoubt ? "abandon" : "failUnsent", [
-      { key, set: { reason, detail, failedAt: now } },
-    ]);
+    const set = { reason, detail, failedAt: now } as const;
+    await transition(tx, key.inDoubt ? "abandon" : "failUnsent", [{ key, set }]);
     await giveBackSlots(tx, key.channel, [key]);
   }
 }

@@ -6,56 +6,54 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sum } from "#server/platform/base/collections.ts";
 import { type AttachmentRoom, createAttachmentRoom } from "./attachments.ts";
 import { type Answer, type Batch, type Opening, type Plan, sizeOf } from "./batch.ts";
-import { type Connections, createConnections } from "./connections.ts";
+import { Connections } from "./connections.ts";
 import { type InFlight, lengthOf } from "./in-flight.ts";
 import { capacityOf, separateQueues } from "./reserve.ts";
-
-/** What a worker keeps, from one batch to the next, for one lane and channel. */
-export interface Outlet {
-  inFlight: InFlight;
-  connections: Connections;
-  attachments: AttachmentRoom;
-  /** Claims under way. */
-  claims: number;
-  /** Its last claim left work that a provider could take, so it goes on without waiting for a job. */
-  isBehind: boolean;
-  /** How many deliveries beyond its room the next claim takes, and how many the next slow one does. */
-  extra: number;
-  slowAtOnce: number;
-}
 
 const mostExtra = 1000;
 const mostSlow = 100;
 
-export function createOutlet(ctx: Ctx, inFlight: InFlight): Outlet {
-  const [connections, attachments] = [createConnections(ctx), createAttachmentRoom()];
-  return { inFlight, connections, attachments, claims: 0, isBehind: false, extra: 0, slowAtOnce: 1 };
-}
+/** What a worker keeps, from one batch to the next, for one lane and channel. */
+export class Outlet {
+  readonly inFlight: InFlight;
+  readonly connections: Connections;
+  readonly attachments = createAttachmentRoom();
+  /** Claims under way. */
+  claims = 0;
+  /** Its last claim left work that a provider could take, so it goes on without waiting for a job. */
+  isBehind = false;
+  /** How many deliveries beyond its room the next claim takes, and how many the next slow one does. */
+  extra = 0;
+  slowAtOnce = 1;
 
-/** A flood that cannot be sent is worked through in large bites, however little the provider has room for. */
-export function noteUnsent(outlet: Outlet, { part, ended, deferred, slow }: Plan): void {
-  const unsent = ended.length + deferred.length + slow.length;
-  outlet.extra = 2 * unsent > part.candidates.length ? Math.min(mostExtra, 2 * unsent) : 0;
-}
+  constructor(ctx: Ctx, inFlight: InFlight) {
+    this.inFlight = inFlight;
+    this.connections = new Connections(ctx);
+  }
 
-export function noteSlow(outlet: Outlet, reserved: number, rendered: number): void {
-  outlet.slowAtOnce = Math.min(mostSlow, rendered < reserved ? rendered : 2 * rendered);
-}
+  /** A flood that cannot be sent is worked through in large bites, however little the provider has room for. */
+  noteUnsent({ part, ended, deferred, slow }: Plan): void {
+    const unsent = ended.length + deferred.length + slow.length;
+    this.extra = 2 * unsent > part.candidates.length ? Math.min(mostExtra, 2 * unsent) : 0;
+  }
 
-export function noteStarted({ inFlight, attachments }: Outlet, { requests, attachedBytes }: Batch): void {
-  const size = sizeOf(requests);
-  inFlight.hold(size);
-  inFlight.weigh(
-    sum(requests.flatMap(({ members }) => members.map(({ message }) => lengthOf(message)))) / size,
-  );
-  attachments.bytes -= attachedBytes;
-}
+  noteSlow(reserved: number, rendered: number): void {
+    this.slowAtOnce = Math.min(mostSlow, rendered < reserved ? rendered : 2 * rendered);
+  }
 
-export function noteRecorded({ inFlight }: Outlet, answers: Answer[]): void {
-  const countOf = (some: Answer[]): number => sizeOf(some.map(({ request }) => request));
-  const accepted = answers.filter(({ outcomes }) => outcomes?.[0]?.kind === "accepted");
-  const answerMs = sum(accepted.map(({ startedAt, endedAt }) => endedAt - startedAt)) / answers.length;
-  inFlight.remove(countOf(answers), countOf(answers.filter(({ outcomes }) => outcomes)), answerMs);
+  noteStarted({ requests, attachedBytes }: Batch): void {
+    const lengths = requests.flatMap(({ members }) => members.map(({ message }) => lengthOf(message)));
+    this.inFlight.hold(lengths.length);
+    this.inFlight.weigh(sum(lengths) / lengths.length);
+    this.attachments.bytes -= attachedBytes;
+  }
+
+  noteRecorded(answers: Answer[]): void {
+    const countOf = (some: Answer[]): number => sizeOf(some.map(({ request }) => request));
+    const accepted = answers.filter(({ outcomes }) => outcomes?.[0]?.kind === "accepted");
+    const answerMs = sum(accepted.map(({ startedAt, endedAt }) => endedAt - startedAt)) / answers.length;
+    this.inFlight.remove(countOf(answers), countOf(answers.filter(({ outcomes }) => outcomes)), answerMs);
+  }
 }
 
 /** What a claim holds of its worker while it is under way. */

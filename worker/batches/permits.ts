@@ -34,12 +34,8 @@ async function takePermits<R extends Request>(
     const spent = { units: 0, messages: 0 };
     permitted = [];
     for (const request of requests) {
-      if (
-        permitted.length >= mostRequests ||
-        spent.units >= allowed.units ||
-        spent.messages + (request.repeat ? 1 : request.members.length) > allowed.messages
-      )
-        break;
+      if (permitted.length >= mostRequests || spent.units >= allowed.units) break;
+      if (spent.messages + (request.repeat ? 1 : request.members.length) > allowed.messages) break;
       spent.units += allowed.units === Infinity ? 1 : unitsOf(request);
       spent.messages += request.members.length;
       permitted.push(open ? { ...request, probe: true } : request);
@@ -78,9 +74,8 @@ async function withinRates(ctx: Ctx, plan: Plan): Promise<Plan> {
         const { shares } = dispatcher.routeOf(trafficOf(candidate));
         return shares.length === 1 && shares[0]?.provider === known;
       });
-      kept.waiting.push(
-        ...members.map(({ candidate }) => ({ candidate, retryAt: inLine ? undefined : nextAt })),
-      );
+      const retryAt = inLine ? undefined : nextAt;
+      kept.waiting.push(...members.map(({ candidate }) => ({ candidate, retryAt })));
     }
   }
   return kept;

@@ -1,12 +1,4 @@
-import {
-  type Candidate,
-  type Ending,
-  type Plan,
-  type Ready,
-  type Request,
-  type Slow,
-  trafficOf,
-} from "./batch.ts";
+import { type Candidate, type Plan, type Ready, type Request, type Slow, trafficOf } from "./batch.ts";
 import { adapterFor } from "#server/channels/adapters.ts";
 import { compose } from "#server/ledger/rules/compose.ts";
 import { evaluate, type Sendable } from "#server/ledger/rules/evaluate.ts";
@@ -38,17 +30,10 @@ function repeatOf(
     const verdict = state === "queued" && evaluate(conditions, candidate, now);
     if (verdict && (verdict.kind !== "send" || verdict.to !== to)) return;
 
-    const draft = {
-      locale,
-      variables: delivery.variables ?? {},
-      recipientId,
-      channel,
-      version,
-      category,
-      intent,
-    };
+    const variables = delivery.variables ?? {};
+    const draft = { locale, variables, recipientId, channel, version, category, intent, now: claimedAt };
     const render: Sendable["render"] = (_, deliveryId, options) => {
-      const composed = compose(ctx, { deliveryId, now: new Date(claimedAt), ...draft }, options);
+      const composed = compose(ctx, { deliveryId, ...draft }, options);
       return "error" in composed ? composed : { ...draft, ...composed };
     };
     const fallback = dispatcher.fallbackFor(provider, trafficOf(candidate), failures);
@@ -79,9 +64,8 @@ export function planRepeats(
     else if (conditions.settings.inDoubt[conditions.stream.lane] === "send_again")
       plan.afresh.push(...queued.map((one) => ({ ...one, row: { ...one.row, repeatKey: null } })));
     else
-      plan.ended.push(
-        ...queued.map((candidate): Ending => ({ candidate, transition: "abandon", reason: "in_doubt" })),
-      );
+      for (const candidate of queued)
+        plan.ended.push({ candidate, transition: "abandon", reason: "in_doubt" });
   }
   return plan;
 }

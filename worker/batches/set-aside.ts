@@ -2,7 +2,7 @@ import { enqueueDeliveries, type Waiting, waitingEntry } from "#server/ledger/ba
 import { type Changes, writeOrMove } from "#server/ledger/deliveries/transitions.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { expectedSignals } from "#server/providers/accounts/signals.ts";
-import { addEvents } from "#server/ledger/deliveries/events.ts";
+import { addEvents, type DeliveryEvent } from "#server/ledger/deliveries/events.ts";
 import { giveBackSlots } from "#server/ledger/rules/frequency.ts";
 import { openTurns } from "#server/ledger/rules/turns.ts";
 import { groupBy } from "#server/platform/base/collections.ts";
@@ -101,17 +101,12 @@ async function deferDeliveries(
     return { cappedRecipientId, key: candidate.delivery, set: { reason, dueAt: until, expiresAt } };
   });
   const moved = await writeOrMove(tx, "defer", moves);
-  await addEvents(
-    tx,
-    moved
-      .filter(({ key, set }) => key.reason !== set.reason)
-      .map(({ key, set }) => ({
-        key,
-        at: new Date(now),
-        type: "waited",
-        detail: { reason: set.reason, until: new Date(set.dueAt).toISOString() },
-      })),
-  );
+  const waits = moved.flatMap(({ key, set: { reason, dueAt } }): DeliveryEvent[] => {
+    if (key.reason === reason) return [];
+    const detail = { reason, until: new Date(dueAt).toISOString() };
+    return [{ key, at: new Date(now), type: "waited", detail }];
+  });
+  await addEvents(tx, waits);
   const entries = moved.map(({ key, set, cappedRecipientId }) =>
     waitingEntry(key, { dueAt: Math.min(set.dueAt, set.expiresAt), cappedRecipientId }),
   );

@@ -2,20 +2,14 @@ import { setImmediate } from "node:timers/promises";
 import { maxFailuresInARow } from "#server/providers/health/breaker.ts";
 import { groupBy } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import type { Outcome } from "#server/channels/adapter/adapter.ts";
-import { toMessageId, withSafeDetail } from "#server/channels/adapter/outcomes.ts";
+import type { Outcome, SendResult } from "#server/channels/adapter/adapter.ts";
+import { forAll, misconfigured, toMessageId, withSafeDetail } from "#server/channels/adapter/outcomes.ts";
 import type { Answer, Batch, Request } from "../batches/batch.ts";
 import type { Connections, Line } from "../batches/connections.ts";
 import { reportCall } from "../answers/spans.ts";
 
-// Step 4: call the providers.
-
 /** Consent and pauses were read at the claim. A call that could not start by now is decided again. */
 const staleAfterMs = 1500;
-
-function everyMember(request: Request, outcome: Outcome): Outcome[] {
-  return request.members.map(() => outcome);
-}
 
 /** Whatever a provider has put in its answer, Postgres must be able to keep it. */
 function storable(outcome: Outcome): Outcome {
@@ -51,13 +45,10 @@ export async function callProviders(
       const messages = request.members.map((member) => member.message);
       const { outcomes, announcedRate } = await line.connection
         .send(messages, request.key)
-        .catch((err: unknown) => {
+        .catch((err: unknown): SendResult => {
           ctx.log.error({ err, provider: provider.key }, "An adapter failed");
-          const outcome: Outcome = {
-            kind: "in_doubt",
-            detail: "Belfry failed during the call. Its log has the details.",
-          };
-          return { outcomes: everyMember(request, outcome), announcedRate: undefined };
+          const detail = "Belfry failed during the call. Its log has the details.";
+          return { outcomes: forAll(messages.length, { kind: "in_doubt", detail }) };
         });
       const [first] = outcomes;
       failuresInARow = first?.kind === "transient" || first?.kind === "in_doubt" ? failuresInARow + 1 : 0;
@@ -75,9 +66,10 @@ export async function callProviders(
       );
       if (!line) {
         const detail = "Belfry could not set this provider up. Its log has the details.";
-        const outcome: Outcome = { kind: "misconfigured", scope: "provider", detail };
-        for (const request of requests)
-          report({ request, outcomes: everyMember(request, outcome), startedAt: now(), endedAt: now() });
+        for (const request of requests) {
+          const outcomes = forAll(request.members.length, misconfigured("provider", detail));
+          report({ request, outcomes, startedAt: now(), endedAt: now() });
+        }
         return;
       }
       staleAt = now() + staleAfterMs;

@@ -121,13 +121,8 @@ async function loadCandidates(
   const targets = deliveries.map((delivery) => {
     const { recipientId, deviceId, campaignId } = delivery;
     const { askedFor, options } = intentOf(delivery);
-    return {
-      recipientId,
-      campaignId,
-      askedFor,
-      deviceId: deviceId || undefined,
-      address: field && options?.address?.[field],
-    };
+    const address = field && options?.address?.[field];
+    return { recipientId, campaignId, askedFor, deviceId: deviceId || undefined, address };
   });
   const escalating = deliveries.flatMap((one) => (one.escalationSeconds === null ? [] : one.notificationId));
   const copies =
@@ -184,9 +179,8 @@ async function loadPart(
 function erasedAmong(newcomers: Newcomer[], found: { wanted: Newcomer }[]): Claim["erased"] {
   const existing = new Set(found.map(({ wanted }) => wanted));
   const gone = newcomers.filter((one) => one.row.recipientIds && !existing.has(one));
-  return new Map(
-    [...groupBy(gone, ({ row }) => row.campaignId ?? 0)].map(([id, people]) => [id, people.length]),
-  );
+  const byCampaign = groupBy(gone, ({ row }) => row.campaignId ?? 0);
+  return new Map([...byCampaign].map(([id, people]) => [id, people.length]));
 }
 
 /** Reads consent, among the rest, as it is at this moment. */

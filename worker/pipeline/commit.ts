@@ -102,11 +102,8 @@ async function markSending(ctx: Ctx, tx: Queryable, workerId: string, plan: Plan
       },
     })),
   );
-  await addInFlight(
-    tx,
-    { id: batchId, workerId, ...conditions },
-    moves.map(({ key }) => key),
-  );
+  const keys = moves.map(({ key }) => key);
+  await addInFlight(tx, { id: batchId, workerId, ...conditions }, keys);
   const claimed = await writeOrMove(tx, "claim", moves);
   if (claimed.length === moves.length) return batchOf(plan);
   const ids = new Set(claimed.map(({ key }) => key.id));

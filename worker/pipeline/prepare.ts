@@ -98,11 +98,8 @@ function planPart(ctx: Ctx, part: Part): Plan {
         room -= 1;
         characters += lengthOf(made.message);
         if (!readyFor.get(provider)?.push(made)) readyFor.set(provider, [made]);
-        const before = used ?? person?.slots ?? [];
-        slots.set(
-          made.delivery.recipientId,
-          withSlot(sendOf(candidate, now), before, conditions.settings.caps),
-        );
+        const after = withSlot(sendOf(candidate, now), used ?? person?.slots ?? [], conditions.settings.caps);
+        slots.set(made.delivery.recipientId, after);
       } else plan.slow.push(made);
       if (characters > maxCharacters || performance.now() > deadline) room = 0;
     }

@@ -46,21 +46,12 @@ function resultsOf(batch: Batch, answer: Answer, provider: WatchedProvider): Res
     request.key !== undefined && inDoubt && !movesOn
       ? { key: request.key, members: request.members.map((member) => member.delivery) }
       : undefined;
-  return request.members.map(({ delivery, message, fallback, failures }, index) => {
+  const providerId = provider.id;
+  return request.members.map(({ delivery: key, message, fallback, failures }, index) => {
     const outcome = outcomes?.[index] ?? { kind: "not_called" };
-    const earlier = failures.find(({ providerId }) => providerId === provider.id);
-    const next = nextStateOf(delivery, outcome, Object.assign(around, { fallback, earlier }));
-    return {
-      key: delivery,
-      outcome,
-      next,
-      repeat,
-      startedAt,
-      endedAt,
-      earlier,
-      providerId: provider.id,
-      address: message.to,
-    };
+    const earlier = failures.find((one) => one.providerId === providerId);
+    const next = nextStateOf(key, outcome, Object.assign(around, { fallback, earlier }));
+    return { key, outcome, next, repeat, startedAt, endedAt, earlier, providerId, address: message.to };
   });
 }
 

@@ -12,16 +12,7 @@ import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Batch, Plan } from "../batches/batch.ts";
 import type { InFlight } from "../batches/in-flight.ts";
 import { isolate } from "../batches/isolate.ts";
-import {
-  type Claimant,
-  createClaimant,
-  createOutlet,
-  noteRecorded,
-  noteSlow,
-  noteStarted,
-  noteUnsent,
-  type Outlet,
-} from "../batches/outlet.ts";
+import { type Claimant, createClaimant, Outlet } from "../batches/outlet.ts";
 import { payFor } from "../batches/permits.ts";
 import { membersOf, reserveRows } from "../batches/reserve.ts";
 import { renderSlow } from "../batches/slow-messages.ts";
@@ -67,7 +58,7 @@ export function createSender(
   host: SenderHost,
 ): Sender {
   const running = new Set<Promise<unknown>>();
-  const outlets = byChannel(() => createOutlet(ctx, inFlightFor(lane)));
+  const outlets = byChannel(() => new Outlet(ctx, inFlightFor(lane)));
 
   function inBackground(work: Promise<unknown>): void {
     const done = work
@@ -112,7 +103,7 @@ export function createSender(
     if (slow.length > 0) {
       // Its room would keep other messages waiting meanwhile.
       claimant.release();
-      noteSlow(outlets[channelOf(stream)], slow.length, await renderSlow(ctx, slow));
+      outlets[channelOf(stream)].noteSlow(slow.length, await renderSlow(ctx, slow));
       await claimant.refresh();
       claim = await loadClaim(ctx, request, claimant);
       plans = planClaim(ctx, claim);
@@ -130,16 +121,16 @@ export function createSender(
       throw error;
     }
     // Only the channel's own claims show what waits in its stream.
-    if (outlet && paid[0]) noteUnsent(outlet, paid[0]);
+    if (paid[0]) outlet?.noteUnsent(paid[0]);
   }
 
   function callAndRecord(batch: Batch, mayCall: () => boolean): void {
     if (batch.requests.length === 0) return;
     const outlet = outlets[batch.stream.step];
-    noteStarted(outlet, batch);
+    outlet.noteStarted(batch);
     const recorder = createRecorder(ctx, batch, host.abandon, (answers) => {
       const wasFull = outlet.inFlight.room() === 0;
-      noteRecorded(outlet, answers);
+      outlet.noteRecorded(answers);
       carryOn(batch.stream.step);
       if (wasFull && !outlet.isBehind) host.onRoom();
     });

@@ -65,7 +65,7 @@ async function describe(
     version,
     category,
     intent: { data: row.data, options: { digest: row.digest ?? undefined }, hasSecrets: false },
-    now: row.claimedAt ?? row.sentAt,
+    now: (row.claimedAt ?? row.sentAt).getTime(),
   };
   // The page is worth showing without a title that cannot be had just now.
   const rendering = await withRenderingAside((render) => compose(ctx, draft, { render })).catch(

@@ -4,7 +4,7 @@ import {
   namesPrivateNetwork,
   privateNetworkRefusal,
 } from "#server/platform/network/private-network.ts";
-import { createHttpClient, type Exchange, type HttpClient, isAnswer } from "./http.ts";
+import { createHttpClient, type Exchange, type HttpClient, isAnswer, noAnswer } from "./http.ts";
 
 /** Shorter than Node's own servers keep an idle connection, since a reset on a reused one leaves a send in doubt. */
 const idleMs = 4000;
@@ -16,8 +16,7 @@ export function createGuardedClient({ config }: Ctx, timeoutSeconds: number): Gu
   const http = createHttpClient(timeoutSeconds, { idleMs, lookup: guardedLookup(config.allowedNetworks) });
   return {
     async post(url, headers, body, impatient) {
-      if (namesPrivateNetwork(url, config.allowedNetworks))
-        return { kind: "transient", detail: `Could not connect: ${privateNetworkRefusal}.` };
+      if (namesPrivateNetwork(url, config.allowedNetworks)) return noAnswer(false, privateNetworkRefusal);
       return http.post(url, headers, body, impatient);
     },
     close: () => http.close(),

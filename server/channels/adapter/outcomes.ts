@@ -2,12 +2,13 @@ import type { Outcome, SendResult } from "./adapter.ts";
 import { anyOf, wordsOf } from "./wording.ts";
 
 type Scope = "provider" | "recipient";
+type Throttling = Extract<Outcome, { kind: "throttled" }>;
 
 export function misconfigured(scope: Scope, detail: string): Extract<Outcome, { kind: "misconfigured" }> {
   return { kind: "misconfigured", detail, scope };
 }
 
-export function throttled(scope: Scope, detail: string, afterMs?: number): Outcome {
+export function throttled(scope: Scope, detail: string, afterMs?: number): Throttling {
   return { kind: "throttled", detail, scope, afterMs };
 }
 

@@ -1,5 +1,12 @@
 import type { Connection, Host, Message, Outcome } from "../adapter/adapter.ts";
-import { faultIn, oneAtATime, rejected, toDetail, withSafeDetail } from "../adapter/outcomes.ts";
+import {
+  faultIn,
+  misconfigured,
+  oneAtATime,
+  rejected,
+  toDetail,
+  withSafeDetail,
+} from "../adapter/outcomes.ts";
 import { type Answer, createHttpClient, isAnswer, outcomeOfStatus, traceparent } from "../adapter/http.ts";
 import { timeToLive } from "../adapter/time-to-live.ts";
 import { type GatewayConfig, headersIn } from "./config.ts";
@@ -17,6 +24,8 @@ import {
 import { proofOf } from "./webhook.ts";
 import type { Notice } from "../messages/channel.ts";
 import type { SmsContent } from "../sms/definition.ts";
+
+type Content = SmsContent | Notice;
 
 /** Hiding a header such as `Version: 2` would only garble the gateway's words. */
 const minLength = 6;
@@ -48,11 +57,7 @@ const formats = {
   form: { compile: formTemplate, type: "application/x-www-form-urlencoded" },
 };
 
-function refusalOf(
-  answer: Answer,
-  config: GatewayConfig,
-  message: Message<SmsContent | Notice>,
-): Outcome | undefined {
+function refusalOf(answer: Answer, config: GatewayConfig, message: Message<Content>): Outcome | undefined {
   const { status } = answer;
   // An error may quote the message, and with it a code that must not be kept.
   const detail = `${status} ${message.secret ? "" : answer.text}`;
@@ -60,8 +65,7 @@ function refusalOf(
     return { kind: "dead_address", detail };
   if (status < 300 && (!config.acceptedWhen || holds(answer, config.acceptedWhen))) return undefined;
   // Gateways say these of one recipient, and of a wrong key or address too. The second shows across recipients.
-  if (status < 300 || [403, 404, 410].includes(status))
-    return { kind: "misconfigured", detail, scope: "recipient" };
+  if (status < 300 || [403, 404, 410].includes(status)) return misconfigured("recipient", detail);
   // What the error quotes of the message is not the gateway's own words.
   return outcomeOfStatus(answer, detail, faultIn(answer.text.replaceAll(message.content.body, "")));
 }
@@ -69,10 +73,7 @@ function refusalOf(
 /** No escaping keeps a server from reading these as "this folder" and "the one above". */
 const hasDotSegment = (url: string): boolean => /^[^?]*\/(?:\.|%2e){1,2}(?:[/?]|$)/i.test(url);
 
-export function connectGateway(
-  config: GatewayConfig,
-  { ctx, providerKey }: Host,
-): Connection<SmsContent | Notice> {
+export function connectGateway(config: GatewayConfig, { ctx, providerKey }: Host): Connection<Content> {
   const { secret, webhookSecret = "", messageIdPath } = config;
   const http = createHttpClient(config.timeoutSeconds);
   const secrets = secretsOf(config);
@@ -81,7 +82,7 @@ export function connectGateway(
   const given = headersIn(config.headers).map(([name, value]) => [name, headerTemplate(value)] as const);
   const callsBack = namesIn(`${config.url} ${config.body}`).includes("callbackUrl");
 
-  function valuesOf(message: Message<SmsContent | Notice>, proof: string | undefined): Values {
+  function valuesOf(message: Message<Content>, proof: string | undefined): Values {
     const { to, deliveryId, traceId, receiptUrl, urgent } = message;
     const { body, title, url } = message.content as Partial<Notice>;
     const ttl = timeToLive(message.expiresAt, ctx.clock.now());
@@ -90,7 +91,7 @@ export function connectGateway(
     return { to, body, title, url, receiptUrl, deliveryId, traceId, ttl, urgent, callbackUrl, secret };
   }
 
-  async function sendOne(message: Message<SmsContent | Notice>): Promise<Outcome> {
+  async function sendOne(message: Message<Content>): Promise<Outcome> {
     const proof = callsBack ? proofOf(webhookSecret, message.deliveryId) : undefined;
     const values = valuesOf(message, proof);
     const url = urlOf(values);

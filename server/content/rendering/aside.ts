@@ -49,11 +49,8 @@ const authoring = new Subprocess("render-process", { longestMs: 30_000, heapMega
 
 async function elsewhere<Name extends TaskName>(name: Name, input: Input<Name>): Promise<Output<Name>> {
   if (authoring.waiting >= mostWaiting) {
-    const error = new BelfryError(
-      "rate_limited",
-      "Many large or slow templates are waiting. Try again shortly.",
-    );
-    throw Object.assign(error, { retryAfterSeconds: 10 });
+    const message = "Many large or slow templates are waiting. Try again shortly.";
+    throw Object.assign(new BelfryError("rate_limited", message), { retryAfterSeconds: 10 });
   }
   const reply = await authoring.ask<Outcome<Output<Name>>>({ name, input });
   if ("failure" in reply)

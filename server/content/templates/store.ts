@@ -86,11 +86,8 @@ export interface Surroundings {
 }
 
 export async function readSurroundings(db: Queryable): Promise<Surroundings> {
-  const { settings, generation, kinds } = await db.one<{
-    settings: unknown;
-    generation: number;
-    kinds: [string, CategoryKind][];
-  }>(sql`
+  type Row = { settings: unknown; generation: number; kinds: [string, CategoryKind][] };
+  const { settings, generation, kinds } = await db.one<Row>(sql`
     select settings, generation, (select json_agg(json_build_array(key, kind)) from belfry.categories) as kinds
     from belfry.brand`);
   return { brand: brandSchema.parse(settings), generation, kinds: new Map(kinds) };

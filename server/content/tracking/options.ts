@@ -25,11 +25,10 @@ export interface TrackingOptions {
   utm?: TrackingChoice["utm"];
 }
 
-interface Email {
-  kind: CategoryKind;
+export interface Email {
+  category: { kind: CategoryKind };
   version: Pick<CompiledVersion, "escalation" | "channels">;
-  hasSecrets: boolean;
-  choice: TrackingChoice | undefined;
+  intent: { hasSecrets: boolean; options: { tracking?: TrackingChoice } | null };
 }
 
 function hasStepAfterEmail({ escalation, channels }: Email["version"]): boolean {
@@ -42,11 +41,12 @@ function hasStepAfterEmail({ escalation, channels }: Email["version"]): boolean 
 /** What to add to an email. Mail in a required category, such as a reset link, is never touched. */
 export function trackingOptions(
   settings: Settings["tracking"],
-  { kind, version, hasSecrets, choice = {} }: Email,
+  { category: { kind }, version, intent }: Email,
 ): TrackingOptions {
   if (kind === "required") return { opens: false, clicks: false };
+  const choice = intent.options?.tracking ?? {};
   const stopsEscalation = hasStepAfterEmail(version) && (choice.clicks ?? settings.clicks);
-  if (hasSecrets) return { opens: false, clicks: stopsEscalation, stopsEscalation };
+  if (intent.hasSecrets) return { opens: false, clicks: stopsEscalation, stopsEscalation };
   const byDefault = kind === "marketing" || settings.ordinary;
   return {
     opens: choice.opens ?? (byDefault && settings.opens),

@@ -215,12 +215,8 @@ function constantTracker(ctx: Ctx, tracking: Tracking): (constant: Stretch) => S
   let tracker = constantTrackers(ctx).get(variety);
   if (!tracker) {
     const token = randomUUID();
-    tracker = oncePerConstant((html) =>
-      withLinks(ctx, html, tracking, token)
-        .join("")
-        .split(token)
-        .map((text) => ({ text })),
-    );
+    const around = (html: string): string[] => withLinks(ctx, html, tracking, token).join("").split(token);
+    tracker = oncePerConstant((html) => around(html).map((text) => ({ text })));
     constantTrackers(ctx).set(variety, tracker);
   }
   return tracker;

@@ -71,7 +71,7 @@ async function contentOf(
   const recipientId = ctx.actor.permissions.includes("recipients:write") ? row.recipientId : 0;
   if (locale === null || claimedAt === null) return null;
   const deliveryId = formatDeliveryId(row);
-  const kept = { deliveryId, recipientId, channel, locale, variables: variables ?? {}, now: claimedAt };
+  const kept = { deliveryId, recipientId, channel, locale, variables: variables ?? {}, now: +claimedAt };
   const composed = await withRenderingAside((render) => compose(ctx, { ...made, ...kept }, { render }));
   if ("error" in composed) return null;
   if (!composed.envelope) return composed.content as Content[Channel];

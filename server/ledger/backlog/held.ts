@@ -79,11 +79,8 @@ async function clearReasons(
     from (select * from belfry.backlog b where ${due} and ${concernedBy(changes, due)} for update skip locked) taken,
       unnest(taken.notification_ids, taken.delivery_ids) as k(notification_id, id), lateral (
         select from belfry.deliveries where notification_id = k.notification_id and id = k.id and ${isHeld} offset 0) d`);
-  await transition(
-    tx,
-    "defer",
-    released.map((key) => ({ key, set: { reason: null } })),
-  );
+  const moves = released.map((key) => ({ key, set: { reason: null } }));
+  await transition(tx, "defer", moves);
 }
 
 /** Acts on the rules that have changed. `isStopped` tells whether a pause or an outage keeps a whole stream waiting. */

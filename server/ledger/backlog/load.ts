@@ -1,24 +1,13 @@
 import { prepared, type Queryable, sql } from "#server/platform/db/sql.ts";
-import type { DeliveryReason, DeliveryState } from "../deliveries/states.ts";
-import type { Channel, Lane } from "#server/channels/registry.ts";
+import type { DeliveryState } from "../deliveries/states.ts";
 import type { RecipientValues } from "#server/content/definition/version.ts";
 import { type DeliveryKey, idsOf } from "#server/channels/messages/ids.ts";
 import { fromPartitionOf } from "../deliveries/partitions.ts";
 import type { Unwritten } from "../deliveries/transitions.ts";
 
 /** What the pipeline needs of a delivery. Times are milliseconds since 1970, which are cheap to read in bulk. */
-export interface Delivery extends DeliveryKey {
-  recipientId: number;
-  deviceId: number;
-  lane: Lane;
-  channel: Channel;
-  campaignId: number | null;
+export interface Delivery extends Omit<Unwritten, "unwritten"> {
   state: DeliveryState;
-  reason: DeliveryReason | null;
-  dueAt: number;
-  expiresAt: number;
-  /** Null unless it is a step of an escalation. */
-  escalationSeconds: number | null;
   attempts: number;
   keyGeneration: number;
   inDoubt: boolean;

@@ -57,9 +57,7 @@ export async function newDeliveries<W extends Wanted>(
 ): Promise<{ wanted: W; delivery: Delivery }[]> {
   if (wanted.length === 0) return [];
   const devices = sql`select id from belfry.devices where recipient_id = w.id offset 0`;
-  const { positions, ids, deviceIds } = await db.one<
-    Record<"positions" | "ids" | "deviceIds", number[] | null>
-  >(
+  const { positions, ids, deviceIds } = await db.one<Record<string, number[] | null>>(
     prepared(sql`
       select array_agg(position) as positions, array_agg(nextval('belfry.delivery_ids')) as ids,
         array_agg(coalesce(device.id, 0)) as device_ids
@@ -70,10 +68,8 @@ export async function newDeliveries<W extends Wanted>(
   const now = ctx.clock.now().getTime();
   return (positions ?? []).map((position, index) => {
     const one = wanted[position - 1] as W;
-    return {
-      wanted: one,
-      delivery: unwritten(one, channel, ids?.[index] ?? 0, deviceIds?.[index] ?? 0, now),
-    };
+    const delivery = unwritten(one, channel, ids?.[index] ?? 0, deviceIds?.[index] ?? 0, now);
+    return { wanted: one, delivery };
   });
 }
 

@@ -105,11 +105,8 @@ export async function keepCopyHashes(
   copies: { id: number; address: string }[],
 ): Promise<void> {
   if (copies.length === 0) return;
-  await tx.query(
-    insertHashes(
-      sql`select * from json_to_recordset(${JSON.stringify(copies)}) as c(id bigint, address text)`,
-    ),
-  );
+  const rows = sql`select * from json_to_recordset(${JSON.stringify(copies)}) as c(id bigint, address text)`;
+  await tx.query(insertHashes(rows));
 }
 
 /** Adds the next few notifications that were stored without their hashes, newest first. */

@@ -48,15 +48,9 @@ export interface DeliveryEvent {
 /** Stores the events, and returns those with an `eventKey` that are new. */
 export async function addEvents<E extends DeliveryEvent>(tx: Queryable, events: E[]): Promise<E[]> {
   if (events.length === 0) return [];
-  const rows = events.map(({ key, at, type, providerId, detail, eventKey }) => ({
-    notificationId: key.notificationId,
-    id: key.id,
-    at,
-    type,
-    providerId,
-    detail,
-    eventKey,
-  }));
+  const rows = events.map(({ key: { notificationId, id }, at, type, providerId, detail, eventKey }) => {
+    return { notificationId, id, at, type, providerId, detail, eventKey };
+  });
   const stored = await tx.query<{ name: string }>(sql`
     with stored as (
       insert into belfry.delivery_events (notification_id, delivery_id, at, type, provider_id, detail, event_key)

@@ -63,9 +63,7 @@ const isLight = sql`
   (n.options is null or (pg_column_size(n.options) < 20000 and pg_column_compression(n.options) is null))
   and octet_length(n.data::text) + coalesce(octet_length(s.sealed), 0) < 20000`;
 
-/**
- * Loads intents by id, with their secret variables in the clear. `lightOnly` leaves the heavy ones empty.
- */
+/** Loads intents by id, with their secret variables in the clear. `lightOnly` leaves the heavy ones empty. */
 export async function loadIntents(
   ctx: Ctx,
   db: Queryable,
@@ -138,11 +136,8 @@ function withSecrets(intent: Intent, secrets: unknown): Intent {
   const digest = intent.options?.digest;
   if (!digest) return { ...intent, data: { ...intent.data, ...(secrets as object) } };
   const items = digest.items.map((item, index) => ({ ...item, ...(secrets as object[])[index] }));
-  return {
-    ...intent,
-    data: items.at(-1) ?? {},
-    options: { ...intent.options, digest: { ...digest, items } },
-  };
+  const options = { ...intent.options, digest: { ...digest, items } };
+  return { ...intent, data: items.at(-1) ?? {}, options };
 }
 
 /** Secrets sealed under another BELFRY_SECRET are as good as deleted, and must not stop the sends behind them. */

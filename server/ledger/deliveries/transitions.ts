@@ -81,6 +81,7 @@ export interface Unwritten extends DeliveryKey {
   campaignId: number | null;
   dueAt: number;
   expiresAt: number;
+  /** Null unless it is a step of an escalation. */
   escalationSeconds: number | null;
   reason: DeliveryReason | null;
   unwritten: { templateId: number; createdAt: number };
@@ -160,11 +161,8 @@ function changedColumns(moves: Move[]): Column[] {
 function rowsOf(moves: Move[], columns: Column[]): Sql {
   const { notificationIds, deliveryIds } = idsOf(moves.map((move) => move.key));
   const varying = columns.filter(({ array }) => array);
-  const arrays = [
-    sql`${notificationIds}::bigint[]`,
-    sql`${deliveryIds}::bigint[]`,
-    ...varying.map(({ array }) => array),
-  ];
+  const keys = sql`${notificationIds}::bigint[], ${deliveryIds}::bigint[]`;
+  const arrays = [keys, ...varying.map(({ array }) => array)];
   const names = [sql`notification_id, id`, ...varying.map(({ name }) => name), sql`position`];
   return sql`unnest(${join(arrays)}) with ordinality as m(${join(names)})`;
 }

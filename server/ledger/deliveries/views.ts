@@ -89,11 +89,8 @@ function withNames(db: Queryable, deliveries: Sql, order: Sql): Promise<Delivery
 
 /** `choice` is what follows `from belfry.deliveries d`: a condition, an order and a limit. */
 export function selectDeliveries(db: Queryable, choice: Sql): Promise<DeliveryRow[]> {
-  return withNames(
-    db,
-    sql`select d.* from belfry.deliveries d ${choice}`,
-    sql`d.notification_id desc, d.id desc`,
-  );
+  const deliveries = sql`select d.* from belfry.deliveries d ${choice}`;
+  return withNames(db, deliveries, sql`d.notification_id desc, d.id desc`);
 }
 
 /** In the order of `keys`. */

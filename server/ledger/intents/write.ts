@@ -88,10 +88,8 @@ const copiedColumns = sql`
 
 async function idsFor(ctx: Ctx, tx: Queryable, intents: NewIntent[]): Promise<number[]> {
   const lacking = intents.filter(({ id }) => id === undefined).length;
-  const { ids } =
-    lacking === 0
-      ? { ids: [] }
-      : await tx.one<{ ids: number[] }>(sql`select ${newIntentIds(ctx, lacking)} as ids`);
+  if (lacking === 0) return intents.map(({ id }) => id as number);
+  const { ids } = await tx.one<{ ids: number[] }>(sql`select ${newIntentIds(ctx, lacking)} as ids`);
   return intents.map(({ id }) => id ?? (ids.shift() as number));
 }
 

@@ -48,7 +48,8 @@ export interface Draft extends Personalisation {
   version: CompiledVersion;
   category: Category;
   intent: Pick<Intent, "data" | "options" | "hasSecrets">;
-  now: Date;
+  /** Milliseconds since 1970. */
+  now: number;
 }
 
 export type Composition = Pick<Message, "content" | "envelope"> | Exclude<Rendering, { content: unknown }>;
@@ -62,7 +63,8 @@ export interface ComposeOptions {
 
 /** Renders one message. */
 export function compose(ctx: Ctx, draft: Draft, { tracking, render }: ComposeOptions = {}): Composition {
-  const { deliveryId, recipientId, channel, locale, version, category, intent, now } = draft;
+  const { deliveryId, recipientId, channel, locale, version, category, intent } = draft;
+  const now = new Date(draft.now);
   const links = linksFor(ctx, { recipientId, deliveryId });
   const digest = intent.options?.digest && unexpired(intent.options.digest, now);
   const scope = { recipient: draft.variables, data: digest?.items.at(-1) ?? intent.data, digest, links, now };
@@ -83,14 +85,9 @@ export function compose(ctx: Ctx, draft: Draft, { tracking, render }: ComposeOpt
     };
   }
   if (!tracking) return { content: email, envelope };
-  const { hasSecrets } = intent;
-  const options = trackingOptions(tracking, {
-    kind: category.kind,
-    version,
-    hasSecrets,
-    choice: intent.options?.tracking,
-  });
-  const only = hasSecrets && options.clicks ? secretFreeAddresses(ctx, version, locale, scope) : undefined;
+  const options = trackingOptions(tracking, draft);
+  const only =
+    intent.hasSecrets && options.clicks ? secretFreeAddresses(ctx, version, locale, scope) : undefined;
   const plan = { deliveryId, links, options, only };
   if (options.stopsEscalation) {
     email.text = trackText(ctx, email, plan);

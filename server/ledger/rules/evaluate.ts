@@ -145,12 +145,9 @@ export function evaluate(rules: Rules, facts: Facts, now: number): Verdict {
   const decision = decide(question, person, rules.settings);
   if (decision.kind !== "send") return decision;
   if (!person?.address) return { kind: "suppress", reason: "no_address" };
-  if (person.platform && !rules.reaches(person.platform))
-    return {
-      kind: "suppress",
-      reason: "no_address",
-      detail: `No provider reaches ${person.platform} devices.`,
-    };
+  const { platform } = person;
+  if (platform && !rules.reaches(platform))
+    return { kind: "suppress", reason: "no_address", detail: `No provider reaches ${platform} devices.` };
 
   const render: Sendable["render"] = (ctx, deliveryId, options) => {
     if (intent.secretsGone) return { error: "Its secret variables have been deleted." };
@@ -158,17 +155,7 @@ export function evaluate(rules: Rules, facts: Facts, now: number): Verdict {
     if (!personal) return { error: `The template has no content for ${channel}.` };
     const { locale, variables } = personal;
     const recipientId = person.id;
-    const draft = {
-      locale,
-      variables,
-      deliveryId,
-      recipientId,
-      channel,
-      version,
-      category,
-      intent,
-      now: new Date(now),
-    };
+    const draft = { locale, variables, deliveryId, recipientId, channel, version, category, intent, now };
     const composed = compose(ctx, draft, options);
     return "error" in composed
       ? composed

@@ -76,26 +76,20 @@ export async function storeSlots(
   updates: SlotsUpdate[],
 ): Promise<Set<number>> {
   if (updates.length === 0) return new Set();
-  const rows = updates
-    .toSorted((a, b) => a.recipientId - b.recipientId)
-    .map(({ recipientId, slots, readVersion }) => ({
-      id: recipientId,
-      slots,
-      version: (readVersion ?? 0) + 1,
-    }));
+  const rows = updates.toSorted((a, b) => a.recipientId - b.recipientId);
   const [stored] = await tx.query<{ ids: number[] | null }>(
     prepared(sql`
     with stored as (
       insert into belfry.frequency_slots as f (recipient_id, channel, version, slots)
-      select id, ${channel}, version, slots
-      from json_to_recordset(${JSON.stringify(rows)}) as r(id bigint, slots json, version int)
+      select "recipientId", ${channel}, coalesce("readVersion", 0) + 1, slots
+      from json_to_recordset(${JSON.stringify(rows)}) as r("recipientId" bigint, slots json, "readVersion" int)
       on conflict (recipient_id, channel) do update set slots = excluded.slots, version = excluded.version
         where f.version = excluded.version - 1
       returning recipient_id
     ) select array_agg(recipient_id) as ids from stored`),
   );
   const won = new Set(stored?.ids);
-  return new Set(rows.flatMap(({ id }) => (won.has(id) ? [] : [id])));
+  return new Set(rows.map(({ recipientId }) => recipientId).filter((id) => !won.has(id)));
 }
 
 /** Frees the slots of intents that certainly did not reach these people on this channel, on any device. */

@@ -59,11 +59,8 @@ const addresses: Record<ChannelDefinition["address"], string> = {
 
 /** A redirected send, for one, reaches an erased address without its having become a recipient's again. */
 async function addErasedRefusals(ctx: Ctx, db: Queryable, people: Person[]): Promise<void> {
-  const refusals = await readErasedRefusals(
-    ctx,
-    db,
-    people.flatMap(({ address }) => address ?? []),
-  );
+  const reached = people.flatMap(({ address }) => address ?? []);
+  const refusals = await readErasedRefusals(ctx, db, reached);
   for (const person of people) {
     const refused = refusals.get(person.address ?? "");
     if (!refused) continue;
@@ -145,11 +142,6 @@ export async function loadAudience(
       select r.id as recipient_id, coalesce(d.id, 0) as device_id
       from unnest(${ids}::bigint[]) as r(id) left join belfry.devices d on d.recipient_id = r.id`)
     : ids.map((recipientId) => ({ recipientId }));
-  const people = await loadPeople(
-    ctx,
-    ctx.db,
-    channel,
-    targets.map((target) => ({ campaignId, ...target })),
-  );
-  return people.filter((person) => person !== undefined);
+  const inCampaign = targets.map((target) => ({ campaignId, ...target }));
+  return (await loadPeople(ctx, ctx.db, channel, inCampaign)).filter((person) => person !== undefined);
 }

@@ -59,13 +59,9 @@ export async function startTracing(): Promise<() => Promise<void>> {
 
   reportSpan = (span) => {
     const { name, kind, traceId, parentId, startedAt, endedAt, attributes, failed } = (current = span);
-    const parent = parentId
-      ? api.trace.setSpanContext(api.ROOT_CONTEXT, {
-          traceId,
-          spanId: parentId,
-          traceFlags: api.TraceFlags.SAMPLED,
-        })
-      : api.ROOT_CONTEXT;
+    const sampled = { traceId, traceFlags: api.TraceFlags.SAMPLED };
+    const root = api.ROOT_CONTEXT;
+    const parent = parentId ? api.trace.setSpanContext(root, { ...sampled, spanId: parentId }) : root;
     tracer
       .startSpan(name, { kind: kinds[kind], startTime: startedAt, attributes }, parent)
       .setStatus({ code: failed ? api.SpanStatusCode.ERROR : api.SpanStatusCode.UNSET })

@@ -20,23 +20,3 @@ export async function bisect<Item>(
     await bisect(items.slice(half), work, setAside);
   }
 }
-
-/**
- * For a transaction that chooses its own items: if it fails it gives them back, and the next would choose the same.
- * So `work` reports what it `took`, and after a failure is run on ever smaller parts of that, given as `chosen`.
- * `split` may break the items up first. Resolves to how many were taken.
- */
-export async function takeAndBisect<Item>(
-  work: (took: (items: Item[]) => void, chosen?: Item[]) => Promise<unknown>,
-  setAside: (culprit: Item, error: unknown) => Promise<void>,
-  split?: (taken: Item[]) => Promise<Item[]>,
-): Promise<number> {
-  let taken: Item[] = [];
-  try {
-    await work((items) => (taken = items));
-  } catch (error) {
-    if (taken.length === 0 || isDatabaseOutage(error)) throw error;
-    await bisect(split ? await split(taken) : taken, (part) => work(() => {}, part), setAside);
-  }
-  return taken.length;
-}

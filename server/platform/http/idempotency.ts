@@ -56,9 +56,8 @@ export async function claimKeys(
   if (claimed.length === requests.length) return requests.map(() => undefined);
 
   const first = new Set(claimed.map((row) => row.position));
-  const rows = await db.query<
-    KeyedRequest & { answer: unknown; sealedAnswer: Buffer | null; createdAt: Date }
-  >(sql`
+  type Row = KeyedRequest & { answer: unknown; sealedAnswer: Buffer | null; createdAt: Date };
+  const rows = await db.query<Row>(sql`
     select key, fingerprint, answer, sealed_answer, created_at from belfry.idempotency_keys
     where key = any(${requests.map((request) => request.key)})`);
   const stored = new Map(rows.map((row) => [row.key, row]));

@@ -1,4 +1,5 @@
-import { takeAndBisect } from "../db/bisect.ts";
+import { bisect } from "../db/bisect.ts";
+import { isDatabaseOutage } from "../db/outage.ts";
 import { type Queryable, type Sql, sql } from "../db/sql.ts";
 import { lookAheadMs } from "./chores.ts";
 import type { Ctx } from "./context.ts";
@@ -37,24 +38,27 @@ async function setForNextRow(ctx: Ctx, { task, waiting }: Timer, among = sql`tru
 /** Fires one batch of due rows, and sets the job for the next. Several may run at once. */
 export async function runTimer(ctx: Ctx, timer: Timer): Promise<void> {
   const now = ctx.clock.now();
-  const taken = await takeAndBisect<number>(
-    (took, chosen) =>
-      ctx.db.transaction(async (tx) => {
-        const rows = await tx.query<{ id: number }>(sql`
-          select id from (${timer.waiting}) w
-          where due_at <= ${now} and ${chosen ? sql`id = any(${chosen}::bigint[])` : sql`true`}
-          order by due_at limit ${timer.batchSize} for no key update skip locked`);
-        const ids = [...new Set(rows.map(({ id }) => id))];
-        took(ids);
-        if (ids.length > 0) await timer.fire(ctx, tx, ids);
-      }),
-    (id, err) => {
+  let taken: number[] = [];
+  const fire = (chosen?: number[]): Promise<void> =>
+    ctx.db.transaction(async (tx) => {
+      const rows = await tx.query<{ id: number }>(sql`
+        select id from (${timer.waiting}) w
+        where due_at <= ${now} and ${chosen ? sql`id = any(${chosen}::bigint[])` : sql`true`}
+        order by due_at limit ${timer.batchSize} for no key update skip locked`);
+      const ids = [...new Set(rows.map(({ id }) => id))];
+      if (!chosen) taken = ids;
+      if (ids.length > 0) await timer.fire(ctx, tx, ids);
+    });
+  await fire().catch((error: unknown) => {
+    if (taken.length === 0 || isDatabaseOutage(error)) throw error;
+    // The rows are given back, and the next batch would be the same one.
+    return bisect(taken, fire, (id, err) => {
       ctx.log.error({ err, timer: timer.task, id }, "Belfry failed on something that was due");
       return timer.giveUp(ctx, id, err);
-    },
-  );
+    });
+  });
   // If it took none, any that are due are locked, and a job for them would spin. The chore comes back to them.
-  await setForNextRow(ctx, timer, taken > 0 ? undefined : sql`due_at > ${now}`);
+  await setForNextRow(ctx, timer, taken.length > 0 ? undefined : sql`due_at > ${now}`);
 }
 
 /**

@@ -85,17 +85,16 @@ interface Known extends Report {
 
 function attribute(report: Report, delivery: Delivery): Known {
   const { key, providerId, event } = report;
+  const about = (address?: string): Known => ({ key, providerId, event, delivery, address });
   const copies = copyAddresses(delivery.copies);
   const named = event.recipient === undefined ? undefined : (normalizeEmail(event.recipient) ?? "");
-  if (named && copies.includes(named)) return { key, providerId, event, delivery, address: named };
-  if (named && isSameMailbox(delivery.address, named))
-    return { key, providerId, event, delivery, address: delivery.address };
-  const address = copies.length === 0 ? delivery.address : undefined;
-  if (named === undefined) return { key, providerId, event, delivery, address };
+  if (named && copies.includes(named)) return about(named);
+  if (named && isSameMailbox(delivery.address, named)) return about(delivery.address);
+  const known = about(copies.length === 0 ? delivery.address : undefined);
+  if (named === undefined) return known;
   // Their mail is forwarded there, perhaps among other places, so only repeats condemn their own address.
   const milder = event.type === "bounced" ? ({ type: "failed", soft: true } as const) : undefined;
-  const elsewhere = { ...event, key: `elsewhere:${event.type}`, ...milder };
-  return { key, providerId, event: elsewhere, delivery, address };
+  return { ...known, event: { ...event, key: `elsewhere:${event.type}`, ...milder } };
 }
 
 function suppressionsOf(reports: Known[]): NewSuppression[] {

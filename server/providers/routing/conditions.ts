@@ -4,6 +4,7 @@ import { type Channel, goesToDevices } from "#server/channels/registry.ts";
 import type { Stream } from "#server/ledger/backlog/backlog.ts";
 import type { Rules } from "#server/ledger/rules/evaluate.ts";
 import { capsOn } from "#server/ledger/rules/frequency.ts";
+import type { Person } from "#server/ledger/rules/people.ts";
 import { isUnreachable, takes } from "../accounts/traffic.ts";
 import { messagesPerUnit, rateOf, stagingSandbox, type WatchedProvider } from "../health/health.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
@@ -56,11 +57,9 @@ export async function conditionsFor(ctx: Ctx, setup: Setup, stream: Stream<Chann
   const usable = paused ? [] : providers.filter(({ key }) => !pauses({ provider: key }));
   const sandbox = paused || !allowTo ? undefined : await stagingSandbox(ctx, channel);
   const now = ctx.clock.now().getTime();
-  const route = chooseRoute(
-    usable.filter((provider) => takes(provider, lane, {})),
-    lane,
-    now,
-  );
+  const forLane = usable.filter((provider) => takes(provider, lane, {}));
+  const listedAs = (person: Person): string =>
+    goesToDevices(channel) ? publicRecipientId(person) : (person.address ?? "");
   return {
     stream,
     now,
@@ -70,14 +69,8 @@ export async function conditionsFor(ctx: Ctx, setup: Setup, stream: Stream<Chann
     allowTo,
     sandbox,
     senderDomains: channel === "email" ? setup.senderDomains : undefined,
-    settings: withFairShare(setup.settings, stream, route),
+    settings: withFairShare(setup.settings, stream, chooseRoute(forLane, lane, now)),
     reaches: (platform) => !isUnreachable(providers, platform),
-    diverts: (person) =>
-      allowTo !== undefined &&
-      !isAllowed(
-        allowTo,
-        channel,
-        goesToDevices(channel) ? publicRecipientId(person) : (person.address ?? ""),
-      ),
+    diverts: (person) => allowTo !== undefined && !isAllowed(allowTo, channel, listedAs(person)),
   };
 }

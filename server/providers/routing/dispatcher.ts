@@ -1,10 +1,11 @@
 import type { Lane } from "#server/channels/registry.ts";
 import type { Failures } from "#server/ledger/backlog/failures.ts";
 import type { Delivery } from "#server/ledger/backlog/load.ts";
+import { blockOn } from "../health/blocks.ts";
 import type { WatchedProvider } from "../health/health.ts";
 import { distanceFrom } from "../accounts/sender-domains.ts";
 import { parseTraffic, takes } from "../accounts/traffic.ts";
-import { createBlockFilter } from "./blocked.ts";
+import { allowedProviders, heldUntil } from "./blocked.ts";
 import type { Conditions } from "./conditions.ts";
 import { chooseRoute, recheckMs, type Route, type Share } from "./route.ts";
 
@@ -59,7 +60,8 @@ export function createDispatcher({
   const pools = new Map<string | null, Pool>();
   const routes = new Map<string, Route>();
   const reserved = new Map<WatchedProvider, number>();
-  const blocks = createBlockFilter(lane, now);
+  /** The blocked providers that have been given their one probe. */
+  const probed = new Set<WatchedProvider>();
   const hasRoom = ({ provider, capacity }: Share): boolean => (reserved.get(provider) ?? 0) < capacity;
 
   function routeAmong(providers: WatchedProvider[], domain = ""): Route {
@@ -125,7 +127,7 @@ export function createDispatcher({
     address = "",
   ): Assignment {
     const { providers, route, domain } = poolOf(traffic);
-    const allowed = blocks.allowed(providers, address, delivery.attempts);
+    const allowed = allowedProviders(providers, probed, { lane, address, attempts: delivery.attempts }, now);
     const avoidsBlock = allowed.length < providers.length;
     const { shares, nextAt } =
       detour(delivery, allowed, failures, domain) ?? (avoidsBlock ? routeAmong(allowed, domain) : route);
@@ -136,18 +138,13 @@ export function createDispatcher({
         ? drawn
         : now - delivery.dueAt >= patienceMs[lane] && draw(shares.filter(hasRoom), luck);
     if (chosen) {
-      blocks.noteAssigned(chosen.provider, address);
+      if (blockOn(chosen.provider.health.blocks, address, now)) probed.add(chosen.provider);
       return chosen;
     }
     // The blocked provider has room, so the stream does not wait by itself. A long queue is looked at less often.
-    if (avoidsBlock && allowed.length === 0) return { retryAt: blocks.retryAt(providers, address) };
-    if (avoidsBlock)
-      return {
-        retryAt: Math.max(
-          nextAt,
-          now + lookAgainMs + Math.min(recheckMs, Math.floor((now - delivery.dueAt) / 10)),
-        ),
-      };
+    if (avoidsBlock && allowed.length === 0) return { retryAt: heldUntil(providers, address, now) };
+    const restMs = lookAgainMs + Math.min(recheckMs, Math.floor((now - delivery.dueAt) / 10));
+    if (avoidsBlock) return { retryAt: Math.max(nextAt, now + restMs) };
     // While others of its kind can go, it would be taken again at once.
     return route.shares.some(hasRoom) ? { retryAt: now + lookAgainMs } : {};
   }

@@ -21,14 +21,25 @@ export interface Setup {
   senderDomains: SenderDomains | undefined;
 }
 
-type Parts = [Provider[], Pauses, Settings, Category[], AllowList | undefined];
+/** All of it but the providers' health. */
+type Stored = Omit<Setup, "providers"> & { providers: Provider[] };
 
-const lastRead = perContext((): { stamp?: string; parts?: Parts; senderDomains?: SenderDomains } => ({}));
+async function readStored(ctx: Ctx): Promise<Stored> {
+  const [providers, pauses, settings, categories, allowTo] = await Promise.all([
+    activeProviders(ctx.db),
+    readPauses(ctx.db),
+    readSettings(ctx.db),
+    readCategories(ctx.db),
+    readAllowList(ctx),
+  ]);
+  return { providers, pauses, settings, categories, allowTo, senderDomains: senderDomainsOf(ctx, providers) };
+}
+
+const lastRead = perContext((): { stamp?: string; stored?: Stored } => ({}));
 
 /** Every claim needs it and it seldom changes, so one statement checks whether any of its rows was rewritten. */
 export async function readSetup(ctx: Ctx): Promise<Setup> {
-  const { db } = ctx;
-  const { stamp, health } = await db.one<{ stamp: string; health: HealthRow[] | null }>(
+  const { stamp, health } = await ctx.db.one<{ stamp: string; health: HealthRow[] | null }>(
     prepared(sql`
         select concat(
           array(select xmin::text from belfry.providers), array(select xmin::text from belfry.pauses),
@@ -39,24 +50,7 @@ export async function readSetup(ctx: Ctx): Promise<Setup> {
         ) as health`),
   );
   const known = lastRead(ctx);
-  const parts =
-    (known.stamp === stamp && known.parts) ||
-    (await Promise.all([
-      activeProviders(db),
-      readPauses(db),
-      readSettings(db),
-      readCategories(db),
-      readAllowList(ctx),
-    ]));
-  const [providers, pauses, settings, categories, allowTo] = parts;
-  if (known.parts !== parts)
-    Object.assign(known, { stamp, parts, senderDomains: senderDomainsOf(ctx, providers) });
-  return {
-    pauses,
-    settings,
-    categories,
-    allowTo,
-    senderDomains: known.senderDomains,
-    providers: providers.map((provider) => watched(provider, health ?? [])),
-  };
+  const stored = (known.stamp === stamp && known.stored) || (await readStored(ctx));
+  Object.assign(known, { stamp, stored });
+  return { ...stored, providers: stored.providers.map((provider) => watched(provider, health ?? [])) };
 }

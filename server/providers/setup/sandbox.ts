@@ -31,10 +31,8 @@ interface Row extends Pick<SandboxMessage, "deliveryId" | "channel" | "secret"> 
 
 type FieldName = { [C in Channel]: keyof Content[C] }[Channel];
 const fieldNames = channels.flatMap((channel) => Object.keys(channelDefinitions[channel].fields));
-const textShape = Object.fromEntries(fieldNames.map((name) => [name, z.string()])) as Record<
-  FieldName,
-  z.ZodString
->;
+type TextShape = Record<FieldName, z.ZodString>;
+const textShape = Object.fromEntries(fieldNames.map((name) => [name, z.string()])) as TextShape;
 
 const messageSchema = z.object({
   deliveryId: z.string(),
@@ -90,12 +88,9 @@ function hasRecipientId(id: string): Sql {
 /** `to` is an address, a token or a recipient's id. An unescaped `+` in a query string arrives as a space. */
 function addressedTo(to: string | undefined): Sql {
   if (!to) return empty;
-  const spellings = [
-    to,
-    normalizeEmail(to.trim().replaceAll(" ", "+")),
-    normalizePhone(to.replace(/^ /, "+")),
-  ];
-  return sql`and (address = any(${spellings.filter(Boolean)}::text[]) or ${hasRecipientId(to)})`;
+  const email = normalizeEmail(to.trim().replaceAll(" ", "+"));
+  const phone = normalizePhone(to.replace(/^ /, "+"));
+  return sql`and (address = any(${[to, email, phone].filter(Boolean)}::text[]) or ${hasRecipientId(to)})`;
 }
 
 const listInput = z.strictObject({

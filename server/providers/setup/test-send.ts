@@ -143,13 +143,8 @@ export const sendTestMessage = operation({
     const adapter = adapterFor(provider.type);
     const reported = adapter.poll !== undefined || adapter.reports?.(config).includes("delivered");
     // The report may overtake the answer to the send.
-    const expected = {
-      id,
-      providerId: provider.id,
-      country: countryOfAddress(address),
-      sentAt: ctx.clock.now(),
-    };
-    if (reported) await ctx.prisma.providerTest.create({ data: expected });
+    const data = { id, providerId: provider.id, country: countryOfAddress(address), sentAt: ctx.clock.now() };
+    if (reported) await ctx.prisma.providerTest.create({ data });
     const connection = await connectProvider(ctx, provider, allowTo);
     const startedAt = ctx.clock.now().getTime();
     const { outcomes } = await connection.send([message], id).finally(() => connection.close());

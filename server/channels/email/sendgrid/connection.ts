@@ -2,7 +2,14 @@ import { z } from "zod";
 import { hourMs } from "#server/platform/time/durations.ts";
 import type { Connection, Message, Outcome } from "../../adapter/adapter.ts";
 import { isImpatient } from "../../adapter/deadline.ts";
-import { faultIn, forAll, withSafeDetail } from "../../adapter/outcomes.ts";
+import {
+  faultIn,
+  forAll,
+  misconfigured,
+  quotaSpent,
+  throttled,
+  withSafeDetail,
+} from "../../adapter/outcomes.ts";
 import {
   type Answer,
   createHttpClient,
@@ -14,8 +21,6 @@ import {
 import type { SendgridConfig } from "./config.ts";
 import { mailOf } from "./mail.ts";
 import type { EmailContent } from "../definition.ts";
-
-const quotaPauseMs = hourMs;
 
 /** The parts of a request that differ from one message to the next. */
 const messageField = /^(?:personalizations|attachments|content|subject|headers|reply_to)/;
@@ -35,18 +40,11 @@ export function outcomeOf(answer: Answer): Outcome {
   if (status < 300) return { kind: "accepted", providerMessageId: headers["x-message-id"]?.toString() };
   const { errors } = errorsSchema.parse(json);
   const detail = [status, ...errors.map(({ message }) => message)].join(" ");
-  if (status === 429) {
-    const afterMs = retryAfterMs(answer) ?? untilResetMs(answer);
-    return { kind: "throttled", detail, scope: "provider", afterMs };
-  }
+  if (status === 429) return throttled("provider", detail, retryAfterMs(answer) ?? untilResetMs(answer));
   // SendGrid's errors have no codes, so only the words tell these two from a refused key.
-  if (status === 401 && /credits exceeded/i.test(detail)) {
-    return { kind: "throttled", detail, scope: "provider", afterMs: quotaPauseMs, quota: true };
-  }
+  if (status === 401 && /credits exceeded/i.test(detail)) return quotaSpent(detail, hourMs);
   // A template or a send may name its own sender.
-  if (status === 403 && /sender identity/i.test(detail)) {
-    return { kind: "misconfigured", detail, scope: "recipient" };
-  }
+  if (status === 403 && /sender identity/i.test(detail)) return misconfigured("recipient", detail);
   const ofMessage = errors.length > 0 && errors.every(({ field }) => messageField.test(field));
   return outcomeOfStatus(answer, detail, faultIn(detail) ?? (ofMessage ? "likely" : undefined));
 }

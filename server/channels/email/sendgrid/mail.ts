@@ -37,16 +37,14 @@ function mapEntries(
 
 function personalizationOf(message: Message<EmailContent>, values: Record<string, string> = {}): object {
   const { cc, bcc } = copiesOf(message);
+  const { open, close } = substitution;
   return {
     to: [unnamed(message.to)],
     cc: cc?.map(unnamed),
     bcc: bcc?.map(unnamed),
     subject: oneLine(message.content.subject),
     headers: mapEntries(message.envelope?.headers ?? {}, (name, value) => [name, oneLine(value)]),
-    substitutions: mapEntries(values, (name, value) => [
-      substitution.open + name + substitution.close,
-      value,
-    ]),
+    substitutions: mapEntries(values, (name, value) => [open + name + close, value]),
     // They come back in every event.
     custom_args: { delivery_id: message.deliveryId, trace_id: message.traceId },
   };

@@ -47,9 +47,7 @@ export function connectSmtp(config: SmtpConfig, belfry: Host): Connection<EmailC
     if (!user) return openWith();
     if (password) return openWith({ user, pass: password });
     const tokens = oauthTokens(belfry, config);
-    const tried = await withToken(tokens, (accessToken) => openWith({ user, accessToken }), refusesSignIn);
-    if ("noToken" in tried) return tried.noToken;
-    const { result } = tried;
+    const result = await withToken(tokens, (accessToken) => openWith({ user, accessToken }), refusesSignIn);
     return refusesSignIn(result) ? { ...result, detail: `${tokenAdvice("SMTP")} ${result.detail}` } : result;
   }
 
@@ -65,12 +63,8 @@ export function connectSmtp(config: SmtpConfig, belfry: Host): Connection<EmailC
     },
     fastestMs: () => pool.fastestMs,
     send: oneAtATime(async (message) => {
-      const composed = composeMail(
-        message,
-        config,
-        proofOf(ctx.secrets, message.deliveryId),
-        ctx.clock.now(),
-      );
+      const proof = proofOf(ctx.secrets, message.deliveryId);
+      const composed = composeMail(message, config, proof, ctx.clock.now());
       if ("kind" in composed) return withSafeDetail(composed, secrets);
       const mail = sign ? await sign(composed) : composed;
       const result = await pool.send(mail);

@@ -2,7 +2,7 @@ import { createPrivateKey } from "node:crypto";
 import type { AndroidConfig, TokenMessage } from "firebase-admin/messaging";
 import type { Clock } from "#server/platform/time/clock.ts";
 import type { Connection, Message, Outcome } from "../../adapter/adapter.ts";
-import { oneAtATime, withSafeDetail } from "../../adapter/outcomes.ts";
+import { oneAtATime, rejected, withSafeDetail } from "../../adapter/outcomes.ts";
 import { createHttpClient, type HttpClient, isAnswer, traceparent } from "../../adapter/http.ts";
 import { timeToLive } from "../../adapter/time-to-live.ts";
 import type { FcmConfig, ServiceAccount } from "./adapter.ts";
@@ -71,7 +71,7 @@ export function connectFcm(config: FcmConfig, clock: Clock): Connection<Notice> 
   const sendUrl = `${baseUrl}/v1/projects/${serviceAccount.project_id}/messages:send`;
 
   async function sendOne(message: Message<Notice>): Promise<Outcome> {
-    if (!message.to) return { kind: "rejected", detail: "The device has no token.", fault: "certain" };
+    if (!message.to) return rejected("The device has no token.", "certain");
     const token = await tokens.get(message.impatient);
     if (typeof token !== "string") return token;
     const headers = {

@@ -1,4 +1,5 @@
 import { createECDH } from "node:crypto";
+import { unlessThrows } from "#server/platform/base/errors.ts";
 
 /** Raw P-256 keys in base64url, as browsers and other Web Push tools spell them. */
 export interface VapidKeys {
@@ -16,11 +17,9 @@ export function generateKeys(): VapidKeys {
 
 /** Undefined if it is no private key. */
 export function publicKeyOf(privateKey: string): string | undefined {
-  try {
+  return unlessThrows(() => {
     const ecdh = createECDH("prime256v1");
     ecdh.setPrivateKey(privateKey, "base64url");
     return privateKey.length === 43 ? ecdh.getPublicKey("base64url") : undefined;
-  } catch {
-    return undefined;
-  }
+  });
 }

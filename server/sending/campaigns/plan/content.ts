@@ -67,12 +67,9 @@ export async function resolveContent(ctx: Ctx, db: Queryable, plan: Plan): Promi
 
   const categories = await readCategories(db);
   const kind = categories.find((category) => category.key === first.categoryKey)?.kind ?? "marketing";
-  const options = trackingOptions((await readSettings(db)).tracking, {
-    kind,
-    version: first,
-    hasSecrets: false,
-    choice: plan.tracking,
-  });
+  const intent = { hasSecrets: false, options: { tracking: plan.tracking } };
+  const { tracking } = await readSettings(db);
+  const options = trackingOptions(tracking, { category: { kind }, version: first, intent });
   const hasEmail = channels.includes("email");
   const tracked = { opens: hasEmail && options.opens, clicks: hasEmail && options.clicks };
   const winnerBy = plan.abTest?.winnerBy ?? "hand";

@@ -55,13 +55,13 @@ export async function withToken<Result>(
   tokens: AccessTokens,
   attempt: (accessToken: string) => Promise<Result>,
   wasRefused: (result: Result) => boolean,
-): Promise<{ result: Result } | { noToken: NoToken }> {
+): Promise<Result | NoToken> {
   for (let last = false; ; last = true) {
     const token = await tokens.get();
-    if (typeof token !== "string") return { noToken: token };
+    if (typeof token !== "string") return token;
     const result = await attempt(token);
-    if (!wasRefused(result)) return { result };
+    if (!wasRefused(result)) return result;
     tokens.forget(token);
-    if (last) return { result };
+    if (last) return result;
   }
 }

@@ -34,11 +34,6 @@ async function readStored({ ctx, providerKey }: Host, config: SmtpConfig): Promi
   return stored && same ? { sealed: row.sealed, config: stored } : undefined;
 }
 
-async function latestRefreshToken(host: Host, config: SmtpConfig): Promise<string | undefined> {
-  const stored = await readStored(host, config).catch(() => undefined);
-  return stored?.config.oauthRefreshToken ?? config.oauthRefreshToken;
-}
-
 /** It never throws, since the old token still works for a while. */
 async function storeRefreshToken(
   host: Host,
@@ -63,7 +58,8 @@ const exchangeScope = "https://outlook.office365.com/.default";
 
 async function requestGrant(host: Host, config: SmtpConfig): Promise<Grant | NoToken> {
   const { oauthClientId = "", oauthClientSecret, oauthScope } = config;
-  const refreshToken = config.oauthRefreshToken && (await latestRefreshToken(host, config));
+  const stored = config.oauthRefreshToken ? await readStored(host, config).catch(() => undefined) : undefined;
+  const refreshToken = stored?.config.oauthRefreshToken ?? config.oauthRefreshToken;
   const form = new URLSearchParams(
     refreshToken
       ? { grant_type: "refresh_token", refresh_token: refreshToken }
@@ -97,10 +93,8 @@ const cachesOf = perContext(() => new LRUCache<string, AccessTokens>({ max: 100 
 export function oauthTokens(host: Host, config: SmtpConfig): AccessTokens {
   const caches = cachesOf(host.ctx);
   // The refresh token is left out, since it changes with each use.
-  const key = JSON.stringify([
-    host.providerKey,
-    { ...config, oauthRefreshToken: !!config.oauthRefreshToken },
-  ]);
+  const settings = { ...config, oauthRefreshToken: !!config.oauthRefreshToken };
+  const key = JSON.stringify([host.providerKey, settings]);
   const tokens = caches.get(key) ?? cachedTokens(() => requestGrant(host, config), host.ctx.clock);
   caches.set(key, tokens);
   return tokens;

@@ -34,6 +34,8 @@ export interface ReadingResult {
   refused?: boolean;
 }
 
+type ImapError = Error & { authenticationFailed?: boolean; responseText?: string };
+
 const implicitTlsPort = 993;
 const timeoutMs = 15_000;
 /** A reading hands over after this long, so that its place in a large mailbox is saved often. */
@@ -100,10 +102,7 @@ async function readAs(login: Login, config: SmtpConfig, reading: Reading): Promi
     await client.logout().catch(() => {});
     return outcome;
   } catch (thrown) {
-    const { authenticationFailed, responseText, message } = thrown as Error & {
-      authenticationFailed?: boolean;
-      responseText?: string;
-    };
+    const { authenticationFailed, responseText, message } = thrown as ImapError;
     const error = toDetail(responseText ?? message, loginSecrets(login));
     return { error, refused: authenticationFailed === true };
   } finally {
@@ -117,13 +116,11 @@ async function readAs(login: Login, config: SmtpConfig, reading: Reading): Promi
 export async function readMailbox(host: Host, config: SmtpConfig, reading: Reading): Promise<ReadingResult> {
   const { imapUser: user = "", imapPassword: pass } = config;
   if (pass) return readAs({ user, pass }, config, reading);
-  const tried = await withToken(
+  const result = await withToken(
     oauthTokens(host, config),
     (accessToken) => readAs({ user, accessToken }, config, reading),
     ({ refused }) => refused === true,
   );
-  if ("noToken" in tried)
-    return { error: tried.noToken.detail, refused: tried.noToken.kind === "misconfigured" };
-  const { result } = tried;
+  if ("kind" in result) return { error: result.detail, refused: result.kind === "misconfigured" };
   return result.refused ? { ...result, error: `${tokenAdvice("IMAP")} ${result.error}` } : result;
 }

@@ -79,10 +79,7 @@ function party(text: string): Party | undefined {
   const mailbox = parties.has(text) ? undefined : parseMailbox(text);
   if (mailbox) {
     const encoded = foldLines(MimeNode.encodeHeaderValue("From", mailbox), 66);
-    parties.set(text, {
-      address: bytesOf(mailbox.address),
-      encoded: Buffer.from(encoded).toString("latin1"),
-    });
+    parties.set(text, { address: bytesOf(mailbox.address), encoded: bytesOf(encoded) });
   }
   return parties.get(text);
 }
@@ -161,12 +158,11 @@ export function composeMail(
 
   const everyone = [...new Set([to, ...[...cc, ...bcc].map(({ address }) => address)])];
   const returnPath = config.returnPath ? bytesOf(taggedAddress(config.returnPath, proof)) : from.address;
+  const named = [from.address, returnPath, ...replies.map(({ address }) => address), ...everyone];
   return {
     from: returnPath,
     to: everyone,
-    international: [from.address, returnPath, ...replies.map(({ address }) => address), ...everyone].some(
-      (one) => beyondAscii.test(one),
-    ),
+    international: named.some((one) => beyondAscii.test(one)),
     data: () => `${head}MIME-Version: 1.0\r\n${body(message)}\r\n.\r\n`,
     urgent: message.urgent,
     impatient: message.impatient,

@@ -1,5 +1,6 @@
 import type { Outcome } from "../../../adapter/adapter.ts";
 import type { Deadline } from "../../../adapter/deadline.ts";
+import { throttled } from "../../../adapter/outcomes.ts";
 import type { Mail } from "../mime/mime.ts";
 import type { SmtpSession } from "./session.ts";
 
@@ -22,12 +23,7 @@ export interface Job {
   crowdedOut: number;
 }
 
-export const tooBusy = {
-  kind: "throttled",
-  scope: "recipient",
-  afterMs: 1000,
-  detail: "Every connection to the server was busy.",
-} satisfies Outcome;
+export const tooBusy = throttled("recipient", "Every connection to the server was busy.", 1000);
 
 export const isOverdue = ({ queuedAt }: Job): boolean => performance.now() - queuedAt > maxWaitMs;
 
