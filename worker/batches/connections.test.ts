@@ -28,3 +28,9 @@ it("does not take the wait for a socket for a provider's distance", () => {
   line.noteAnswer(200);
   expect(line.limit.concurrency).toBe(100);
 });
+
+it("goes by its own timing while the connection has had no answer, as when the sandbox took the message", () => {
+  const line = lineTo({ ...connection, fastestMs: () => Infinity });
+  line.noteAnswer(2);
+  expect(line.limit.concurrency).toBe(100);
+});

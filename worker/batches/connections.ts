@@ -31,7 +31,7 @@ export function lineTo(connection: Connection): Line {
     connection,
     limit,
     noteAnswer(ms) {
-      fastestMs = Math.min(fastestMs, connection.fastestMs?.() ?? ms);
+      fastestMs = Math.min(fastestMs, ms, connection.fastestMs?.() ?? ms);
       const calls = sized(Math.max(fewestCalls, Math.ceil(fastestMs * ampleCallsPerMs)));
       if (calls !== limit.concurrency) limit.concurrency = calls;
     },
