@@ -139,6 +139,8 @@ it("commits each POST's work with its key, on one connection, so that a crash le
     ...plan,
     abTest: { against: ["hi"], testPercent: 50, decideAfterHours: 2 },
   });
+  // Another draw could put everyone in the test, and leave nobody for a winner.
+  await ctx.db.query(sql`update belfry.campaigns set seed = 1029289022 where id = ${id}`);
   const copy = await walk(`/campaigns/:id/duplicate ${id}`);
   await walk(`/campaigns/:id/rehearse ${id}`);
   await walk(`/campaigns/:id/start ${id}`);
