@@ -79,6 +79,8 @@ it("names no winner of a test that reached nobody, and still sends to the rest",
   const { ctx, start, inboxes } = await testShop([{}]);
   await putEmail(ctx, "bold", "Bold");
   const campaign = await start({ abTest: { against: ["bold"], testPercent: 1, decideAfterHours: 1 } });
+  // One draw in a hundred would put them in the test.
+  await ctx.prisma.campaign.update({ where: { id: campaign.id }, data: { seed: 1 } });
   await runUntilIdle(ctx);
   await skip(ctx, { hours: 1 });
   expect((await getReport(ctx, campaign)).abTest).toMatchObject({
