@@ -1,4 +1,4 @@
-import pLimit, { type LimitFunction } from "p-limit";
+import fastq from "fastq";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Connection } from "#server/channels/adapter/adapter.ts";
 import { connectProvider, type Provider } from "#server/providers/accounts/store.ts";
@@ -6,8 +6,8 @@ import type { AllowList } from "#server/providers/staging/allow-list.ts";
 
 export interface Line {
   connection: Connection;
-  /** Runs a call when the connection has room for it. */
-  limit: LimitFunction;
+  /** Runs each call when the connection has room for it. */
+  calls: fastq.queue<() => Promise<void>>;
   /** Told how long each accepted call took. */
   noteAnswer(ms: number): void;
 }
@@ -25,15 +25,16 @@ const ampleCallsPerMs = 8;
 /** A distant provider needs more calls at once. Its fastest answer tells, since the others include our own queue. */
 export function lineTo(connection: Connection): Line {
   const sized = (wanted: number): number => connection.resize?.(wanted) ?? wanted;
-  const limit = pLimit(sized(fewestCalls));
+  const run: fastq.worker<unknown, () => Promise<void>> = (call, done) => void call().then(() => done(null), done);
+  const calls = fastq(run, sized(fewestCalls));
   let fastestMs = Infinity;
   return {
     connection,
-    limit,
+    calls,
     noteAnswer(ms) {
       fastestMs = Math.min(fastestMs, ms, connection.fastestMs?.() ?? ms);
-      const calls = sized(Math.max(fewestCalls, Math.ceil(fastestMs * ampleCallsPerMs)));
-      if (calls !== limit.concurrency) limit.concurrency = calls;
+      const atOnce = sized(Math.max(fewestCalls, Math.ceil(fastestMs * ampleCallsPerMs)));
+      if (atOnce !== calls.concurrency) calls.concurrency = atOnce;
     },
   };
 }

@@ -30,27 +30,29 @@ export async function callProviders(
 ): Promise<void> {
   const now = (): number => ctx.clock.now().getTime();
 
-  async function callOne(provider: Request["provider"], requests: Request[]): Promise<void> {
-    let staleAt = Infinity;
+  async function callAll(provider: Request["provider"], requests: Request[], line: Line): Promise<void> {
+    const staleAt = now() + staleAfterMs;
     let failuresInARow = 0;
     let toldToStop = false;
 
-    async function call(line: Line, request: Request): Promise<void> {
+    async function call(request: Request): Promise<void> {
+      const { members, key, repeat } = request;
       const startedAt = now();
-      const expired =
-        !request.repeat && request.members.some(({ delivery }) => delivery.expiresAt <= startedAt);
+      const expired = !repeat && members.some(({ delivery }) => delivery.expiresAt <= startedAt);
       if (toldToStop || failuresInARow >= maxFailuresInARow || startedAt > staleAt || expired || !mayCall()) {
         return report({ request, startedAt, endedAt: startedAt });
       }
-      const messages = request.members.map((member) => member.message);
-      const { outcomes, announcedRate } = await line.connection
-        .send(messages, request.key)
-        .catch((err: unknown): SendResult => {
-          ctx.log.error({ err, provider: provider.key }, "An adapter failed");
-          const detail = "Belfry failed during the call. Its log has the details.";
-          return { outcomes: forAll(messages.length, { kind: "in_doubt", detail }) };
-        });
-      const [first] = outcomes;
+      let result: SendResult;
+      try {
+        const messages = members.map((member) => member.message);
+        result = await line.connection.send(messages, key);
+      } catch (err) {
+        ctx.log.error({ err, provider: provider.key }, "An adapter failed");
+        const detail = "Belfry failed during the call. Its log has the details.";
+        result = { outcomes: forAll(members.length, { kind: "in_doubt", detail }) };
+      }
+      const { outcomes, announcedRate } = result;
+      const first = outcomes[0];
       failuresInARow = first?.kind === "transient" || first?.kind === "in_doubt" ? failuresInARow + 1 : 0;
       toldToStop ||= first !== undefined && "scope" in first && first.scope === "provider";
       const endedAt = now();
@@ -60,26 +62,30 @@ export async function callProviders(
       report(answer);
     }
 
-    await connections.using(provider, batch.allowTo, async (opening) => {
+    let left = requests.length;
+    let onCalled: (error: Error | null) => void = () => {};
+    const allCalled = new Promise<void>((resolve, reject) => {
+      onCalled = (error) => (error ? reject(error) : --left === 0 && resolve());
+    });
+    for (const request of requests) {
+      line.calls.push(() => call(request), onCalled);
+      // A large request takes milliseconds to build. Let it leave, and other work go on, before the next.
+      if (request.members.length > 1) await Promise.race([allCalled, setImmediate()]);
+    }
+    await allCalled;
+  }
+
+  function callOne(provider: Request["provider"], requests: Request[]): Promise<void> {
+    return connections.using(provider, batch.allowTo, async (opening) => {
       const line = await opening.catch((err: unknown) =>
         ctx.log.error({ err, provider: provider.key }, "Could not connect"),
       );
-      if (!line) {
-        const detail = "Belfry could not set this provider up. Its log has the details.";
-        for (const request of requests) {
-          const outcomes = forAll(request.members.length, misconfigured("provider", detail));
-          report({ request, outcomes, startedAt: now(), endedAt: now() });
-        }
-        return;
-      }
-      staleAt = now() + staleAfterMs;
-      const calls: Promise<void>[] = [];
+      if (line) return callAll(provider, requests, line);
+      const detail = "Belfry could not set this provider up. Its log has the details.";
       for (const request of requests) {
-        calls.push(line.limit(call, line, request));
-        // A large request takes milliseconds to build. Let it leave, and other work go on, before the next.
-        if (request.members.length > 1) await setImmediate();
+        const outcomes = forAll(request.members.length, misconfigured("provider", detail));
+        report({ request, outcomes, startedAt: now(), endedAt: now() });
       }
-      await Promise.all(calls);
     });
   }
 

@@ -15,6 +15,8 @@ export interface Server {
   ca?: Buffer;
 }
 
+const incoming = Buffer.allocUnsafeSlow(16 * 1024);
+
 const succeeded = ({ code }: Reply): boolean => code >= 200 && code < 300;
 
 async function hello(session: SmtpSession, { helloName, encryption }: Server): Promise<Reply> {
@@ -38,9 +40,12 @@ export async function openSession(
   timeoutMs: number,
 ): Promise<SmtpSession | Outcome> {
   const { host, port, encryption, ca } = server;
-  // Node's own quarter of a second for each address is too short for a distant server.
-  let socket: Socket = connect({ host, port, noDelay: true, autoSelectFamilyAttemptTimeout: 1000 });
   let session: SmtpSession | undefined;
+  const callback = (length: number): true => (session?.read(incoming.toString("latin1", 0, length)), true);
+  // Reading past the stream saves a tenth of a send's cost. Node offers that only to a socket that TLS does not wrap.
+  const onread = encryption === "none" ? { buffer: incoming, callback } : undefined;
+  // Node's own quarter of a second for each address is too short for a distant server.
+  let socket: Socket = connect({ host, port, onread, noDelay: true, autoSelectFamilyAttemptTimeout: 1000 });
   const deadline = setTimeout(() => {
     session?.end("timed out");
     socket.destroy(new Error("timed out"));

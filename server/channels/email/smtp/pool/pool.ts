@@ -28,6 +28,8 @@ interface Line {
   used: boolean;
   /** It takes no further message. */
   leaving: boolean;
+  /** Messages that it has begun, and that have no answer yet. */
+  underWay: number;
 }
 
 const closed: Outcome = { kind: "transient", detail: "The connection was closed before the message left." };
@@ -86,7 +88,7 @@ export class SmtpPool implements Neighbour {
       const cancel = afterSeconds(secondsToLeave, (cause) => line.session.end(cause));
       if ((await line.session.ask("NOOP\r\n")).code !== 250) line.leaving = true;
       cancel();
-      return void this.serve(line);
+      return this.serve(line);
     }
     if (line) this.retire(line);
     if (this.holdsConnections() || performance.now() < this.mayReopenAt) return;
@@ -155,7 +157,7 @@ export class SmtpPool implements Neighbour {
     const line = this.idle.size > 0 ? [...this.idle.keys()].pop() : undefined;
     if (line && (this.waiting.fitsUsedConnection || this.isSpare(line))) {
       this.idle.delete(line);
-      void this.serve(line);
+      this.serve(line);
     }
     // It at most doubles at a time, so a wrong password is tried once and not a hundred times.
     const useful = Math.min(this.waiting.count, this.proven || 1) + this.overdue;
@@ -183,11 +185,11 @@ export class SmtpPool implements Neighbour {
   }
 
   private adopt(session: SmtpSession): void {
-    const line: Line = { session, openedAt: performance.now(), used: false, leaving: false };
+    const line: Line = { session, openedAt: performance.now(), used: false, leaving: false, underWay: 0 };
     this.lines.add(line);
     this.proven++;
     void session.ended.then(() => this.forget(line));
-    void this.serve(line);
+    this.serve(line);
   }
 
   private failedToOpen(outcome: Outcome, overdue: boolean): void {
@@ -220,48 +222,47 @@ export class SmtpPool implements Neighbour {
     return ![...this.lines].some(({ leaving }) => leaving);
   }
 
-  private async serve(line: Line): Promise<void> {
-    while (line.session.alive) {
-      if (this.isSpare(line)) return this.retire(line);
-      const job = line.used ? this.waiting.takeForUsed() : this.waiting.takeForNew();
-      if (!job) {
-        line.used = true;
-        this.proven = this.lines.size;
-        return void this.idle.set(line, performance.now());
-      }
-      await this.work(line, job);
-    }
+  private serve(line: Line): void {
+    if (!line.session.alive) return;
+    if (this.isSpare(line)) return this.retire(line);
+    const job = line.used ? this.waiting.takeForUsed() : this.waiting.takeForNew();
+    if (job) return this.start(line, job);
+    line.used = true;
+    this.proven = this.lines.size;
+    this.idle.set(line, performance.now());
   }
 
-  /** Sends this message, and as many more as can follow it without a pause. */
-  private async work(line: Line, first: Job): Promise<void> {
-    const { session } = line;
-    let verdict: Promise<void> | undefined;
-    for (let next: Job | undefined = first; next; next = this.takeFollower(line)) {
-      const job = next;
-      const { used } = line;
-      line.used = true;
-      job.session = session;
-      const startedAt = performance.now();
-      // A router may have dropped the connection without telling either end.
-      const cancel =
-        used && job.mail.urgent
-          ? afterSeconds(secondsToLeave, (cause) => this.abandon(session, cause))
-          : undefined;
-      const answer = await sendEnvelope(session, job.mail);
+  /** Sends this message, and as many more as can follow it without a pause. Promises would cost a fifth of a send. */
+  private start(line: Line, job: Job): void {
+    const { session, used } = line;
+    const { mail } = job;
+    line.used = true;
+    line.underWay++;
+    job.session = session;
+    const startedAt = performance.now();
+    // A router may have dropped the connection without telling either end.
+    const cancel =
+      used && mail.urgent ? afterSeconds(secondsToLeave, (cause) => this.abandon(session, cause)) : undefined;
+
+    sendEnvelope(session, mail, (answer) => {
       cancel?.();
-      if (Array.isArray(answer)) {
+      const isRefused = !Array.isArray(answer);
+      if (isRefused) this.refused(line, job, used, answer);
+      else {
         job.impatience?.left();
-        verdict = session.ask(job.mail.data()).then((reply) => {
-          const outcome = verdictOf(session, job.mail, reply, answer);
+        session.tell(mail.data(), (reply) => {
+          const outcome = verdictOf(session, mail, reply, answer);
           if (outcome.kind === "accepted")
             this.fastestMs = Math.min(this.fastestMs, performance.now() - startedAt);
           if (outcome.kind === "accepted" || outcome.kind === "in_doubt") this.finish(job, outcome);
           else this.refused(line, job, used, { outcome, stale: sessionIsSpent(outcome.detail) });
+          if (--line.underWay === 0) this.serve(line);
         });
-      } else this.refused(line, job, used, answer);
-    }
-    await verdict;
+      }
+      const follower = this.takeFollower(line);
+      if (follower) this.start(line, follower);
+      if (isRefused && --line.underWay === 0) this.serve(line);
+    });
   }
 
   /** An urgent message never waits behind another's verdict. */

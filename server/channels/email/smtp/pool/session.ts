@@ -3,6 +3,13 @@ import type { Reply } from "./replies.ts";
 
 const maxReplyLength = 100_000;
 
+/** Only a refusal's words are ever shown, and they may be UTF-8. */
+function replyOf(earlierLines: string, line: string): Reply {
+  const code = Number(line.slice(0, 3));
+  const text = earlierLines + line;
+  return { code, text: code < 400 ? text : Buffer.from(text, "latin1").toString() };
+}
+
 /**
  * Commands and their replies on one connection. nodemailer's client cannot put the next envelope in the same
  * packet as a message (RFC 2920), which halves the round trips and system calls, and its errors cannot say
@@ -24,6 +31,7 @@ export class SmtpSession {
   private input = "";
   private earlierLines = "";
   private output = "";
+  private isReading = false;
 
   constructor(socket: Socket, timeoutMs: number) {
     this.socket = socket;
@@ -52,11 +60,13 @@ export class SmtpSession {
     this.socket.off("data", this.onData);
   }
 
-  /** Everything told in one turn of the event loop leaves in one write. */
-  private tell(text: string, onReply: (reply: Reply) => void): void {
-    if (this.loss) return onReply(this.loss);
-    if (this.awaiting.length === 0) this.deadline.refresh();
-    if (!this.output) process.nextTick(this.flush);
+  /** All that is told in answer to one read, or else in one turn of the event loop, leaves in one write. */
+  tell(text: string, onReply: (reply: Reply) => void): void {
+    if (this.loss) return process.nextTick(onReply, this.loss);
+    if (!this.isReading) {
+      if (this.awaiting.length === 0) this.deadline.refresh();
+      if (!this.output) process.nextTick(this.flush);
+    }
     this.output += text;
     this.awaiting.push(onReply);
   }
@@ -66,14 +76,12 @@ export class SmtpSession {
   }
 
   /** Sends the commands without waiting between them. */
-  askAll(commands: string[]): Promise<Reply[]> {
-    return new Promise((resolve) => {
-      const replies: Reply[] = [];
-      const onReply = (reply: Reply): void => {
-        if (replies.push(reply) === commands.length) resolve(replies);
-      };
-      for (const command of commands) this.tell(command, onReply);
-    });
+  tellAll(commands: string[], onReplies: (replies: Reply[]) => void): void {
+    const replies: Reply[] = [];
+    const onReply = (reply: Reply): void => {
+      if (replies.push(reply) === commands.length) onReplies(replies);
+    };
+    for (const command of commands) this.tell(command, onReply);
   }
 
   quit(): void {
@@ -87,14 +95,14 @@ export class SmtpSession {
     this.loss = { code: 0, text: cause };
     clearTimeout(this.deadline);
     this.socket.destroy();
-    for (const resolve of this.awaiting.splice(0)) resolve(this.loss);
+    for (const onReply of this.awaiting.splice(0)) process.nextTick(onReply, this.loss);
     this.onEnded();
   }
 
   private readonly onData = (chunk: Buffer): void => this.read(chunk.toString("latin1"));
 
   private readonly flush = (): void => {
-    if (!this.loss) this.socket.write(this.output, "latin1");
+    if (!this.loss && this.output) this.socket.write(this.output, "latin1");
     this.output = "";
   };
 
@@ -104,25 +112,33 @@ export class SmtpSession {
     if (oldest) setImmediate(() => this.awaiting[0] === oldest && this.end("timed out"));
   }
 
-  private read(text: string): void {
+  /** Takes what the server has sent. Nobody is answered until all of it is read, as it may end the session. */
+  read(text: string): void {
     const input = this.input + text;
-    const awaited = this.awaiting.length;
+    const replies: Reply[] = [];
+    let isOver = false;
     let at = 0;
-    for (let end; (end = input.indexOf("\n", at)) >= 0; at = end + 1) {
+    for (let end; !isOver && (end = input.indexOf("\n", at)) >= 0; at = end + 1) {
       const line = input.slice(at, end);
       if (line[3] === "-") this.earlierLines += line;
-      else if (line.trim()) this.answer(Number(line.slice(0, 3)), line);
+      else if (line.trim()) {
+        const reply = replyOf(this.earlierLines, line);
+        this.earlierLines = "";
+        const isAwaited = reply.code >= 200 && reply.code < 600 && replies.length < this.awaiting.length;
+        if (isAwaited) replies.push(reply);
+        isOver = !isAwaited || reply.code === 421;
+      }
     }
     this.input = input.slice(at);
-    if (this.alive && this.awaiting.length < awaited) this.deadline.refresh();
+    const answered = this.awaiting.splice(0, replies.length);
+    if (isOver) this.end("the server ended the session");
     if (this.input.length + this.earlierLines.length > maxReplyLength) this.end("the reply had no end");
-  }
+    if (replies.length === 0) return;
 
-  private answer(code: number, line: string): void {
-    const resolve = code >= 200 && code < 600 ? this.awaiting.shift() : undefined;
-    const text = this.earlierLines + line;
-    this.earlierLines = "";
-    resolve?.({ code, text: code < 400 ? text : Buffer.from(text, "latin1").toString() });
-    if (!resolve || code === 421) this.end("the server ended the session");
+    if (this.alive) this.deadline.refresh();
+    this.isReading = true;
+    for (const [index, reply] of replies.entries()) answered[index]?.(reply);
+    this.isReading = false;
+    this.flush();
   }
 }

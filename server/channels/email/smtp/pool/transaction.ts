@@ -36,21 +36,30 @@ function refusedCopies(mail: Mail, replies: Reply[]): LostCopy[] {
   });
 }
 
-/** Takes a session as far as DATA, and returns the copies that were refused. A refused recipient stops its copies. */
-export async function sendEnvelope(session: SmtpSession, mail: Mail): Promise<Refusal | LostCopy[]> {
+/** Takes a session as far as DATA, and gives the copies that were refused. A refused recipient stops its copies. */
+export function sendEnvelope(
+  session: SmtpSession,
+  mail: Mail,
+  onAnswer: (answer: Refusal | LostCopy[]) => void,
+): void {
   if (mail.international && !session.smtpUtf8) {
     const detail = "An address is not ASCII, and the server does not offer SMTPUTF8.";
-    return { outcome: { kind: "rejected", detail, fault: "certain" }, stale: false };
+    const outcome: Outcome = { kind: "rejected", detail, fault: "certain" };
+    return process.nextTick(onAnswer, { outcome, stale: false });
   }
-  const commands = [
-    `MAIL FROM:<${mail.from}>${mail.international ? " SMTPUTF8" : ""}\r\n`,
-    ...mail.to.map((to) => `RCPT TO:<${to}>\r\n`),
-    "DATA\r\n",
-  ];
-  const replies = await (session.pipelining ? session.askAll(commands) : askInTurn(session, commands));
-  const last = replies.at(-1) as Reply;
-  if (last.code === 354 && session.alive && replies.every(isPositive)) return [];
+  const commands = [`MAIL FROM:<${mail.from}>${mail.international ? " SMTPUTF8" : ""}\r\n`];
+  for (const to of mail.to) commands.push(`RCPT TO:<${to}>\r\n`);
+  commands.push("DATA\r\n");
+  const onReplies = (replies: Reply[]): void => {
+    if (replies.at(-1)?.code === 354 && session.alive && replies.every(isPositive)) onAnswer([]);
+    else void afterRefusal(session, mail, replies).then(onAnswer);
+  };
+  if (session.pipelining) session.tellAll(commands, onReplies);
+  else void askInTurn(session, commands).then(onReplies);
+}
 
+async function afterRefusal(session: SmtpSession, mail: Mail, replies: Reply[]): Promise<Refusal | LostCopy[]> {
+  const last = replies.at(-1) as Reply;
   const refused = replies.find((reply, index) => !isPositive(reply) && (index < 2 || reply === last));
   const fits = replies.slice(1, mail.to.length + 1).findIndex(({ text }) => limitsRecipients(text));
   if (fits > 0 && replies.slice(0, 2).every(isPositive)) {
