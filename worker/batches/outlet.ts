@@ -7,7 +7,7 @@ import { sum } from "#server/platform/base/collections.ts";
 import { type AttachmentRoom, createAttachmentRoom } from "./attachments.ts";
 import { type Answer, type Batch, type Opening, type Plan, sizeOf } from "./batch.ts";
 import { Connections } from "./connections.ts";
-import { type InFlight, lengthOf } from "./in-flight.ts";
+import { type Booking, type InFlight, lengthOf, maxInFlight } from "./in-flight.ts";
 import { capacityOf, separateQueues } from "./reserve.ts";
 
 const mostExtra = 1000;
@@ -22,6 +22,8 @@ export class Outlet {
   claims = 0;
   /** Its last claim left work that a provider could take, so it goes on without waiting for a job. */
   isBehind = false;
+  /** Its providers' rates were far off at its last claim. */
+  isUnhindered = false;
   /** How many deliveries beyond its room the next claim takes, and how many the next slow one does. */
   extra = 0;
   slowAtOnce = 1;
@@ -29,6 +31,11 @@ export class Outlet {
   constructor(ctx: Ctx, inFlight: InFlight) {
     this.inFlight = inFlight;
     this.connections = new Connections(ctx);
+  }
+
+  /** How many to claim before there is room for them. Under a rate, they might find it spent. */
+  ahead(): number {
+    return this.isBehind && this.isUnhindered ? this.inFlight.ahead() : 0;
   }
 
   /** A flood that cannot be sent is worked through in large bites, however little the provider has room for. */
@@ -62,25 +69,34 @@ export interface Claimant {
   /** Holds room for up to `most` deliveries on a channel. Asking again gives the same room. */
   open(channel: Channel, most: number): Promise<Opening>;
   attachmentsOf(channel: Channel): AttachmentRoom;
+  /** Waits for room that was only booked. False if it does not come. */
+  hasRoom(): Promise<boolean>;
   /** Lets go of the room. */
   release(): void;
   /** Reads afresh how the workspace stands. */
   refresh(): Promise<void>;
 }
 
-type Outlets = Record<Channel, Pick<Outlet, "inFlight" | "attachments">>;
+type Outlets = Record<Channel, Outlet>;
 
 export async function createClaimant(ctx: Ctx, lane: Lane, outlets: Outlets): Promise<Claimant> {
   let setup = await readSetup(ctx);
   const openings = new Map<Channel, Opening>();
+  const releases: (() => void)[] = [];
+  let booking: Booking | undefined;
 
   async function open(channel: Channel, most: number): Promise<Opening> {
     const conditions = await conditionsFor(ctx, setup, { lane, step: channel });
     const queues = await separateQueues(ctx.db, conditions);
     const capacity = capacityOf(conditions, queues !== undefined);
-    const { inFlight } = outlets[channel];
-    const room = Math.min(most, capacity.most, inFlight.room(capacity.requestSize));
-    inFlight.hold(room);
+    const outlet = outlets[channel];
+    const { inFlight } = outlet;
+    outlet.isUnhindered = capacity.most > maxInFlight;
+    const free = Math.min(most, capacity.most, inFlight.room(capacity.requestSize));
+    const room = free === 0 && most === Infinity ? outlet.ahead() : free;
+    if (room > free) booking = inFlight.book(room);
+    else inFlight.hold(room);
+    releases.push(booking?.release ?? (() => inFlight.hold(-room)));
     const opening = { conditions, queues, room, capacity };
     openings.set(channel, opening);
     return opening;
@@ -90,8 +106,9 @@ export async function createClaimant(ctx: Ctx, lane: Lane, outlets: Outlets): Pr
     settings: setup.settings,
     open: async (channel, most) => openings.get(channel) ?? open(channel, most),
     attachmentsOf: (channel) => outlets[channel].attachments,
+    hasRoom: async () => booking?.isHeld() ?? true,
     release() {
-      for (const [channel, { room }] of openings) outlets[channel].inFlight.hold(-room);
+      for (const release of releases.splice(0)) release();
       openings.clear();
     },
     async refresh() {

@@ -68,7 +68,8 @@ export function createSender(
   }
 
   const hasRoom = ({ inFlight }: Outlet): boolean => host.leaseId() !== undefined && inFlight.room() > 0;
-  const canClaim = (outlet: Outlet): boolean => outlet.claims < claimsAtOnce[lane] && hasRoom(outlet);
+  const canClaim = (outlet: Outlet): boolean => 
+    outlet.claims < claimsAtOnce[lane] && (hasRoom(outlet) || (host.leaseId() !== undefined && outlet.ahead() > 0));
   /** Undefined for the fan-out, and for a stream of slow messages. */
   const outletOf = (step: Step): Outlet | undefined =>
     step in outlets ? outlets[step as Channel] : undefined;
@@ -108,6 +109,8 @@ export function createSender(
       claim = await loadClaim(ctx, request, claimant);
       plans = planClaim(ctx, claim);
     }
+    if (!(await claimant.hasRoom())) throw new ClaimOvertaken();
+    if (stream.step !== "fan-out") carryOn(channelOf(stream));
     const outlet = outletOf(stream.step);
     const paid: Plan[] = [];
     try {
