@@ -26,9 +26,15 @@ export function parseNotificationId(text: string): number | undefined {
   return parseDigits(notificationPattern.exec(text)?.[1]);
 }
 
+/** A campaign's deliveries share it, and so large a number is slow to write. */
+let lastPrefix = { notificationId: Number.NaN, text: "" };
+
 /** The public id holds the whole key, so a webhook or a link finds its row in one partition. */
 export function formatDeliveryId(key: DeliveryKey): string {
-  return `dlv_${key.notificationId.toString(36)}_${key.id.toString(36)}`;
+  const { notificationId } = key;
+  if (notificationId !== lastPrefix.notificationId)
+    lastPrefix = { notificationId, text: `dlv_${notificationId.toString(36)}_` };
+  return lastPrefix.text + key.id.toString(36);
 }
 
 export function parseDeliveryId(text: string): DeliveryKey | undefined {

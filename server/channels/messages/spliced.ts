@@ -30,9 +30,9 @@ export class Spliced {
     if (text === "") return;
     this.text += text;
     const { stretches } = this;
-    const last = stretches.at(-1);
+    const last = stretches.length - 1;
     if (typeof stretch !== "string" && text.length >= shortestConstant) stretches.push(stretch);
-    else if (typeof last === "string") stretches[stretches.length - 1] = last + text;
+    else if (last >= 0 && typeof stretches[last] === "string") stretches[last] += text;
     else stretches.push(text);
   }
 }
@@ -42,29 +42,18 @@ export function oncePerConstant<Result extends {}>(
   work: (text: string) => Result,
 ): (stretch: Stretch) => Result {
   const results = new WeakMap<Constant, Result>();
+  // A message repeats its token in each of its links.
+  let lastText: string | undefined;
+  let lastResult: Result;
   return (stretch) => {
-    if (typeof stretch === "string") return work(stretch);
+    if (typeof stretch === "string") {
+      if (stretch !== lastText) lastResult = work(stretch);
+      lastText = stretch;
+      return lastResult;
+    }
     let result = results.get(stretch);
     if (result === undefined) results.set(stretch, (result = work(stretch.text)));
     return result;
-  };
-}
-
-/** Makes the function that moves a text's cuts, so that only the part within `bounds` of each constant stays one. */
-export function narrowing(
-  bounds: (text: string) => [from: number, to: number],
-): (text: Spliced) => Stretch[] {
-  const narrow = oncePerConstant((text): Stretch[] => {
-    const [from, to] = bounds(text);
-    return from < to ? [text.slice(0, from), { text: text.slice(from, to) }, text.slice(to)] : [text];
-  });
-  return ({ stretches }) => {
-    const narrowed = new Spliced();
-    for (const stretch of stretches) {
-      if (typeof stretch === "string") narrowed.add(stretch);
-      else for (const part of narrow(stretch)) narrowed.add(part);
-    }
-    return narrowed.stretches;
   };
 }
 

@@ -3,16 +3,13 @@ import { decodeHTML, decodeHTMLAttribute, escapeUTF8 } from "entities";
 import { LRUCache } from "lru-cache";
 import { type Ctx, perContext } from "#server/platform/runtime/context.ts";
 import type { Links } from "#server/audience/consent/links.ts";
-import { narrowing, oncePerConstant, Spliced, type Stretch } from "#server/channels/messages/spliced.ts";
+import { oncePerConstant, Spliced, type Stretch } from "#server/channels/messages/spliced.ts";
 import type { Content } from "#server/channels/registry.ts";
+import { anchorStart, cutForTracking, lastButOneEndTag } from "./cuts.ts";
 import type { TrackingOptions } from "./options.ts";
 import { deliveryToken, destinationToken } from "./tokens.ts";
 
-/** A link, an area of an image map, or one of the VML shapes that Outlook is given as buttons. */
-const anchorStart = /<(?:a|area|v:[a-z]+)\s[^<>"']*(?:(?:"[^"]*"|'[^']*')[^<>"']*){0,50}/.source;
 const anchor = new RegExp(`${anchorStart}>`, "gi");
-/** A link's tag that goes on after this text, or a VML shape, which depends on the email's other links. */
-const dependsOnTheRest = new RegExp(`${anchorStart}(?:"[^"]*|'[^']*)?$|<v:`, "i");
 const attribute = /([^\s=<>"'/]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?/g;
 
 const utmTags = ["source", "medium", "campaign", "content", "term"] as const;
@@ -71,14 +68,10 @@ const knownLinks = perContext(
     }),
 );
 
-function lastButOneEndTag(html: string): number {
-  return html.lastIndexOf("</", html.lastIndexOf("</") - 1);
-}
-
 /** Before `</body>`, if the email ends with it. */
 function pixelPosition(html: string): number {
   const bodyEnd = lastButOneEndTag(html);
-  return html.slice(bodyEnd, bodyEnd + 6).toLowerCase() === "</body" ? bodyEnd : html.length;
+  return bodyEnd >= 0 && html.slice(bodyEnd, bodyEnd + 6).toLowerCase() === "</body" ? bodyEnd : html.length;
 }
 
 export interface Tracking {
@@ -189,20 +182,13 @@ function withLinks(ctx: Ctx, html: string, tracking: Tracking, delivery: string)
 
   let tracked = "";
   let done = 0;
-  if (options.clicks || options.utm) {
+  if ((options.clicks || options.utm) && html.includes("<")) {
     anchor.lastIndex = 0;
     for (let found; (found = anchor.exec(html)); done = anchor.lastIndex)
       tracked += html.slice(done, found.index) + rewrite(found[0]);
   }
   return [tracked, html.slice(done)];
 }
-
-/** Cuts after tags. The last two end tags of a constant are left out of it, since the pixel may go between them. */
-const betweenTags = narrowing((text) => [
-  text.indexOf(">") + 1,
-  text.lastIndexOf(">", lastButOneEndTag(text) - 1) + 1,
-]);
-const standsAlone = oncePerConstant((html) => !dependsOnTheRest.test(html));
 
 const constantTrackers = perContext(
   () => new LRUCache<string, (constant: Stretch) => Stretch[]>({ max: 20 }),
@@ -227,21 +213,23 @@ export function addTracking(ctx: Ctx, html: Spliced, tracking: Tracking): Splice
   const { deliveryId, options, only } = tracking;
   if (!options.opens && !options.clicks && !options.utm) return html;
   const delivery = deliveryToken(ctx, deliveryId);
-  const cut = betweenTags(html);
-  const stretches = !only && cut.length > 1 && cut.every(standsAlone) ? cut : [html.text];
+  const trackConstant = constantTracker(ctx, tracking);
   const tracked = new Spliced();
   let rest = "";
-  for (const stretch of stretches) {
+  for (const stretch of only ? [html.text] : cutForTracking(html)) {
     tracked.add(rest);
-    let linked = (rest = "");
-    if (typeof stretch === "string") [linked, rest] = withLinks(ctx, stretch, tracking, delivery);
-    else {
-      for (const [index, around] of constantTracker(ctx, tracking)(stretch).entries()) {
-        if (index > 0) tracked.add(delivery);
+    rest = "";
+    if (typeof stretch === "string") {
+      const linked = withLinks(ctx, stretch, tracking, delivery);
+      tracked.add(linked[0]);
+      rest = linked[1];
+    } else {
+      const pieces = trackConstant(stretch);
+      for (const around of pieces) {
+        if (around !== pieces[0]) tracked.add(delivery);
         tracked.add(around);
       }
     }
-    tracked.add(linked);
   }
   const at = pixelPosition(rest);
   const pixel = `<img src="${ctx.config.url}/t/o/${delivery}" width="1" height="1" alt="" style="display:block;border:0">`;

@@ -14,13 +14,13 @@ export interface Secrets {
   seal(value: unknown): Buffer<ArrayBuffer>;
   open(sealed: Uint8Array): unknown;
   /** A short URL-safe signature, the same every time. It is valid for this `purpose` alone. */
-  sign(purpose: string, text: string): string;
+  sign(purpose: string, text: string, encoding?: "base64url" | "hex"): string;
   verify(purpose: string, text: string, signature: string): boolean;
 }
 
 const nonceBytes = 12;
 const tagBytes = 16;
-/** 132 bits. */
+/** 132 bits in base64url. */
 const signatureLength = 22;
 
 function deriveKey(secret: string, use: string): KeyObject {
@@ -30,10 +30,10 @@ function deriveKey(secret: string, use: string): KeyObject {
 export function createSecrets(secret: string): Secrets {
   const sealingKey = deriveKey(secret, "seal");
   const signingKey = deriveKey(secret, "sign");
-  const sign = (purpose: string, text: string): string =>
+  const sign: Secrets["sign"] = (purpose, text, encoding = "base64url") =>
     createHmac("sha256", signingKey)
       .update(`${purpose}\n${text}`)
-      .digest("base64url")
+      .digest(encoding)
       .slice(0, signatureLength);
 
   return {

@@ -1,6 +1,6 @@
 import type { Connection, Host, Outcome } from "../../adapter/adapter.ts";
 import { isLoopback } from "../../adapter/fields.ts";
-import { oneAtATime, withSafeDetail } from "../../adapter/outcomes.ts";
+import { withSafeDetail } from "../../adapter/outcomes.ts";
 import type { SmtpConfig } from "./account/config.ts";
 import { sendInParts } from "./pool/copies.ts";
 import { dkimKeyOf } from "./account/dkim-key.ts";
@@ -62,14 +62,16 @@ export function connectSmtp(config: SmtpConfig, belfry: Host): Connection<EmailC
       return 2 * pool.allowance.usual;
     },
     fastestMs: () => pool.fastestMs,
-    send: oneAtATime(async (message) => {
+    async send([message]) {
+      if (!message) return { outcomes: [] };
       const proof = proofOf(ctx.secrets, message.deliveryId);
       const composed = composeMail(message, config, proof, ctx.clock.now());
-      if ("kind" in composed) return withSafeDetail(composed, secrets);
+      if ("kind" in composed) return { outcomes: [withSafeDetail(composed, secrets)] };
       const mail = sign ? await sign(composed) : composed;
       const result = await pool.send(mail);
-      return withSafeDetail("fits" in result ? await sendInParts(pool, mail, result.fits) : result, secrets);
-    }),
+      const outcome = "fits" in result ? await sendInParts(pool, mail, result.fits) : result;
+      return { outcomes: [withSafeDetail(outcome, secrets)] };
+    },
     keepOpen: () => pool.keepOpen(),
     close: () => Promise.resolve(pool.close()),
   };

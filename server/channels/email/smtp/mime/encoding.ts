@@ -1,4 +1,4 @@
-import { oncePerConstant, type Spliced, type Stretch } from "../../../messages/spliced.ts";
+import { oncePerConstant, Spliced, type Stretch } from "../../../messages/spliced.ts";
 
 // Bodies are broken into lines inside one reused buffer. Joining the lines as strings left so much for the
 // garbage collector that it cost more than the rest of a send.
@@ -42,20 +42,19 @@ interface Lines {
   lastLength: number | undefined;
 }
 
-/** False for what is not ASCII, or has a line that is too long. */
-const linesOf = oncePerConstant((given): Lines | false => {
-  if (given.includes(boundaryMark)) return false;
-  if (!/[^ -~]/.test(given)) return { wire: given, firstLength: given.length, lastLength: undefined };
+/** Undefined for what is not ASCII, or has a line that is too long. */
+function linesOf(given: string): Lines | undefined {
+  if (given.includes(boundaryMark)) return undefined;
   const text = withLineFeeds(given);
   // The lines grow into the space before the text, by at most one byte for each of its own.
   const start = text.length + 3;
   const room = roomFor(start + 3 * text.length);
-  if (room.write(text, start) !== text.length || text.includes("\0")) return false;
+  if (room.write(text, start) !== text.length || text.includes("\0")) return undefined;
   let end = 0;
   for (let at = 0; at <= text.length;) {
     const found = text.indexOf("\n", at);
     const stop = found < 0 ? text.length : found;
-    if (stop - at > maxLine) return false;
+    if (stop - at > maxLine) return undefined;
     if (at > 0) {
       room[end++] = carriageReturn;
       room[end++] = lineFeed;
@@ -71,15 +70,32 @@ const linesOf = oncePerConstant((given): Lines | false => {
   return first < 0
     ? { wire, firstLength: text.length, lastLength: undefined }
     : { wire, firstLength: first, lastLength: text.length - 1 - text.lastIndexOf("\n") };
+}
+
+interface Reading {
+  lines: Lines | undefined;
+  startsWithDot: boolean;
+  /** It cannot share a line break, a character or the boundary's mark with its neighbour. */
+  standsAlone: boolean;
+}
+
+const read = oncePerConstant((text): Reading => {
+  if (!/[^ -~]|=_|^[._]/.test(text)) {
+    const lines = { wire: text, firstLength: text.length, lastLength: undefined };
+    return { lines, startsWithDot: false, standsAlone: true };
+  }
+  const standsAlone =
+    !text.startsWith("_") && !/(?:[\r\uD800-\uDBFF]|=_[a-z]*)$/.test(text.slice(-boundaryMark.length));
+  return { lines: linesOf(text), startsWithDot: text.startsWith("."), standsAlone };
 });
 
-function sevenBitBody(stretches: Stretch[]): string | undefined {
+function sevenBitBody(readings: Reading[]): string | undefined {
   let body = "Content-Transfer-Encoding: 7bit\r\n\r\n";
   let column = 0;
-  for (const stretch of stretches) {
-    const lines = linesOf(stretch);
+  for (const { lines, startsWithDot } of readings) {
     if (!lines || column + lines.firstLength > maxLine) return undefined;
-    body += column === 0 && lines.wire.startsWith(".") ? `.${lines.wire}` : lines.wire;
+    if (column === 0 && startsWithDot) body += ".";
+    body += lines.wire;
     column = lines.lastLength ?? column + lines.firstLength;
   }
   return body;
@@ -96,14 +112,9 @@ function base64Of(stretches: Stretch[], length: number): string {
   return room.toString("base64", 0, end);
 }
 
-/** It cannot share a line break, a character or the boundary's mark with its neighbour. */
-const standsAlone = oncePerConstant(
-  (text) =>
-    !text.startsWith("_") && !/(?:[\r\uD800-\uDBFF]|=_[a-z]*)$/.test(text.slice(-boundaryMark.length)),
-);
-
 /** Plain ASCII travels as it is, and anything else as base64. */
-export function textBody({ text, stretches: given }: Spliced): string {
-  const stretches = given.every(standsAlone) ? given : [text];
-  return sevenBitBody(stretches) ?? base64Body(base64Of(stretches, text.length));
+export function textBody({ text, stretches }: Spliced): string {
+  const readings = stretches.map(read);
+  if (readings.length > 1 && !readings.every(({ standsAlone }) => standsAlone)) return textBody(new Spliced(text));
+  return sevenBitBody(readings) ?? base64Body(base64Of(stretches, text.length));
 }

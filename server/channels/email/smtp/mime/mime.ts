@@ -3,7 +3,7 @@ import { buildHeaderValue, detectMimeType, encodeWord, foldLines } from "nodemai
 import MimeNode from "nodemailer/lib/mime-node";
 import type { Attachment, Message, Outcome } from "../../../adapter/adapter.ts";
 import { formatMailbox, parseMailbox, parseMailboxes } from "../../../messages/mailbox.ts";
-import { type Spliced, splicedOf } from "../../../messages/spliced.ts";
+import { splicedOf } from "../../../messages/spliced.ts";
 import type { SmtpConfig } from "../account/config.ts";
 import { base64Body, boundaryMark, maxLine, textBody } from "./encoding.ts";
 import { proofHeader, taggedAddress } from "./proof.ts";
@@ -53,6 +53,8 @@ const beyondAscii = /[^ -~]/;
 /** A line that starts with a dot would lose it. */
 const headerName = /^(?!\.)[!-9;-~]{1,76}$/;
 
+const isInternational = (address: string): boolean => beyondAscii.test(address);
+
 function bytesOf(text: string): string {
   return beyondAscii.test(text) ? Buffer.from(text).toString("latin1") : text;
 }
@@ -68,6 +70,7 @@ function header(name: string, value: string): string {
 
 interface Party {
   address: string;
+  atDomain: string;
   /** For a header. */
   encoded: string;
 }
@@ -76,12 +79,14 @@ interface Party {
 const parties = new LRUCache<string, Party>({ max: 1000 });
 
 function party(text: string): Party | undefined {
-  const mailbox = parties.has(text) ? undefined : parseMailbox(text);
-  if (mailbox) {
-    const encoded = foldLines(MimeNode.encodeHeaderValue("From", mailbox), 66);
-    parties.set(text, { address: bytesOf(mailbox.address), encoded: bytesOf(encoded) });
-  }
-  return parties.get(text);
+  const known = parties.get(text);
+  const mailbox = known ? undefined : parseMailbox(text);
+  if (!mailbox) return known;
+  const address = bytesOf(mailbox.address);
+  const encoded = bytesOf(foldLines(MimeNode.encodeHeaderValue("From", mailbox), 66));
+  const made = { address, atDomain: address.slice(address.lastIndexOf("@")), encoded };
+  parties.set(text, made);
+  return made;
 }
 
 const lists = new LRUCache<string, string[]>({
@@ -89,26 +94,27 @@ const lists = new LRUCache<string, string[]>({
   memoMethod: (text) => parseMailboxes(text)?.map(formatMailbox) ?? [text],
 });
 
-const joined = (list: Party[]): string => list.map(({ encoded }) => encoded).join(",\r\n ");
+const joined = (list: readonly Party[]): string => list.map(({ encoded }) => encoded).join(",\r\n ");
 
-function textPart(type: string, text: Spliced): string {
-  return `Content-Type: ${type}; charset=utf-8\r\n${textBody(text)}`;
-}
+const opening = (subtype: string, boundary: string): string =>
+  `Content-Type: multipart/${subtype}; boundary="${boundary}"\r\n`;
+const partIn = (boundary: string): string => `\r\n--${boundary}\r\n`;
+const closing = (boundary: string): string => `\r\n--${boundary}--`;
 
-function multipart(subtype: string, boundary: string, parts: string[]): string {
-  let whole = `Content-Type: multipart/${subtype}; boundary="${boundary}"\r\n`;
-  for (const part of parts) whole += `\r\n--${boundary}\r\n${part}`;
-  return `${whole}\r\n--${boundary}--`;
-}
+/** `join` makes one piece of memory of a frame, where `+` would leave pieces to be gathered for every message. */
+const frames = {
+  text: [opening("alternative", alternative), partIn(alternative), "Content-Type: text/plain; charset=utf-8\r\n"].join(""),
+  noText: opening("alternative", alternative),
+  html: [partIn(alternative), "Content-Type: text/html; charset=utf-8\r\n"].join(""),
+  end: closing(alternative),
+};
 
 function body({ content, envelope }: Message<EmailContent>): string {
-  const parts = [textPart("text/html", splicedOf(content, "html"))];
-  if (content.text) parts.unshift(textPart("text/plain", splicedOf(content, "text")));
-  const both = multipart("alternative", alternative, parts);
-  const attachments = envelope?.attachments ?? [];
-  return attachments.length > 0
-    ? multipart("mixed", mixed, [both, ...attachments.map(attachmentPart)])
-    : both;
+  const text = content.text ? frames.text + textBody(splicedOf(content, "text")) : frames.noText;
+  const both = text + frames.html + textBody(splicedOf(content, "html")) + frames.end;
+  if (!envelope?.attachments?.length) return both;
+  const parts = [both, ...envelope.attachments.map(attachmentPart)];
+  return opening("mixed", mixed) + parts.map((part) => partIn(mixed) + part).join("") + closing(mixed);
 }
 
 let lastDate = { second: Number.NaN, header: "" };
@@ -122,7 +128,10 @@ function dateHeader(now: Date): string {
 
 const refused = (detail: string): Outcome => ({ kind: "rejected", detail, fault: "certain" });
 
-function partiesOf(texts: string[] = []): Party[] | undefined {
+const nobody: readonly Party[] = [];
+
+function partiesOf(texts: string[] | undefined): readonly Party[] | undefined {
+  if (!texts) return nobody;
   const found = texts.map(party);
   return found.every((one) => one !== undefined) ? found : undefined;
 }
@@ -137,7 +146,9 @@ export function composeMail(
   const { content, envelope = {} } = message;
   const from = party(envelope.from ?? content.from ?? config.from);
   const replyTo = envelope.replyTo ?? content.replyTo;
-  const [replies, cc, bcc] = [replyTo ? lists.memo(replyTo) : [], envelope.cc, envelope.bcc].map(partiesOf);
+  const replies = partiesOf(replyTo ? lists.memo(replyTo) : undefined);
+  const cc = partiesOf(envelope.cc);
+  const bcc = partiesOf(envelope.bcc);
   if (!from) return refused("The sender is not an email address.");
   if (!replies || !cc || !bcc) return refused("A reply-to, cc or bcc is not an email address.");
   if (!/^[^\s\p{Cc}<>(),;:"\\]{3,254}$/u.test(message.to))
@@ -147,22 +158,26 @@ export function composeMail(
   let head = `From: ${from.encoded}\r\nTo: ${to}\r\n`;
   if (cc.length > 0) head += `Cc: ${joined(cc)}\r\n`;
   if (replies.length > 0) head += `Reply-To: ${joined(replies)}\r\n`;
-  head += `Message-ID: <${message.deliveryId}${from.address.slice(from.address.lastIndexOf("@"))}>\r\n`;
+  head += `Message-ID: <${message.deliveryId}${from.atDomain}>\r\n`;
   head += dateHeader(now);
   head += header("Subject", content.subject) + header("X-Trace-Id", message.traceId);
   head += `${proofHeader}: ${proof}\r\n`;
-  for (const [name, value] of Object.entries(envelope.headers ?? {})) {
+  for (const name in envelope.headers) {
     if (!headerName.test(name)) return refused(`"${name}" is not a header's name.`);
-    head += header(name, value);
+    head += header(name, envelope.headers[name] as string);
   }
 
-  const everyone = [...new Set([to, ...[...cc, ...bcc].map(({ address }) => address)])];
+  const copies = cc.concat(bcc).map(({ address }) => address);
+  const everyone = copies.length > 0 ? [...new Set([to, ...copies])] : [to];
   const returnPath = config.returnPath ? bytesOf(taggedAddress(config.returnPath, proof)) : from.address;
-  const named = [from.address, returnPath, ...replies.map(({ address }) => address), ...everyone];
   return {
     from: returnPath,
     to: everyone,
-    international: named.some((one) => beyondAscii.test(one)),
+    international: 
+      everyone.some(isInternational) ||
+      isInternational(from.address) ||
+      isInternational(returnPath) ||
+      replies.some(({ address }) => isInternational(address)),
     data: () => `${head}MIME-Version: 1.0\r\n${body(message)}\r\n.\r\n`,
     urgent: message.urgent,
     impatient: message.impatient,

@@ -12,8 +12,7 @@ const maxCandidates = 200;
 const maxLocalPart = 64;
 
 function signatureOf(secrets: Secrets, deliveryId: string): string {
-  const signature = Buffer.from(secrets.sign("mail report", deliveryId), "base64url");
-  return signature.toString("hex").slice(0, signatureLength);
+  return secrets.sign("mail report", deliveryId, "hex").slice(0, signatureLength);
 }
 
 export function proofOf(secrets: Secrets, deliveryId: string): string {
