@@ -10,42 +10,47 @@ import {
 import { noteAccepted, refund, throttle } from "#server/providers/health/limiter.ts";
 import { groupBy, sum } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import type { Answer } from "../batches/batch.ts";
+import type { Outcome } from "#server/channels/adapter/adapter.ts";
+import { type Answer, sizeOf } from "../batches/batch.ts";
 import { isDoubtfulRefusal } from "./next-state.ts";
 import { refundUnsentSms } from "../batches/permits.ts";
 
 const defaultWaitMs = 1000;
 
-function callOf({ request, outcomes, startedAt }: Answer): Call[] {
-  const accepted = outcomes?.find(({ kind }) => kind === "accepted");
-  // A request is one call, but each member that it refuses is another recipient refused.
-  const counted = accepted ? [accepted] : (outcomes ?? []);
-  return counted.flatMap((outcome, index) => {
-    const delivery = request.members[index]?.delivery;
-    if (!delivery || (index > 0 && !isDoubtfulRefusal(outcome))) return [];
-    const { id: deliveryId, recipientId, firstFailureAt } = delivery;
-    return [{ outcome, startedAt, deliveryId, recipientId, firstFailureAt }];
-  });
+function callsOf(answers: Answer[]): Call[] {
+  const calls: Call[] = [];
+  for (const { request, outcomes = [], startedAt } of answers) {
+    const accepted = outcomes.find(({ kind }) => kind === "accepted");
+    // A request is one call, but each member that it refuses is another recipient refused.
+    const count = accepted ? 1 : outcomes.length;
+    for (let index = 0; index < count; index++) {
+      const outcome = accepted ?? (outcomes[index] as Outcome);
+      const delivery = request.members[index]?.delivery;
+      if (!delivery || (index > 0 && !isDoubtfulRefusal(outcome))) continue;
+      const { id: deliveryId, recipientId, firstFailureAt } = delivery;
+      calls.push({ outcome, startedAt, deliveryId, recipientId, firstFailureAt });
+    }
+  }
+  return calls;
 }
 
+const notNow = new Set<Outcome["kind"]>(["transient", "throttled", "misconfigured", "rejected"]);
+
 function untaken({ request, outcomes }: Answer): number {
-  const notNow = outcomes?.filter(({ kind }) =>
-    ["transient", "throttled", "misconfigured", "rejected"].includes(kind),
-  );
-  return (notNow ?? request.members).length;
+  return outcomes?.reduce((count, { kind }) => count + Number(notNow.has(kind)), 0) ?? request.members.length;
 }
 
 function healthAfter(provider: WatchedProvider, lane: Lane, answers: Answer[], now: number): Health {
-  const calls = answers.flatMap(callOf);
+  const calls = callsOf(answers);
   const limiter = refund(provider.health.limiter, sum(answers.map(untaken)));
   if (calls.length === 0)
     return limiter === provider.health.limiter ? provider.health : { ...provider.health, limiter };
   const accepted =
-    rateOf(provider)?.unit === "requests" ? calls : answers.flatMap((answer) => answer.request.members);
+    rateOf(provider)?.unit === "requests" ? calls.length : sizeOf(answers.map(({ request }) => request));
   const health: Health = {
     ...provider.health,
     breaker: observe(provider.health.breaker, calls, now),
-    limiter: noteAccepted(limiter, accepted.length, now),
+    limiter: noteAccepted(limiter, accepted, now),
     announcedRate:
       answers.findLast((answer) => answer.announcedRate)?.announcedRate ?? provider.health.announcedRate,
   };

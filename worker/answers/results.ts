@@ -11,7 +11,7 @@ import { groupBy } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type Queryable, sql } from "#server/platform/db/sql.ts";
 import { suppress } from "#server/audience/consent/suppressions.ts";
-import type { Outcome } from "#server/channels/adapter/adapter.ts";
+import type { LostCopy, Outcome } from "#server/channels/adapter/adapter.ts";
 import { keepMessageIds } from "#server/ledger/deliveries/message-ids.ts";
 import type { SendingStream } from "../batches/batch.ts";
 import { type NextState, isDoubtfulRefusal, type Silence } from "./next-state.ts";
@@ -27,6 +27,7 @@ export interface Result {
   endedAt: number;
   /** What went wrong for it at this provider before. */
   earlier: Failures | undefined;
+  droppedCopies?: LostCopy[];
   /** Set if a retry must be this very request again, with all its members. */
   repeat?: { key: string; members: Delivery[] };
 }

@@ -10,7 +10,6 @@ import type { DeliveryReason } from "#server/ledger/deliveries/states.ts";
 import type { Personalisation } from "#server/ledger/rules/compose.ts";
 import type { Facts } from "#server/ledger/rules/evaluate.ts";
 import type { Send } from "#server/ledger/rules/frequency.ts";
-import { formatTraffic } from "#server/providers/accounts/traffic.ts";
 import type { WatchedProvider } from "#server/providers/health/health.ts";
 import type { LostCopy, Message, Outcome } from "#server/channels/adapter/adapter.ts";
 import type { Conditions } from "#server/providers/routing/conditions.ts";
@@ -47,12 +46,8 @@ export interface Candidate extends Facts {
   failures: readonly Failures[];
   /** What its cc and bcc addresses are checked against. */
   copySuppressions: CopySuppressions;
-  /** Of its sender, where that decides which provider goes first. */
-  domain: string | undefined;
-}
-
-export function trafficOf({ category, person, domain }: Candidate): string {
-  return formatTraffic({ category: category.key, platform: person?.platform, domain });
+  /** What decides which providers may take it: see `formatTraffic`. */
+  traffic: string;
 }
 
 /** A delivery that goes back to the backlog without having been looked at. */
@@ -153,6 +148,13 @@ export interface Answer {
   announcedRate?: number;
   startedAt: number;
   endedAt: number;
+}
+
+/** `flatMap` takes several times as long. */
+export function membersIn<M extends Member>(requests: Request<M>[]): M[] {
+  const all: M[] = [];
+  for (const { members } of requests) for (const member of members) all.push(member);
+  return all;
 }
 
 export function sizeOf(requests: Request[]): number {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { maxBatch } from "#server/ledger/backlog/backlog.ts";
 import type { Lane } from "#server/channels/registry.ts";
 import type { Message } from "#server/channels/adapter/adapter.ts";
 
@@ -7,7 +8,6 @@ export const maxInFlight = 1000;
 /** Every stream can have this many, whatever the others hold: a hung SMS provider delays no email. */
 const guaranteed = 20;
 const maxPerStream = 800;
-const maxBatch = 400;
 /** Of the bodies that a stream has in flight, so that large emails take no more memory than small ones. */
 export const maxCharacters = 12_000_000;
 const answersToLookBack = 5;

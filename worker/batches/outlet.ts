@@ -5,7 +5,7 @@ import type { Settings } from "#server/workspace/settings/schema.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { sum } from "#server/platform/base/collections.ts";
 import { type AttachmentRoom, createAttachmentRoom } from "./attachments.ts";
-import { type Answer, type Batch, type Opening, type Plan, sizeOf } from "./batch.ts";
+import { type Answer, type Batch, type Opening, type Plan, membersIn, sizeOf } from "./batch.ts";
 import { Connections } from "./connections.ts";
 import { type Booking, type InFlight, lengthOf, maxInFlight } from "./in-flight.ts";
 import { capacityOf, separateQueues } from "./reserve.ts";
@@ -49,7 +49,7 @@ export class Outlet {
   }
 
   noteStarted({ requests, attachedBytes }: Batch): void {
-    const lengths = requests.flatMap(({ members }) => members.map(({ message }) => lengthOf(message)));
+    const lengths = membersIn(requests).map(({ message }) => lengthOf(message));
     this.inFlight.hold(lengths.length);
     this.inFlight.weigh(sum(lengths) / lengths.length);
     this.attachments.bytes -= attachedBytes;

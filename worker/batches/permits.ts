@@ -11,7 +11,7 @@ import { createDispatcher } from "#server/providers/routing/dispatcher.ts";
 import { chooseRoute } from "#server/providers/routing/route.ts";
 import { budgetRenewsAt, refundSegments, spendSegments } from "#server/providers/sms-budget/budget.ts";
 import { waitsForBudget } from "#server/providers/sms-budget/shares.ts";
-import { type Answer, type Plan, type Request, sizeOf, trafficOf } from "./batch.ts";
+import { type Answer, type Plan, type Request, membersIn, sizeOf } from "./batch.ts";
 import { segmentsOf, unitsOf } from "./requests.ts";
 
 // What a plan's requests cost is spent in commits of its own, so that a campaign never holds a lock that a code needs.
@@ -44,7 +44,7 @@ async function takePermits<R extends Request>(
     const limiter = spend(health.limiter, limits, lane, spent, now);
     const breaker = noteProbe(health.breaker, lane, now);
     const addresses = (): string[] =>
-      permitted.flatMap(({ members }) => members.map(({ message }) => message.to));
+      membersIn(permitted).map(({ message }) => message.to);
     const blocks = health.blocks && noteBlockProbes(health.blocks, addresses(), now);
     return limiter === health.limiter && breaker === health.breaker && blocks === health.blocks
       ? health
@@ -71,7 +71,7 @@ async function withinRates(ctx: Ctx, plan: Plan): Promise<Plan> {
     for (const { members } of wanted.slice(permitted.length)) {
       // Where its kind of traffic has another provider to go to, a request waits for this one out of the way.
       const inLine = members.every(({ candidate }) => {
-        const { shares } = dispatcher.routeOf(trafficOf(candidate));
+        const { shares } = dispatcher.routeOf(candidate.traffic);
         return shares.length === 1 && shares[0]?.provider === known;
       });
       const retryAt = inLine ? undefined : nextAt;
@@ -121,10 +121,8 @@ export async function payFor(ctx: Ctx, plan: Plan): Promise<Plan> {
 
 /** Without this, the retries of an outage would use the budget up. */
 export async function refundUnsentSms(db: Queryable, answers: Answer[]): Promise<void> {
-  const unsent = answers.flatMap(({ request, outcomes }) =>
-    costsMoney(request)
-      ? request.members.filter((_, index) => !mayBeCharged.has(outcomes?.[index]?.kind))
-      : [],
-  );
+  const unsent = answers
+    .filter(({ request }) => costsMoney(request))
+    .flatMap(({ request, outcomes }) => request.members.filter((_, index) => !mayBeCharged.has(outcomes?.[index]?.kind)));
   if (answers[0] && unsent.length > 0) await refundSegments(db, segmentsOf(unsent), answers[0].startedAt);
 }

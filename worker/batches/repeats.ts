@@ -1,4 +1,4 @@
-import { type Candidate, type Plan, type Ready, type Request, type Slow, trafficOf } from "./batch.ts";
+import { type Candidate, type Plan, type Ready, type Request, type Slow } from "./batch.ts";
 import { adapterFor } from "#server/channels/adapters.ts";
 import { compose } from "#server/ledger/rules/compose.ts";
 import { evaluate, type Sendable } from "#server/ledger/rules/evaluate.ts";
@@ -36,7 +36,7 @@ function repeatOf(
       const composed = compose(ctx, { deliveryId, ...draft }, options);
       return "error" in composed ? composed : { ...draft, ...composed };
     };
-    const fallback = dispatcher.fallbackFor(provider, trafficOf(candidate), failures);
+    const fallback = dispatcher.fallbackFor(provider, candidate.traffic, failures);
     const member = makeMessage(ctx, { settings, now: claimedAt }, candidate, { to, render }, fallback);
     if ("error" in member) return;
     members.push(member);

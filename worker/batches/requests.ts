@@ -25,10 +25,16 @@ function compatible<M extends Member>(adapter: Adapter, members: M[]): M[][] {
 
 export function groupIntoRequests<M extends Member>(provider: WatchedProvider, members: M[]): Request<M>[] {
   const adapter = adapterFor(provider.type);
+  const requestOf = (company: M[]): Request<M> => ({
+    provider,
+    members: company,
+    key: adapter.deduplicates && requestKeyOf(company),
+  });
+  if (adapter.batchSize === 1) return members.map((member) => requestOf([member]));
   return [...groupBy(members, (member) => companyOf(member, adapter.batchSize))]
     .flatMap(([size, group]) => chunks(group, size))
     .flatMap((company) => compatible(adapter, company))
-    .map((company) => ({ provider, members: company, key: adapter.deduplicates && requestKeyOf(company) }));
+    .map(requestOf);
 }
 
 export function segmentsOf(members: Member[]): number {

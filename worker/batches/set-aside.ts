@@ -9,7 +9,7 @@ import { groupBy } from "#server/platform/base/collections.ts";
 import type { Queryable } from "#server/platform/db/sql.ts";
 import { parseTraffic, takes } from "#server/providers/accounts/traffic.ts";
 import type { Conditions } from "#server/providers/routing/conditions.ts";
-import { type Ending, type Plan, type Postponed, trafficOf } from "./batch.ts";
+import { type Ending, type Plan, type Postponed } from "./batch.ts";
 import { slowEntry } from "./slow-messages.ts";
 
 // What a claim does with the deliveries that it does not send.
@@ -24,7 +24,7 @@ function unlessInDoubt(ending: Ending): Ending {
 /** What expires untried during an outage is that provider's dead letter, like those that it was called for. */
 function blameOutage(ctx: Ctx, conditions: Conditions, { candidate, reason }: Ending): Changes | undefined {
   if (reason !== "expired" || candidate.delivery.providerId !== null) return undefined;
-  const traffic = parseTraffic(trafficOf(candidate));
+  const traffic = parseTraffic(candidate.traffic);
   const awaited = conditions.usable.filter((provider) => takes(provider, conditions.stream.lane, traffic));
   const [first] = awaited;
   if (!first || !awaited.every(({ health }) => health.breaker.open)) return undefined;
@@ -125,7 +125,7 @@ function waitingForProvider({ candidate, retryAt }: Plan["waiting"][number], now
     reviewAt: retryAt ?? Math.max(delivery.expiresAt, now + 1000),
     waitingSince: row.waitingSince.getTime(),
     repeatKey: row.repeatKey,
-    traffic: retryAt === undefined ? trafficOf(candidate) : null,
+    traffic: retryAt === undefined ? candidate.traffic : null,
   });
 }
 

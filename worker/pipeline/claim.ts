@@ -1,3 +1,4 @@
+import { formatTraffic } from "#server/providers/accounts/traffic.ts";
 import { contactFieldOf } from "#server/channels/registry.ts";
 import type { CompiledVersion } from "#server/content/definition/version.ts";
 import {
@@ -72,22 +73,24 @@ function newcomersIn(
   versions: Versions,
   { expiresAfterSeconds }: Settings,
 ): Newcomer[] {
-  return rows.flatMap((row) =>
-    (row.deliveryIds ? [] : row.notificationIds).flatMap((id, index) => {
+  const newcomers: Newcomer[] = [];
+  for (const row of rows.filter(({ deliveryIds }) => !deliveryIds)) {
+    const { notificationIds, recipientIds } = row;
+    const waitingSince = row.waitingSince.getTime();
+    notificationIds.forEach((id, index) => {
       const intent = intents.get(id);
-      if (!intent || !(row.recipientIds || intent.isNew)) return [];
-      const own = row.recipientIds
-        ? versions.get(intent.versionId)?.expiresAfterSeconds
-        : intent.lifetimeSeconds;
-      return {
+      if (!intent || !(recipientIds || intent.isNew)) return;
+      const own = recipientIds ? versions.get(intent.versionId)?.expiresAfterSeconds : intent.lifetimeSeconds;
+      newcomers.push({
         intent,
         row,
-        recipientId: row.recipientIds?.[index] ?? intent.recipientId,
-        dueAt: row.recipientIds ? row.waitingSince.getTime() : intent.readyAt,
+        recipientId: recipientIds?.[index] ?? intent.recipientId,
+        dueAt: recipientIds ? waitingSince : intent.readyAt,
         lifetimeSeconds: own ?? expiresAfterSeconds,
-      };
-    }),
-  );
+      });
+    });
+  }
+  return newcomers;
 }
 
 /** An email with no sender of its own takes its provider's, so any provider will do. */
@@ -124,7 +127,7 @@ async function loadCandidates(
     const address = field && options?.address?.[field];
     return { recipientId, campaignId, askedFor, deviceId: deviceId || undefined, address };
   });
-  const escalating = deliveries.flatMap((one) => (one.escalationSeconds === null ? [] : one.notificationId));
+  const escalating = deliveries.filter((one) => one.escalationSeconds !== null).map((one) => one.notificationId);
   const copies =
     field === "email" ? [...intents.values()].flatMap(({ options }) => copyAddresses(options?.email)) : [];
   const [people, failuresOf, versions, seen, copySuppressions] = await Promise.all([
@@ -140,6 +143,8 @@ async function loadCandidates(
     const intent = intentOf(delivery);
     const version = present(versions.get(versionIdOf(member)));
     const person = people[index];
+    const category = present(conditions.categories.find(({ key }) => key === version.categoryKey));
+    const domain = senderDomainOf(conditions, intent, version, person);
     return {
       delivery,
       row,
@@ -149,8 +154,8 @@ async function loadCandidates(
       copySuppressions,
       seen: seenIds.has(intent.id),
       failures: failuresOf(delivery),
-      category: present(conditions.categories.find(({ key }) => key === version.categoryKey)),
-      domain: senderDomainOf(conditions, intent, version, person),
+      category,
+      traffic: formatTraffic({ category: category.key, platform: person?.platform, domain }),
     };
   });
 }
@@ -178,6 +183,7 @@ async function loadPart(
 
 function erasedAmong(newcomers: Newcomer[], found: { wanted: Newcomer }[]): Claim["erased"] {
   const existing = new Set(found.map(({ wanted }) => wanted));
+  if (existing.size === newcomers.length) return new Map();
   const gone = newcomers.filter((one) => one.row.recipientIds && !existing.has(one));
   const byCampaign = groupBy(gone, ({ row }) => row.campaignId ?? 0);
   return new Map([...byCampaign].map(([id, people]) => [id, people.length]));
@@ -189,11 +195,10 @@ export function loadClaim(
   { stream, rows, undecided }: ClaimRequest,
   claimant: Claimant,
 ): Promise<Claim> {
-  // In a transaction its statements share one connection, and leave together.
   return ctx.db.transaction(async (db) => {
     const isFanOut = stream.step === "fan-out";
     const now = ctx.clock.now().getTime();
-    const intentIds = rows.flatMap((row) => row.notificationIds);
+    const intentIds = rows.flatMap((row) => [...new Set(row.notificationIds)]);
     const [stored, intents, busy] = await Promise.all([
       storedMembers(db, rows),
       loadIntents(ctx, db, intentIds, { lightOnly: true }),
@@ -228,5 +233,5 @@ export function loadClaim(
     }
     const idsOf = (some: Newcomer[]): number[] => (isFanOut ? some.map(({ intent }) => intent.id) : []);
     return { stream, rows, parts, erased, plainIds: idsOf(plain), flowIds: idsOf(everyone.filter(hasFlow)) };
-  });
+  }, { onlyReads: true });
 }

@@ -1,3 +1,4 @@
+import type { Delivery } from "#server/ledger/backlog/load.ts";
 import {
   addInFlight,
   channelOf,
@@ -9,7 +10,7 @@ import {
 import { noteErased } from "#server/ledger/backlog/campaign.ts";
 import { markDispatched } from "#server/ledger/backlog/new-deliveries.ts";
 import { ClaimOvertaken, removeReserved } from "#server/ledger/backlog/reservations.ts";
-import { writeOrMove } from "#server/ledger/deliveries/transitions.ts";
+import { type Move, writeOrMove } from "#server/ledger/deliveries/transitions.ts";
 import { expectedSignals } from "#server/providers/accounts/signals.ts";
 import { requestTopUp } from "#server/sending/campaigns/run/jobs.ts";
 import { storeSlots, withSlot } from "#server/ledger/rules/frequency.ts";
@@ -26,9 +27,8 @@ import {
   type Plan,
   type Ready,
   type Request,
-  sendOf,
+  membersIn, sendOf,
   sizeOf,
-  trafficOf,
 } from "../batches/batch.ts";
 import { createDispatcher } from "#server/providers/routing/dispatcher.ts";
 import { requestKeyOf } from "../batches/requests.ts";
@@ -51,9 +51,7 @@ function keeping(requests: Request<Ready>[], keep: (member: Ready) => boolean): 
 async function withinCaps(tx: Queryable, plan: Plan): Promise<Plan> {
   const { stream, settings, now } = plan.part.conditions;
   if (stream.lane === "critical") return plan;
-  const sends = plan.requests.flatMap((request) =>
-    request.repeat ? [] : request.members.map(({ candidate }) => candidate),
-  );
+  const sends = membersIn(plan.requests.filter(({ repeat }) => !repeat)).map(({ candidate }) => candidate);
   const updates = [...groupBy(sends, ({ delivery }) => delivery.recipientId)].map(([recipientId, own]) => ({
     recipientId,
     readVersion: own[0].person?.slotsVersion ?? null,
@@ -85,10 +83,10 @@ async function markSending(ctx: Ctx, tx: Queryable, workerId: string, plan: Plan
   const { batchId, conditions } = plan.part;
   if (plan.requests.length === 0) return batchOf(plan);
   const signalsOf = expectedSignals(ctx, conditions.settings);
-  const moves = plan.requests.flatMap(({ provider, members, key }) =>
-    members.map(({ candidate, delivery, message, locale, variables, renderedAt }) => ({
-      key: delivery,
-      set: {
+  const moves: Move<Delivery>[] = [];
+  for (const { provider, members, key } of plan.requests) {
+    for (const { candidate, delivery, message, locale, variables, renderedAt } of members) {
+      const set = {
         batchId,
         claimedAt: renderedAt,
         providerId: provider.id,
@@ -99,9 +97,10 @@ async function markSending(ctx: Ctx, tx: Queryable, workerId: string, plan: Plan
         variables,
         requestKey: key ?? null,
         reason: null,
-      },
-    })),
-  );
+      };
+      moves.push({ key: delivery, set });
+    }
+  }
   const keys = moves.map(({ key }) => key);
   await addInFlight(tx, { id: batchId, workerId, ...conditions }, keys);
   const claimed = await writeOrMove(tx, "claim", moves);
@@ -113,7 +112,7 @@ async function markSending(ctx: Ctx, tx: Queryable, workerId: string, plan: Plan
 /** What was paid for, and then lost a race, must not use up a quota or the SMS budget. */
 async function refundDropped(ctx: Ctx, paid: Request<Ready>[], { stream, requests }: Batch): Promise<void> {
   if (sizeOf(paid) === sizeOf(requests)) return;
-  const sending = new Set(requests.flatMap(({ members }) => members));
+  const sending = new Set(membersIn(requests));
   const dropped = keeping(paid, (member) => !sending.has(member)).filter(({ repeat }) => !repeat);
   const now = ctx.clock.now().getTime();
   const uncalled = dropped.map((request) => ({ request, startedAt: now, endedAt: now }));
@@ -138,7 +137,7 @@ async function wakeWithCapacity(
   const notBefore = nextAt(null).getTime() > now ? nextAt(null) : undefined;
   if (isSlow(from)) await wake(tx, from, notBefore);
   if (!queues) return wake(tx, stream, notBefore);
-  const traffic = new Set([...queues, ...candidates.map(trafficOf)]);
+  const traffic = new Set([...queues, ...candidates.map((candidate) => candidate.traffic)]);
   await wakeQueues(tx, stream, new Map([...traffic].map((kind) => [kind, nextAt(kind)])));
 }
 

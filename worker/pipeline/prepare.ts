@@ -1,6 +1,6 @@
 import type { Decision } from "#server/ledger/rules/decision.ts";
 import { evaluate } from "#server/ledger/rules/evaluate.ts";
-import { type Slot, withSlot } from "#server/ledger/rules/frequency.ts";
+import { withSlot } from "#server/ledger/rules/frequency.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { WatchedProvider } from "#server/providers/health/health.ts";
 import { toDetail } from "#server/channels/adapter/outcomes.ts";
@@ -14,7 +14,6 @@ import {
   type Plan,
   type Ready,
   sendOf,
-  trafficOf,
 } from "../batches/batch.ts";
 import { makeMessage } from "../batches/messages.ts";
 import { planRepeats } from "../batches/repeats.ts";
@@ -58,7 +57,14 @@ function assign(
   const { delivery, failures, person } = candidate;
   if (person?.address && conditions.diverts(person))
     return conditions.sandbox ? { provider: conditions.sandbox } : {};
-  return room > 0 ? dispatcher.assign(delivery, trafficOf(candidate), failures, person?.address ?? "") : {};
+  return room > 0 ? dispatcher.assign(delivery, candidate.traffic, failures, person?.address ?? "") : {};
+}
+
+/** The candidate, with the slot that its person's `last` send in the same batch has taken. */
+function afterSend({ now, settings }: Conditions, candidate: Candidate, last: Candidate | undefined): Candidate {
+  if (!last || !candidate.person) return candidate;
+  const slots = withSlot(sendOf(last, now), last.person?.slots ?? [], settings.caps);
+  return { ...candidate, person: { ...candidate.person, slots } };
 }
 
 function planPart(ctx: Ctx, part: Part): Plan {
@@ -67,16 +73,14 @@ function planPart(ctx: Ctx, part: Part): Plan {
   const dispatcher = createDispatcher(conditions);
   const { afresh, requests, ended, slow } = planRepeats(ctx, conditions, dispatcher, part.candidates);
   // One person can be in a batch many times, and each send counts against the next.
-  const slots = new Map<number, Slot[]>();
+  const lastSends = new Map<number, Candidate>();
   const plan: Plan = { part, requests, ended, slow, deferred: [], waiting: [], usable: conditions.usable };
   const deadline = performance.now() + longestPlanMs;
   const readyFor = new Map<WatchedProvider, Ready[]>();
   let { room } = part;
   let characters = 0;
   for (const candidate of afresh) {
-    const { person } = candidate;
-    const used = person && slots.get(person.id);
-    const facts = used ? { ...candidate, person: { ...person, slots: used } } : candidate;
+    const facts = afterSend(conditions, candidate, lastSends.get(candidate.delivery.recipientId));
     const verdict = evaluate(conditions, facts, now);
     const assigned = assign(conditions, dispatcher, candidate, room);
     const { provider } = assigned;
@@ -90,7 +94,7 @@ function planPart(ctx: Ctx, part: Part): Plan {
       plan.deferred.push({ candidate, reason: verdict.reason, until: verdict.until });
     else if (verdict.kind !== "send") plan.ended.push(endingOf(candidate, verdict));
     else if (provider) {
-      const fallback = dispatcher.fallbackFor(provider, trafficOf(candidate), candidate.failures);
+      const fallback = dispatcher.fallbackFor(provider, candidate.traffic, candidate.failures);
       const made = makeMessage(ctx, conditions, candidate, verdict, fallback);
       if ("error" in made) plan.ended.push(unsent(candidate, "render_error", toDetail(made.error)));
       else if ("message" in made) {
@@ -98,8 +102,7 @@ function planPart(ctx: Ctx, part: Part): Plan {
         room -= 1;
         characters += lengthOf(made.message);
         if (!readyFor.get(provider)?.push(made)) readyFor.set(provider, [made]);
-        const after = withSlot(sendOf(candidate, now), used ?? person?.slots ?? [], conditions.settings.caps);
-        slots.set(made.delivery.recipientId, after);
+        lastSends.set(made.delivery.recipientId, facts);
       } else plan.slow.push(made);
       if (characters > maxCharacters || performance.now() > deadline) room = 0;
     }

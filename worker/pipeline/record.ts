@@ -6,7 +6,7 @@ import type { WatchedProvider } from "#server/providers/health/health.ts";
 import { bisect } from "#server/platform/db/bisect.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { isDatabaseOutage } from "#server/platform/db/outage.ts";
-import { sql } from "#server/platform/db/sql.ts";
+import { prepared, sql } from "#server/platform/db/sql.ts";
 import type { Outcome } from "#server/channels/adapter/adapter.ts";
 import { errorDetail } from "#server/channels/adapter/outcomes.ts";
 import { type Doubt, doubtTokens } from "#server/providers/accounts/doubted-tokens.ts";
@@ -26,15 +26,8 @@ const longestPauseMs = 30_000;
 
 function resultsOf(batch: Batch, answer: Answer, provider: WatchedProvider): Result[] {
   const { request, outcomes, startedAt, endedAt } = answer;
-  const around = {
-    now: endedAt,
-    settings: batch.settings,
-    breaker: provider.health.breaker,
-    deduplicated: request.key !== undefined,
-    probe: request.probe === true,
-    // Few different values, so that deliveries that fail together share a few backlog rows.
-    jitter: Math.floor(Math.random() * 9) / 8,
-  };
+  // Few different values, so that deliveries that fail together share a few backlog rows.
+  const jitter = Math.floor(Math.random() * 9) / 8;
   const inDoubt = request.repeat === true || outcomes?.some((outcome) => outcome.kind === "in_doubt");
   // A code that may arrive twice is better than one that waits for a provider which has left it unanswered.
   const movesOn =
@@ -47,11 +40,22 @@ function resultsOf(batch: Batch, answer: Answer, provider: WatchedProvider): Res
       ? { key: request.key, members: request.members.map((member) => member.delivery) }
       : undefined;
   const providerId = provider.id;
-  return request.members.map(({ delivery: key, message, fallback, failures }, index) => {
+  return request.members.map(({ delivery: key, message, fallback, failures, droppedCopies }, index) => {
     const outcome = outcomes?.[index] ?? { kind: "not_called" };
     const earlier = failures.find((one) => one.providerId === providerId);
-    const next = nextStateOf(key, outcome, Object.assign(around, { fallback, earlier }));
-    return { key, outcome, next, repeat, startedAt, endedAt, earlier, providerId, address: message.to };
+    const around = {
+      now: endedAt,
+      settings: batch.settings,
+      breaker: provider.health.breaker,
+      deduplicated: request.key !== undefined,
+      probe: request.probe === true,
+      jitter,
+      fallback,
+      earlier,
+    };
+    const next = nextStateOf(key, outcome, around);
+    const address = message.to;
+    return { key, outcome, next, repeat, startedAt, endedAt, earlier, providerId, address, droppedCopies };
   });
 }
 
@@ -61,27 +65,28 @@ function doubtsOf({ request: { provider, members }, outcomes = [] }: Answer): Do
     .map(({ message }) => ({ provider, recipientId: message.recipientId, token: message.to }));
 }
 
-function lostCopiesOf({ request, outcomes = [] }: Answer): Parameters<typeof recordLostCopies>[2] {
-  return request.members.flatMap(({ delivery: key, droppedCopies }, index) => {
-    const outcome = outcomes[index];
-    if (outcome?.kind !== "accepted" || !(droppedCopies ?? outcome.refusedCopies)) return [];
-    return [
-      ...(droppedCopies ?? []).map((copy) => ({ ...copy, key })),
-      ...(outcome.refusedCopies ?? []).map((copy) => ({ ...copy, key, providerId: request.provider.id })),
-    ];
-  });
+function lostCopiesOf(results: Result[]): Parameters<typeof recordLostCopies>[2] {
+  const lost: Parameters<typeof recordLostCopies>[2] = [];
+  for (const { key, outcome, droppedCopies, providerId } of results) {
+    if (outcome.kind !== "accepted") continue;
+    if (droppedCopies) lost.push(...droppedCopies.map((copy) => ({ ...copy, key })));
+    if (outcome.refusedCopies) lost.push(...outcome.refusedCopies.map((copy) => ({ ...copy, key, providerId })));
+  }
+  return lost;
 }
 
 function awaitingReport({ request, outcomes = [] }: Answer): Delivery[] {
-  if (!adapterFor(request.provider.type).poll) return [];
   return request.members.flatMap(({ delivery }, index) =>
     outcomes[index]?.kind === "accepted" ? [delivery] : [],
   );
 }
 
+const isPolled = ({ request }: Answer): boolean => adapterFor(request.provider.type).poll !== undefined;
+const wasAccepted = ({ outcomes }: Answer): boolean => outcomes?.every(({ kind }) => kind === "accepted") === true;
+
 function logCalls(ctx: Ctx, answers: Answer[]): void {
   const verbose = ctx.log.isLevelEnabled("debug");
-  for (const { request, outcomes = [] } of answers) {
+  for (const { request, outcomes = [] } of verbose ? answers : answers.filter((one) => !wasAccepted(one))) {
     for (const [index, { kind }] of outcomes.entries()) {
       if (kind === "accepted" && !verbose) continue;
       const { traceId, deliveryId } = request.members[index]?.message ?? {};
@@ -94,7 +99,7 @@ function logCalls(ctx: Ctx, answers: Answer[]): void {
 /** A request that must be repeated whole stays whole. */
 function byMember(answer: Answer): Answer[] {
   const { request, outcomes } = answer;
-  if (request.key !== undefined && !outcomes?.every(({ kind }) => kind === "accepted")) return [answer];
+  if (request.key !== undefined && !wasAccepted(answer)) return [answer];
   return request.members.map((member, index) => ({
     ...answer,
     request: { ...request, members: [member] },
@@ -128,20 +133,23 @@ async function settle(
   let left = answers;
 
   function record(some: Answer[], endsBatch = false): Promise<void> {
-    const results = some.flatMap((answer) =>
-      resultsOf(batch, answer, providers?.get(answer.request.provider.id) ?? answer.request.provider),
-    );
+    const results: Result[] = [];
+    for (const answer of some) {
+      const { provider } = answer.request;
+      results.push(...resultsOf(batch, answer, providers?.get(provider.id) ?? provider));
+    }
+    const unaccepted = some.filter((answer) => !wasAccepted(answer));
     return ctx.db.transaction(async (tx) => {
       // Recovery takes this row too, so the two never work on the same batch at once.
       const taking = tx.query(
-        endsBatch
+        prepared(endsBatch
           ? sql`delete from belfry.backlog where id = ${batch.id}`
-          : sql`select from belfry.backlog where id = ${batch.id} for update`,
+          : sql`select from belfry.backlog where id = ${batch.id} for update`),
       );
       await Promise.all([taking, recordResults(ctx, tx, batch, results)]);
-      await recordLostCopies(ctx, tx, some.flatMap(lostCopiesOf));
-      await schedulePolls(ctx, tx, some.flatMap(awaitingReport));
-      if (goesToDevices(batch.stream.step)) await doubtTokens(tx, some.flatMap(doubtsOf));
+      await recordLostCopies(ctx, tx, lostCopiesOf(results));
+      await schedulePolls(ctx, tx, some.filter(isPolled).flatMap(awaitingReport));
+      if (goesToDevices(batch.stream.step)) await doubtTokens(tx, unaccepted.flatMap(doubtsOf));
     });
   }
 

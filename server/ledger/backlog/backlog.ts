@@ -13,6 +13,9 @@ export interface Stream<Own extends Step = Step> {
   step: Own;
 }
 
+/** The most members that a claim sends. A campaign's rows are of this size, and campaigns take turns by the row. */
+export const maxBatch = 400;
+
 export function isSlow({ step }: Stream): boolean {
   return step.endsWith(":slow");
 }

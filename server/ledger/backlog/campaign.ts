@@ -3,10 +3,7 @@ import { prepared, type Queryable, sql, type Sql } from "#server/platform/db/sql
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Channel } from "#server/channels/registry.ts";
 import type { Intent } from "../deliveries/intents.ts";
-import { channelOfRow, enqueue, hurry, type Stream, wake } from "./backlog.ts";
-
-/** Campaigns take turns, a row at a time. */
-const peopleInARow = 300;
+import { channelOfRow, enqueue, maxBatch, hurry, type Stream, wake } from "./backlog.ts";
 
 /** Puts people in the backlog. The claim that takes them writes their deliveries, most of them as `sending`. */
 export function handToSender(
@@ -16,7 +13,7 @@ export function handToSender(
   channel: Channel,
   recipientIds: number[],
 ): Promise<void> {
-  const rows = chunks(recipientIds, peopleInARow).map((ids) => ({
+  const rows = chunks(recipientIds, maxBatch).map((ids) => ({
     lane: intent.lane,
     step: channel,
     campaignId: intent.campaignId,

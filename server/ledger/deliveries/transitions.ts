@@ -1,6 +1,6 @@
 import { compareKeys, type DeliveryKey, idsOf } from "#server/channels/messages/ids.ts";
 import type { Channel, Lane } from "#server/channels/registry.ts";
-import { empty, join, prepared, type Queryable, raw, type Sql, sql } from "#server/platform/db/sql.ts";
+import { empty, join, prepared, type Queryable, raw, type Sql, sql, unlessAll } from "#server/platform/db/sql.ts";
 import type { DeliveryReason, DeliveryState } from "./states.ts";
 import { fromPartitionOf } from "./partitions.ts";
 
@@ -133,38 +133,46 @@ export interface Move<Key = DeliveryKey> {
 interface Column {
   name: Sql;
   value: Sql;
-  /** Set if the rows differ in it. */
-  array?: Sql;
+  /** Set if the rows differ in it: a function that returns each one's value. */
+  values?: Sql;
 }
 
-/** One value if all rows agree, which most columns of a batch do; otherwise an array to unnest as `m`. */
-function columnOf<M>(moves: M[], field: string, type: string, valueOf: (move: M) => unknown): Column {
+const columnNames = new Map<string, Sql>();
+
+function columnNameOf(field: string): Sql {
+  if (!columnNames.has(field))
+    columnNames.set(field, raw(field.replaceAll(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)));
+  return columnNames.get(field) as Sql;
+}
+
+/** One value if all rows agree, which most columns of a batch do; otherwise a column of `m`. */
+function columnOf(field: string, type: string, values: unknown[]): Column {
+  const name = columnNameOf(field);
+  if (type === "json")
+    return { name, value: sql`m.${name}`, values: sql`json_array_elements(${JSON.stringify(values)})` };
   const cast = raw(type === "time" ? "float8" : type);
-  const values = moves.map(type === "json" ? (move) => JSON.stringify(valueOf(move)) : valueOf);
   const same = values.every((value) => value === values[0]);
-  const name = raw(field.replaceAll(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`));
   const value = same ? sql`${values[0] ?? null}::${cast}` : sql`m.${name}`;
   return {
     name,
     value: type === "time" ? sql`to_timestamp(${value} / 1000)` : value,
-    array: same ? undefined : sql`${values}::${cast}[]`,
+    values: same ? undefined : sql`unnest(${values}::${cast}[])`,
   };
 }
 
 function changedColumns(moves: Move[]): Column[] {
   return (Object.keys(moves[0]?.set ?? {}) as (keyof Changes)[]).map((field) =>
-    columnOf(moves, field, changeTypes[field], ({ set }) => set[field]),
+    columnOf(field, changeTypes[field], moves.map(({ set }) => set[field])),
   );
 }
 
 /** The rows `m`: each move's key and position, and the columns that differ. */
 function rowsOf(moves: Move[], columns: Column[]): Sql {
   const { notificationIds, deliveryIds } = idsOf(moves.map((move) => move.key));
-  const varying = columns.filter(({ array }) => array);
-  const keys = sql`${notificationIds}::bigint[], ${deliveryIds}::bigint[]`;
-  const arrays = [keys, ...varying.map(({ array }) => array)];
+  const varying = columns.filter(({ values }) => values);
+  const keys = sql`unnest(${notificationIds}::bigint[]), unnest(${deliveryIds}::bigint[])`;
   const names = [sql`notification_id, id`, ...varying.map(({ name }) => name), sql`position`];
-  return sql`unnest(${join(arrays)}) with ordinality as m(${join(names)})`;
+  return sql`rows from (${join([keys, ...varying.map(({ values }) => values)])}) with ordinality as m(${join(names)})`;
 }
 
 /** Writes deliveries in the state that their first transition leads to. The statement travels with the commit. */
@@ -178,9 +186,9 @@ async function insertDeliveries(
   const { to = "queued" }: Transition = transitions[name];
   const own = (Object.keys(firstTypes) as (keyof typeof firstTypes)[]).filter((field) => !(field in set));
   const columns = [
-    ...own.map((field) => columnOf(moves, field, firstTypes[field], ({ key }) => key[field])),
-    columnOf(moves, "templateId", "int", ({ key }) => key.unwritten.templateId),
-    columnOf(moves, "createdAt", "time", ({ key }) => key.unwritten.createdAt),
+    ...own.map((field) => columnOf(field, firstTypes[field], moves.map(({ key }) => key[field]))),
+    columnOf("templateId", "int", moves.map(({ key }) => key.unwritten.templateId)),
+    columnOf("createdAt", "time", moves.map(({ key }) => key.unwritten.createdAt)),
     ...changedColumns(moves),
   ];
   await tx.writeAtCommit(
@@ -224,7 +232,7 @@ export async function transition<M extends Move>(
   if (to) assignments.push(sql`state = ${to}`);
   if (clears) assignments.push(sql`reason = null, detail = null, failed_at = null, in_doubt = false`);
 
-  const [row] = await tx.query<{ positions: number[] | null }>(
+  const { positions } = await tx.one<{ positions: number[] | null }>(
     prepared(sql`
     with moved as (
       update belfry.deliveries d set ${join(assignments)}
@@ -234,9 +242,9 @@ export async function transition<M extends Move>(
         and (${stateIn(from)} ${fromInDoubt ? sql`or (${stateIn(fromInDoubt)} and d.in_doubt)` : empty})
         ${batchId === undefined ? empty : sql`and array_position(${[batchId]}::bigint[], d.batch_id) is not null`}
       returning m.position, d.notification_id, d.escalation_seconds
-    ) ${cameToNothing.has(to) ? checkEscalations : empty} select array_agg(position) as positions from moved`),
+    ) ${cameToNothing.has(to) ? checkEscalations : empty} select ${unlessAll(sql`position`, moves.length)} as positions from moved`),
   );
-  return (row?.positions ?? []).flatMap((position) => moves[position - 1] ?? []);
+  return positions?.map((position) => moves[position - 1] as M) ?? moves;
 }
 
 /** As `transition`, for deliveries of which some may be unwritten. */

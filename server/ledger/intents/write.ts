@@ -46,7 +46,8 @@ export interface WriteOptions {
 
 /** An expression for an array of `count` new ids. */
 export function newIntentIds(ctx: Ctx, count: number): Sql {
-  return sql`array(select belfry.next_notification_id(${ctx.clock.now()}) from generate_series(1, ${count}::int))`;
+  // If the planner saw the count, it would plan a prepared statement afresh every time.
+  return sql`array(select belfry.next_notification_id(${ctx.clock.now()}) from generate_series(1, (select ${count}::int)))`;
 }
 
 /** Stores intents as part of `tx`, and returns their ids in order. Every notification is written here. */

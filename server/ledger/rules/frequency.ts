@@ -1,5 +1,5 @@
 import { dayMs } from "#server/platform/time/durations.ts";
-import { prepared, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { prepared, type Queryable, sql, unlessAll } from "#server/platform/db/sql.ts";
 import type { Channel, Lane } from "#server/channels/registry.ts";
 import type { Cap } from "#server/workspace/settings/schema.ts";
 
@@ -56,7 +56,8 @@ export function withSlot(send: Send, slots: Slot[], caps: Cap[]): Slot[] {
       ((marketing && at > send.now - weekMs) ||
         capsOn(caps, lane, send.channel).some((cap) => at > send.now - cap.windowSeconds * 1000)),
   );
-  return [...counted, [send.notificationId, send.now, send.lane, send.marketing]];
+  counted.push([send.notificationId, send.now, send.lane, send.marketing]);
+  return counted;
 }
 
 export interface SlotsUpdate {
@@ -77,19 +78,23 @@ export async function storeSlots(
 ): Promise<Set<number>> {
   if (updates.length === 0) return new Set();
   const rows = updates.toSorted((a, b) => a.recipientId - b.recipientId);
-  const [stored] = await tx.query<{ ids: number[] | null }>(
+  const { won } = await tx.one<{ won: number[] | null }>(
     prepared(sql`
     with stored as (
       insert into belfry.frequency_slots as f (recipient_id, channel, version, slots)
-      select "recipientId", ${channel}, coalesce("readVersion", 0) + 1, slots
-      from json_to_recordset(${JSON.stringify(rows)}) as r("recipientId" bigint, slots json, "readVersion" int)
+      select recipient_id, ${channel}, version, slots from rows from (
+        unnest(${rows.map((row) => row.recipientId)}::bigint[]),
+        unnest(${rows.map((row) => (row.readVersion ?? 0) + 1)}::int[]),
+        json_array_elements(${JSON.stringify(rows.map((row) => row.slots))})
+      ) as r(recipient_id, version, slots)
       on conflict (recipient_id, channel) do update set slots = excluded.slots, version = excluded.version
         where f.version = excluded.version - 1
       returning recipient_id
-    ) select array_agg(recipient_id) as ids from stored`),
+    ) select ${unlessAll(sql`recipient_id`, rows.length)} as won from stored`),
   );
-  const won = new Set(stored?.ids);
-  return new Set(rows.map(({ recipientId }) => recipientId).filter((id) => !won.has(id)));
+  const raced = new Set(won ? rows.map(({ recipientId }) => recipientId) : []);
+  for (const id of won ?? []) raced.delete(id);
+  return raced;
 }
 
 /** Frees the slots of intents that certainly did not reach these people on this channel, on any device. */

@@ -10,7 +10,7 @@ import { groupBy } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { empty, prepared, type Queryable, raw, sql } from "#server/platform/db/sql.ts";
 import type { Preferences, SuppressionReason } from "#server/audience/consent/consent.ts";
-import { anyErased, readErasedRefusals } from "#server/audience/consent/erased-addresses.ts";
+import { readErasedRefusals } from "#server/audience/consent/erased-addresses.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
 import type { Slot } from "./frequency.ts";
 
@@ -41,7 +41,7 @@ export interface Person {
   platform?: string | null;
   suppressions: SuppressionReason[] | null;
   /** Their email address or phone number has left all marketing. */
-  addressOptedOut: boolean;
+  addressOptedOut: boolean | null;
   /** They have left the list through which the target's campaign had them. */
   leftList?: true;
   /** As the target says. */
@@ -91,14 +91,16 @@ export async function loadPeople(
   const address = raw(kind ? addresses[kind] : "null::text");
   const toDevices = kind === "device";
   // `offset 0` keeps each look-up an index probe, whatever the planner believes of these tables.
-  const reading = db.query<Person & { position: number; anyErased: boolean }>(
+  // The usual values are left null, which costs nothing to read.
+  const reading = db.query<Person & { position: number; anyErased: true | null }>(
     prepared(sql`
-    select t.position, r.id, r.external_id, r.name, r.email, r.locale, r.time_zone, r.attributes, r.preferences,
-      ${address} as address, f.slots, f.version as slots_version, ${toDevices ? sql`device.platform,` : empty}
+    select t.position, r.external_id, r.name, r.email, r.locale, r.time_zone, r.preferences, null as id,
+      nullif(r.attributes, '{}') as attributes, ${address} as address, f.slots, f.version as slots_version, ${toDevices ? sql`device.platform,` : empty}
       (select array_agg(reason::text) from belfry.suppressions where address = ${address} and channel = ${channel})
         as suppressions,
-      exists (select from belfry.marketing_opt_outs where address = any(array[r.email, r.phone, t.address]))
-        as address_opted_out, ${anyErased}
+      (select true from belfry.marketing_opt_outs where address = any(array[r.email, r.phone, t.address]) limit 1)
+        as address_opted_out,
+      (select true from belfry.erased_addresses limit 1) as any_erased
     from unnest(
       ${targets.map((target) => target.recipientId)}::bigint[],
       ${toDevices ? targets.map((target) => target.deviceId ?? null) : []}::bigint[],
@@ -119,10 +121,12 @@ export async function loadPeople(
   );
   const [rows, leavers] = await Promise.all([reading, leaversAmong(ctx, db, targets)]);
   if (rows[0]?.anyErased && channel && contactFieldOf(channel)) await addErasedRefusals(ctx, db, rows);
-  const people = Array.from<Person | undefined>({ length: targets.length });
+  const people = targets.map((): Person | undefined => undefined);
   for (const person of rows) {
+    const { recipientId, campaignId, askedFor } = targets[person.position - 1] as Target;
+    person.id = recipientId;
+    person.attributes ??= {};
     if (kind === "recipient") person.address = publicRecipientId(person);
-    const { campaignId, askedFor } = targets[person.position - 1] as Target;
     if (campaignId && leavers.get(campaignId)?.has(person.id)) person.leftList = true;
     if (askedFor) person.askedFor = true;
     people[person.position - 1] = person;

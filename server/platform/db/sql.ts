@@ -33,9 +33,14 @@ export interface Queryable {
   lockAtCommit(row: SharedRow, step: () => Promise<unknown>): Promise<void>;
 }
 
+interface TransactionOptions {
+  /** It only wants its statements to share a connection, which needs no `begin` and no `commit`. */
+  onlyReads?: true;
+}
+
 export interface Database extends Queryable {
   /** Commits if `work` resolves and rolls back if it throws. A deadlock's victim is run again. */
-  transaction<Result>(work: (tx: Queryable) => Promise<Result>): Promise<Result>;
+  transaction<Result>(work: (tx: Queryable) => Promise<Result>, options?: TransactionOptions): Promise<Result>;
 }
 
 const int8Array = 1016;
@@ -45,18 +50,20 @@ types.setTypeParser(pg.types.builtins.NUMERIC, Number);
 types.setTypeParser(int8Array, (text) => JSON.parse(`[${text.slice(1, -1).toLowerCase()}]`) as number[]);
 
 const preparedNames = new Map<string, string>();
-const nameOf = new WeakMap<Sql, string>();
+const toPrepare = new WeakSet<Sql>();
 
 /**
  * Has each connection parse the statement once instead of every time. It is for those that run with every
  * send, and whose text has only a few forms.
  */
 export function prepared(statement: Sql): Sql {
-  const { text } = statement;
-  const name = preparedNames.get(text) ?? `belfry_${preparedNames.size}`;
-  preparedNames.set(text, name);
-  nameOf.set(statement, name);
+  toPrepare.add(statement);
   return statement;
+}
+
+function nameOf(text: string): string {
+  if (!preparedNames.has(text)) preparedNames.set(text, `belfry_${preparedNames.size}`);
+  return preparedNames.get(text) as string;
 }
 
 const fieldNames = new Map<string, string>();
@@ -68,21 +75,29 @@ function camelCase(column: string): string {
   return name;
 }
 
-/** The driver quotes and escapes each member of an array, and most of what a batch sends is arrays of ids. */
+/** The driver escapes each member of an array by itself. JSON writes plain values as Postgres reads them, and at once. */
 function asParameter(value: unknown): unknown {
-  return Array.isArray(value) && value.every((one) => typeof one === "number") ? `{${value.join()}}` : value;
+  if (!Array.isArray(value) || !value.every(isPlain)) return value;
+  const json = JSON.stringify(value);
+  return /\\[^"\\]/.test(json) ? value : `{${json.slice(1, -1)}}`;
+}
+
+function isPlain(value: unknown): boolean {
+  return value === null || typeof value === "string" || Number.isFinite(value);
 }
 
 async function run<Row>(client: pg.Pool | pg.PoolClient, statement: Sql): Promise<Row[]> {
   const { text } = statement;
   const values = statement.values.map(asParameter);
-  const result = await client.query({ name: nameOf.get(statement), text, values, types, rowMode: "array" });
+  const name = toPrepare.has(statement) ? nameOf(text) : undefined;
+  const result = await client.query({ name, text, values, types, rowMode: "array" });
   const names = result.fields.map((field) => camelCase(field.name));
-  // V8 makes a slow dictionary of a wide object that is built key by key, unless it has seen that shape before.
-  if (result.rows.length > 1) Object.fromEntries(names.map((name) => [name, null]));
+  // Copying a row of nulls is quicker than adding each key, which can also make a slow dictionary of it.
+  const blank = Object.fromEntries(names.map((field) => [field, null]));
   return result.rows.map((columns) => {
-    const row: Record<string, unknown> = {};
-    for (let index = 0; index < names.length; index++) row[names[index] as string] = columns[index];
+    const row: Record<string, unknown> = { ...blank };
+    for (let index = 0; index < names.length; index++)
+      if (columns[index] !== null) row[names[index] as string] = columns[index];
     return row as Row;
   });
 }
@@ -91,14 +106,13 @@ async function run<Row>(client: pg.Pool | pg.PoolClient, statement: Sql): Promis
  * Statements that are sent without waiting for each other's answers leave in one packet. `connection` and its
  * `stream` are in pg's published types, and pg corks the stream in the same way for the parts of one statement.
  */
-function sendTogether<Result>(client: pg.PoolClient, send: () => Result): Result {
+function gathering(client: pg.PoolClient): pg.PoolClient {
   const { stream } = client.connection;
-  stream.cork();
-  try {
-    return send();
-  } finally {
-    stream.uncork();
+  if (stream.writableCorked === 0) {
+    stream.cork();
+    void Promise.resolve().then(() => stream.uncork());
   }
+  return client;
 }
 
 type Work<Result> = (tx: Queryable, client: pg.PoolClient) => Promise<Result>;
@@ -108,25 +122,21 @@ async function transact<Result>(client: pg.PoolClient, work: Work<Result>): Prom
   const writes: Sql[] = [];
   const locks = new Map<string, SharedRow & { step: () => Promise<unknown> }>();
   const tx: Queryable = {
-    query: (statement) => run(client, statement),
+    query: (statement) => run(gathering(client), statement),
     one,
     writeAtCommit: (statement) => Promise.resolve(void writes.push(statement)),
     lockAtCommit: ({ kind, key }, step) =>
       Promise.resolve(void locks.set(`${kind} ${key}`, { kind, key, step })),
   };
-  const [begun, worked] = await sendTogether(client, () =>
-    Promise.allSettled([client.query("begin"), work(tx, client)]),
-  );
+  const [begun, worked] = await Promise.allSettled([gathering(client).query("begin"), work(tx, client)]);
   if (begun.status === "rejected") throw begun.reason;
   if (worked.status === "rejected") throw worked.reason;
   // If a step fails, Postgres turns the commit into a rollback.
-  await sendTogether(client, () =>
-    Promise.all([
-      ...writes.map((write) => run(client, write)),
-      ...[...locks.values()].toSorted(inLockOrder).map(({ step }) => step()),
-      client.query("commit"),
-    ]),
-  );
+  await Promise.all([
+    ...writes.map((write) => tx.query(write)),
+    ...[...locks.values()].toSorted(inLockOrder).map(({ step }) => step()),
+    client.query("commit"),
+  ]);
   return worked.value;
 }
 
@@ -153,13 +163,33 @@ export async function transactOn<Result>(pool: pg.Pool, work: Work<Result>, trie
   return transactOn(pool, work, tries + 1);
 }
 
+async function readOn<Result>(pool: pg.Pool, work: (db: Queryable) => Promise<Result>): Promise<Result> {
+  const client = await pool.connect();
+  try {
+    return await work(atOnce((statement) => run(gathering(client), statement)));
+  } catch (error) {
+    // The answers that are still to come must not keep the connection's next user waiting.
+    await client.query("").catch(() => {});
+    throw error;
+  } finally {
+    client.release();
+  }
+}
+
+/** Outside a transaction, nothing waits for a commit. */
+function atOnce(query: Queryable["query"]): Queryable {
+  return {
+    query,
+    one,
+    writeAtCommit: (statement) => query(statement).then(() => {}),
+    lockAtCommit: (_row, step) => step().then(() => {}),
+  };
+}
+
 export function createDatabase(pool: pg.Pool): Database {
   return {
-    query: (statement) => run(pool, statement),
-    one,
-    writeAtCommit: (statement) => run(pool, statement).then(() => {}),
-    lockAtCommit: (_row, step) => step().then(() => {}),
-    transaction: (work) => transactOn(pool, work),
+    ...atOnce((statement) => run(pool, statement)),
+    transaction: (work, options) => (options?.onlyReads ? readOn : transactOn)(pool, work),
   };
 }
 
@@ -167,6 +197,11 @@ export function createDatabase(pool: pg.Pool): Database {
 export function only<Row>(rows: Row[]): Row {
   if (rows[0] === undefined) throw new Error("The statement returned no row.");
   return rows[0];
+}
+
+/** An array of `value` from each row, or null if there are all `count` of them, as is usual, so that none need be read. */
+export function unlessAll(value: Sql, count: number): Sql {
+  return sql`case when count(*) < ${count} then coalesce(array_agg(${value}), '{}') end`;
 }
 
 /** A condition, or what `given && sql…` leaves when nothing was given. */

@@ -10,7 +10,7 @@ export interface CursorKey {
 }
 
 /** The most people of a campaign that ever wait for the sender on one channel. */
-export const longestLead = 6000;
+export const longestLead = 12_000;
 
 function productionJob({ campaignId, channel }: CursorKey, runAt?: Date): Job {
   // A timer has its own key, or it could replace a sender's request that it did not see.
@@ -25,7 +25,10 @@ export function requestProduction(ctx: Ctx, tx: Queryable, cursor: CursorKey, ru
 
 /** For a sender that has taken some. It does not trouble the producer while plenty are left. */
 export function requestTopUp(ctx: Ctx, tx: Queryable, cursor: CursorKey): Promise<void> {
-  const onlyIf = sql`${waitingCount(cursor.campaignId, cursor.channel, ctx.clock.now())} <= ${longestLead / 2}`;
+  const { campaignId, channel } = cursor;
+  const onlyIf = sql`exists (
+      select from belfry.campaign_cursors where campaign_id = ${campaignId} and channel = ${channel} and produced_at is null
+    ) and ${waitingCount(campaignId, channel, ctx.clock.now())} <= ${longestLead / 2}`;
   return addJob(ctx, tx, { onlyIf, ...productionJob(cursor) });
 }
 
