@@ -20,6 +20,8 @@ export class Outlet {
   readonly attachments = createAttachmentRoom();
   /** Claims under way. */
   claims = 0;
+  /** One of them has yet to take its room, and another would count on the same. */
+  isOpening = false;
   /** Its last claim left work that a provider could take, so it goes on without waiting for a job. */
   isBehind = false;
   /** Its providers' rates were far off at its last claim. */

@@ -76,7 +76,7 @@ export function createSender(
 
   function carryOn(channel: Channel): void {
     const outlet = outlets[channel];
-    if (outlet.isBehind && canClaim(outlet) && !host.stopping.aborted)
+    if (outlet.isBehind && !outlet.isOpening && canClaim(outlet) && !host.stopping.aborted)
       inBackground(send(channel).finally(() => outlet.isBehind || host.onRoom()));
   }
 
@@ -87,6 +87,7 @@ export function createSender(
     if (isSlow(stream))
       return reserveRows(ctx.db, stream, await claimant.open(channel, outlet.slowAtOnce), 0);
     const opening = await claimant.open(channel, Infinity);
+    outlet.isOpening = false;
     const rows = await reserveRows(ctx.db, stream, opening, outlet.extra);
     const { room, capacity } = opening;
     // With no room, another claim was quicker, and this one has learnt nothing.
@@ -171,6 +172,7 @@ export function createSender(
     const outlet = outletOf(step);
     if (!outlet) return sendBatch({ lane, step });
     outlet.claims += 1;
+    outlet.isOpening = true;
     try {
       return await sendBatch({ lane, step });
     } catch (error) {
@@ -178,6 +180,7 @@ export function createSender(
       throw error;
     } finally {
       outlet.claims -= 1;
+      outlet.isOpening &&= outlet.claims > 0;
       carryOn(step as Channel);
     }
   }
