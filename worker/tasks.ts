@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { isSlow, type Step, type Stream, taskName, wake } from "#server/ledger/backlog/backlog.ts";
 import { backgrounds } from "#server/background.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
@@ -7,10 +6,9 @@ import { type Sql, sql } from "#server/platform/db/sql.ts";
 import { channels, type Lane } from "#server/channels/registry.ts";
 import { recheckMs } from "#server/providers/routing/route.ts";
 import { shareInFlight } from "./batches/in-flight.ts";
-import { createSender, fanOutSize, type Sender, type SenderHost } from "./pipeline/sender.ts";
+import { createSender, type Sender, type SenderHost } from "./pipeline/sender.ts";
 
 const maxLongTasks = 2;
-const longestGatherMs = 100;
 const steps: Step[] = ["fan-out", ...channels, ...channels.map((channel) => `${channel}:slow` as const)];
 
 /** Everything that one worker can be asked to do. */
@@ -26,14 +24,6 @@ export function isCriticalOnly(lanes: Lane[]): boolean {
   return lanes.every((lane) => lane === "critical");
 }
 
-/**
- * How long a lane's next batch may gather, given the size of its last. A batch of 200 costs far less than ten of 20,
- * so a busy lane waits a moment. A quiet one, one that is behind, and the critical one do not.
- */
-function gatherMs(lastSize: number): number {
-  return lastSize >= fanOutSize ? 0 : Math.min(lastSize, longestGatherMs);
-}
-
 export function createTasks(ctx: Ctx, lanes: Lane[], host: SenderHost): Tasks {
   const byName = new Map<string, Task>();
   const inFlightFor = shareInFlight(lanes.length * channels.length, () => ctx.clock.now().getTime());
@@ -45,16 +35,9 @@ export function createTasks(ctx: Ctx, lanes: Lane[], host: SenderHost): Tasks {
   for (const stream of streams) {
     const { lane, step, sender } = stream;
     const isGathering = step === "fan-out" && lane !== "critical";
-    byName.set(taskName(stream), async () => {
+    byName.set(taskName(stream), () => {
       if (isGathering || isSlow(stream)) busy.add(stream);
-      try {
-        const startedAt = performance.now();
-        const size = await sender.send(step);
-        const restMs = isGathering ? startedAt + gatherMs(size) - performance.now() : 0;
-        if (restMs > 0) await sleep(restMs);
-      } finally {
-        busy.delete(stream);
-      }
+      return sender.send(step).finally(() => busy.delete(stream));
     });
   }
 

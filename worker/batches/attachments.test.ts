@@ -13,7 +13,7 @@ import { createAttachmentRoom, joinLine } from "./attachments.ts";
 import { openShop, person, range } from "../scenarios/testing.ts";
 import { runUntilIdle, testWorker } from "../testing.ts";
 import { sizeOf } from "./batch.ts";
-import { createClaimant } from "./outlet.ts";
+import { createClaimant, Outlet } from "./outlet.ts";
 import { shareInFlight } from "./in-flight.ts";
 
 it("claims only the attachments that there is room for, and lets only other mail past the rest", async () => {
@@ -24,9 +24,8 @@ it("claims only the attachments that there is room for, and lets only other mail
   for (const n of range(4)) await shop.send(person(n), { email });
   await shop.send(person("plain"));
 
-  const inFlight = shareInFlight(1, () => 0)("standard");
-  const attachments = createAttachmentRoom();
-  const outlets = byChannel(() => ({ inFlight, attachments }));
+  const outlets = byChannel(() => new Outlet(ctx, shareInFlight(1, () => 0)("standard")));
+  const { attachments } = outlets.email;
   async function claim(bytes: number, step: Step = "email"): Promise<[sends: number, attachedBytes: number]> {
     attachments.bytes = bytes;
     const stream = { lane: "standard", step } as const;

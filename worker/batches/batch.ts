@@ -24,7 +24,8 @@ export interface Capacity {
   isUp: boolean;
   /** In deliveries. */
   most: number;
-  requestSize: number;
+  /** What a claim takes if it takes any: a whole request, for one. */
+  least: number;
 }
 
 /** What one channel can take in a claim. */

@@ -31,9 +31,12 @@ export interface Booking {
 }
 
 export interface InFlight {
-  /** How many more deliveries to claim now, rounded up to a whole request. 0 while it is too full to bother. */
-  room(requestSize?: number): number;
+  /** How many more deliveries to claim now, and no fewer than `least`. 0 while it is too full to bother. */
+  room(least?: number): number;
   hold(count: number): void;
+  isHalfFull(): boolean;
+  /** How many it has sent in about the last second. */
+  pace(): number;
   /** How many to make ready although there is no room, because there will be by then. Only one claim can be so early. */
   ahead(): number;
   /** Books the next room that comes free, for a claim that is `ahead`. */
@@ -89,14 +92,16 @@ export function shareInFlight(streamCount: number, now: () => number): (lane: La
     }
 
     return {
-      room(requestSize = 1) {
+      room(least = 1) {
         const size = sizeNow();
         const distant = lastAnswerMs >= distantAnswerMs;
         // A campaign waits for room, since large batches are what make it cheap. Half would leave a distant provider idle.
         if (booked || size - inFlight < (lane === "promotional" ? size / (distant ? 4 : 2) : 1)) return 0;
-        return Math.min(available(), maxBatch, Math.max(size - inFlight, Math.min(requestSize, most)));
+        return Math.min(available(), maxBatch, Math.max(size - inFlight, Math.min(least, most)));
       },
       hold: change,
+      isHalfFull: () => inFlight > sizeNow() / 2,
+      pace: sentLately,
       ahead() {
         if (booked || lane !== "promotional" || lastAnswerMs >= distantAnswerMs) return 0;
         const count = Math.floor(Math.min(maxBatch, most / 2, (inFlight + available()) / 2));

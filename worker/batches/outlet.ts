@@ -12,6 +12,7 @@ import { capacityOf, separateQueues } from "./reserve.ts";
 
 const mostExtra = 1000;
 const mostSlow = 100;
+const fastPerSecond = 1000;
 
 /** What a worker keeps, from one batch to the next, for one lane and channel. */
 export class Outlet {
@@ -38,6 +39,12 @@ export class Outlet {
   /** How many to claim before there is room for them. Under a rate, they might find it spent. */
   ahead(): number {
     return this.isBehind && this.isUnhindered ? this.inFlight.ahead() : 0;
+  }
+
+  /** It is busy, and so fast that it will soon have room for a whole batch. */
+  isCatchingUp(): boolean {
+    const isBusy = this.isBehind || this.claims > 0 || this.inFlight.isHalfFull();
+    return isBusy && this.isUnhindered && this.inFlight.pace() >= fastPerSecond;
   }
 
   /** A flood that cannot be sent is worked through in large bites, however little the provider has room for. */
@@ -94,7 +101,7 @@ export async function createClaimant(ctx: Ctx, lane: Lane, outlets: Outlets): Pr
     const outlet = outlets[channel];
     const { inFlight } = outlet;
     outlet.isUnhindered = capacity.most > maxInFlight;
-    const free = Math.min(most, capacity.most, inFlight.room(capacity.requestSize));
+    const free = Math.min(most, capacity.most, inFlight.room(capacity.least));
     const room = free === 0 && most === Infinity ? outlet.ahead() : free;
     if (room > free) booking = inFlight.book(room);
     else inFlight.hold(room);

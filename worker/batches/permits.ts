@@ -43,8 +43,7 @@ async function takePermits<R extends Request>(
     if (permitted.length === 0) return health;
     const limiter = spend(health.limiter, limits, lane, spent, now);
     const breaker = noteProbe(health.breaker, lane, now);
-    const addresses = (): string[] =>
-      membersIn(permitted).map(({ message }) => message.to);
+    const addresses = (): string[] => membersIn(permitted).map(({ message }) => message.to);
     const blocks = health.blocks && noteBlockProbes(health.blocks, addresses(), now);
     return limiter === health.limiter && breaker === health.breaker && blocks === health.blocks
       ? health
@@ -123,6 +122,8 @@ export async function payFor(ctx: Ctx, plan: Plan): Promise<Plan> {
 export async function refundUnsentSms(db: Queryable, answers: Answer[]): Promise<void> {
   const unsent = answers
     .filter(({ request }) => costsMoney(request))
-    .flatMap(({ request, outcomes }) => request.members.filter((_, index) => !mayBeCharged.has(outcomes?.[index]?.kind)));
+    .flatMap(({ request, outcomes }) =>
+      request.members.filter((_, index) => !mayBeCharged.has(outcomes?.[index]?.kind)),
+    );
   if (answers[0] && unsent.length > 0) await refundSegments(db, segmentsOf(unsent), answers[0].startedAt);
 }

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
+import { createHash, hash } from "node:crypto";
 import { channelDefinitions } from "#server/channels/registry.ts";
-import { crc32 } from "node:zlib";
+import { checksumOf, Spliced, splicedOf } from "#server/channels/messages/spliced.ts";
 import { rateOf, type WatchedProvider } from "#server/providers/health/health.ts";
 import { chunks, groupBy, sum } from "#server/platform/base/collections.ts";
 import type { Adapter } from "#server/channels/adapter/adapter.ts";
@@ -47,17 +47,7 @@ export function unitsOf({ provider, members }: Request): number {
   return channelDefinitions[provider.channel].billedBySegment ? segmentsOf(members) : members.length;
 }
 
-function keyOf(members: Member[], digestOf: (parts: string[]) => string[]): string {
-  const hash = createHash("sha256");
-  for (const { delivery, message } of members) {
-    const { deliveryId, to, content, envelope } = message;
-    const parts = Object.values(content).map(String);
-    const lengths = parts.map((part) => part.length);
-    hash.update(JSON.stringify([deliveryId, delivery.keyGeneration, to, envelope, lengths]));
-    for (const part of digestOf(parts)) hash.update(part);
-  }
-  return hash.digest("base64url").slice(0, 32);
-}
+const keyLength = 32;
 
 /**
  * The idempotency key is a hash of the request itself, with checksums in place of each message's content. The same
@@ -65,10 +55,29 @@ function keyOf(members: Member[], digestOf: (parts: string[]) => string[]): stri
  * be shown to be unchanged.
  */
 export function requestKeyOf(members: Member[]): string {
-  return keyOf(members, (parts) => [parts.map((part) => crc32(part)).join()]);
+  const summary = members.map(({ delivery, message: { deliveryId, to, content, envelope } }) => {
+    const sums = Object.entries(content).map(([name, part]) => {
+      const text = typeof part === "string" ? splicedOf(content, name) : new Spliced(String(part));
+      return [text.text.length, checksumOf(text)];
+    });
+    return [deliveryId, delivery.keyGeneration, to, envelope, sums];
+  });
+  return hash("sha256", JSON.stringify(summary), "base64url").slice(0, keyLength);
 }
 
 /** A request that version 0.1.0 left in doubt has a key that was made from the whole content. */
+function firstFormatKeyOf(members: Member[]): string {
+  const whole = createHash("sha256");
+  for (const { delivery, message } of members) {
+    const { deliveryId, to, content, envelope } = message;
+    const parts = Object.values(content).map(String);
+    const lengths = parts.map((part) => part.length);
+    whole.update(JSON.stringify([deliveryId, delivery.keyGeneration, to, envelope, lengths]));
+    for (const part of parts) whole.update(part);
+  }
+  return whole.digest("base64url").slice(0, keyLength);
+}
+
 export function hasRequestKey(members: Member[], key: string): boolean {
-  return key === requestKeyOf(members) || key === keyOf(members, (parts) => parts);
+  return key === requestKeyOf(members) || key === firstFormatKeyOf(members);
 }

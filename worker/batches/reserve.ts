@@ -13,6 +13,7 @@ import type { Capacity, Opening } from "./batch.ts";
 // Which rows of the backlog a claim works on.
 
 const reviewSize = 1000;
+const mostOnTrust = 100;
 
 export const membersOf = (rows: ReservedRow[]): number => sum(rows.map((row) => row.notificationIds.length));
 
@@ -40,10 +41,13 @@ export function capacityOf(conditions: Conditions, separate: boolean): Capacity 
     chooseRoute(among, stream.lane, now),
   );
   const shares = routes.flatMap((route) => route.shares).filter(({ capacity }) => capacity > 0);
+  const most = sum(shares.map(({ capacity }) => capacity));
+  // A stated rate stands in for a pace that has yet to be measured.
+  const stated = most === Infinity ? 1 : Math.min(most, mostOnTrust);
   return {
     isUp: routes.some((route) => route.shares.length > 0),
-    most: separate && shares.length > 0 ? Infinity : sum(shares.map(({ capacity }) => capacity)),
-    requestSize: Math.max(1, ...shares.map(({ provider }) => adapterFor(provider.type).batchSize)),
+    most: separate && shares.length > 0 ? Infinity : most,
+    least: Math.max(1, stated, ...shares.map(({ provider }) => adapterFor(provider.type).batchSize)),
   };
 }
 

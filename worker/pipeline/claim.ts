@@ -127,7 +127,9 @@ async function loadCandidates(
     const address = field && options?.address?.[field];
     return { recipientId, campaignId, askedFor, deviceId: deviceId || undefined, address };
   });
-  const escalating = deliveries.filter((one) => one.escalationSeconds !== null).map((one) => one.notificationId);
+  const escalating = deliveries
+    .filter((one) => one.escalationSeconds !== null)
+    .map((one) => one.notificationId);
   const copies =
     field === "email" ? [...intents.values()].flatMap(({ options }) => copyAddresses(options?.email)) : [];
   const [people, failuresOf, versions, seen, copySuppressions] = await Promise.all([
@@ -195,43 +197,53 @@ export function loadClaim(
   { stream, rows, undecided }: ClaimRequest,
   claimant: Claimant,
 ): Promise<Claim> {
-  return ctx.db.transaction(async (db) => {
-    const isFanOut = stream.step === "fan-out";
-    const now = ctx.clock.now().getTime();
-    const intentIds = rows.flatMap((row) => [...new Set(row.notificationIds)]);
-    const [stored, intents, busy] = await Promise.all([
-      storedMembers(db, rows),
-      loadIntents(ctx, db, intentIds, { lightOnly: true }),
-      isFanOut ? busySteps(db, stream.lane, now) : ([] as Step[]),
-    ]);
-    const versionIds = [...intents.values()].map((intent) => intent.versionId);
-    const versions = await loadVersions(ctx, db, versionIds);
-    const hasFlow = ({ intent }: Newcomer): boolean => {
-      const { digest, escalation } = present(versions.get(intent.versionId));
-      return isFanOut && (digest ?? escalation) !== undefined;
-    };
-    const everyone = newcomersIn(rows, intents, versions, claimant.settings);
-    const plain = everyone.filter((one) => !hasFlow(one));
-    const wantedChannels = isFanOut
-      ? new Set(plain.flatMap(({ intent }) => intent.channels))
-      : [channelOf(stream)];
+  return ctx.db.transaction(
+    async (db) => {
+      const isFanOut = stream.step === "fan-out";
+      const now = ctx.clock.now().getTime();
+      const intentIds = rows.flatMap((row) => [...new Set(row.notificationIds)]);
+      const [stored, intents, busy] = await Promise.all([
+        storedMembers(db, rows),
+        loadIntents(ctx, db, intentIds, { lightOnly: true }),
+        isFanOut ? busySteps(db, stream.lane, now) : ([] as Step[]),
+      ]);
+      const versionIds = [...intents.values()].map((intent) => intent.versionId);
+      const versions = await loadVersions(ctx, db, versionIds);
+      const hasFlow = ({ intent }: Newcomer): boolean => {
+        const { digest, escalation } = present(versions.get(intent.versionId));
+        return isFanOut && (digest ?? escalation) !== undefined;
+      };
+      const everyone = newcomersIn(rows, intents, versions, claimant.settings);
+      const plain = everyone.filter((one) => !hasFlow(one));
+      const wantedChannels = isFanOut
+        ? new Set(plain.flatMap(({ intent }) => intent.channels))
+        : [channelOf(stream)];
 
-    const parts: Part[] = [];
-    let erased: Claim["erased"] = new Map();
-    for (const channel of wantedChannels) {
-      const newcomers = isFanOut ? plain.filter(({ intent }) => intent.channels.includes(channel)) : plain;
-      const made = await newDeliveries(ctx, db, channel, newcomers);
-      if (!isFanOut) erased = erasedAmong(newcomers, made);
-      const fresh = made.map(({ delivery, wanted }) => ({ delivery, row: wanted.row }));
-      const members = undecided ? stored : [...stored, ...fresh];
-      // A new send does not pass those that wait.
-      const opening = await claimant.open(channel, busy.includes(channel) ? 0 : members.length);
-      const part = await loadPart(ctx, db, opening, claimant.attachmentsOf(channel), members, intents);
-      if (undecided)
-        part.postponed.push(...fresh.map((member) => ({ dueAt: member.row.dueAt.getTime(), ...member })));
-      parts.push(part);
-    }
-    const idsOf = (some: Newcomer[]): number[] => (isFanOut ? some.map(({ intent }) => intent.id) : []);
-    return { stream, rows, parts, erased, plainIds: idsOf(plain), flowIds: idsOf(everyone.filter(hasFlow)) };
-  }, { onlyReads: true });
+      const parts: Part[] = [];
+      let erased: Claim["erased"] = new Map();
+      for (const channel of wantedChannels) {
+        const newcomers = isFanOut ? plain.filter(({ intent }) => intent.channels.includes(channel)) : plain;
+        const made = await newDeliveries(ctx, db, channel, newcomers);
+        if (!isFanOut) erased = erasedAmong(newcomers, made);
+        const fresh = made.map(({ delivery, wanted }) => ({ delivery, row: wanted.row }));
+        const members = undecided ? stored : [...stored, ...fresh];
+        // A new send does not pass those that wait.
+        const opening = await claimant.open(channel, busy.includes(channel) ? 0 : members.length);
+        const part = await loadPart(ctx, db, opening, claimant.attachmentsOf(channel), members, intents);
+        if (undecided)
+          part.postponed.push(...fresh.map((member) => ({ dueAt: member.row.dueAt.getTime(), ...member })));
+        parts.push(part);
+      }
+      const idsOf = (some: Newcomer[]): number[] => (isFanOut ? some.map(({ intent }) => intent.id) : []);
+      return {
+        stream,
+        rows,
+        parts,
+        erased,
+        plainIds: idsOf(plain),
+        flowIds: idsOf(everyone.filter(hasFlow)),
+      };
+    },
+    { onlyReads: true },
+  );
 }

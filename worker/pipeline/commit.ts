@@ -27,7 +27,8 @@ import {
   type Plan,
   type Ready,
   type Request,
-  membersIn, sendOf,
+  membersIn,
+  sendOf,
   sizeOf,
 } from "../batches/batch.ts";
 import { createDispatcher } from "#server/providers/routing/dispatcher.ts";

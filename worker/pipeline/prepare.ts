@@ -61,7 +61,11 @@ function assign(
 }
 
 /** The candidate, with the slot that its person's `last` send in the same batch has taken. */
-function afterSend({ now, settings }: Conditions, candidate: Candidate, last: Candidate | undefined): Candidate {
+function afterSend(
+  { now, settings }: Conditions,
+  candidate: Candidate,
+  last: Candidate | undefined,
+): Candidate {
   if (!last || !candidate.person) return candidate;
   const slots = withSlot(sendOf(last, now), last.person?.slots ?? [], settings.caps);
   return { ...candidate, person: { ...candidate.person, slots } };

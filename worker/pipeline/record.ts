@@ -70,7 +70,8 @@ function lostCopiesOf(results: Result[]): Parameters<typeof recordLostCopies>[2]
   for (const { key, outcome, droppedCopies, providerId } of results) {
     if (outcome.kind !== "accepted") continue;
     if (droppedCopies) lost.push(...droppedCopies.map((copy) => ({ ...copy, key })));
-    if (outcome.refusedCopies) lost.push(...outcome.refusedCopies.map((copy) => ({ ...copy, key, providerId })));
+    if (outcome.refusedCopies)
+      lost.push(...outcome.refusedCopies.map((copy) => ({ ...copy, key, providerId })));
   }
   return lost;
 }
@@ -82,7 +83,8 @@ function awaitingReport({ request, outcomes = [] }: Answer): Delivery[] {
 }
 
 const isPolled = ({ request }: Answer): boolean => adapterFor(request.provider.type).poll !== undefined;
-const wasAccepted = ({ outcomes }: Answer): boolean => outcomes?.every(({ kind }) => kind === "accepted") === true;
+const wasAccepted = ({ outcomes }: Answer): boolean =>
+  outcomes?.every(({ kind }) => kind === "accepted") === true;
 
 function logCalls(ctx: Ctx, answers: Answer[]): void {
   const verbose = ctx.log.isLevelEnabled("debug");
@@ -142,9 +144,11 @@ async function settle(
     return ctx.db.transaction(async (tx) => {
       // Recovery takes this row too, so the two never work on the same batch at once.
       const taking = tx.query(
-        prepared(endsBatch
-          ? sql`delete from belfry.backlog where id = ${batch.id}`
-          : sql`select from belfry.backlog where id = ${batch.id} for update`),
+        prepared(
+          endsBatch
+            ? sql`delete from belfry.backlog where id = ${batch.id}`
+            : sql`select from belfry.backlog where id = ${batch.id} for update`,
+        ),
       );
       await Promise.all([taking, recordResults(ctx, tx, batch, results)]);
       await recordLostCopies(ctx, tx, lostCopiesOf(results));

@@ -1,5 +1,5 @@
 import { byChannel, type Channel, channels, type Lane } from "#server/channels/registry.ts";
-import { channelOf, isSlow, type Step, type Stream, wake } from "#server/ledger/backlog/backlog.ts";
+import { channelOf, isSlow, maxBatch, type Step, type Stream, wake } from "#server/ledger/backlog/backlog.ts";
 import {
   ClaimOvertaken,
   releaseReserved,
@@ -10,6 +10,7 @@ import {
 import { isDatabaseOutage, logLevelOf } from "#server/platform/db/outage.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Batch, Plan } from "../batches/batch.ts";
+import { gather } from "../batches/gather.ts";
 import type { InFlight } from "../batches/in-flight.ts";
 import { isolate } from "../batches/isolate.ts";
 import { type Claimant, createClaimant, Outlet } from "../batches/outlet.ts";
@@ -40,14 +41,13 @@ export interface Sender {
   outlets: Record<Channel, Pick<Outlet, "connections">>;
   /** Whether it has any use for the step's job just now. */
   wantsJob(step: Step): boolean;
-  /** Claims one batch and starts its calls. It does not wait for them, so a slow provider holds no job slot. Returns its size. */
-  send(step: Step): Promise<number>;
+  /** Claims one batch and starts its calls. It does not wait for them, so a slow provider holds no job slot. */
+  send(step: Step): Promise<void>;
   /** Resolves when every batch that was started is recorded. */
   idle(): Promise<void>;
   close(): Promise<void>;
 }
 
-export const fanOutSize = 300;
 /** A campaign's claims overlap, so that Postgres reads and writes while another is rendered. Other sends keep their order. */
 const claimsAtOnce: Record<Lane, number> = { critical: 1, standard: 1, promotional: 3 };
 
@@ -68,8 +68,9 @@ export function createSender(
   }
 
   const hasRoom = ({ inFlight }: Outlet): boolean => host.leaseId() !== undefined && inFlight.room() > 0;
-  const canClaim = (outlet: Outlet): boolean => 
-    outlet.claims < claimsAtOnce[lane] && (hasRoom(outlet) || (host.leaseId() !== undefined && outlet.ahead() > 0));
+  const canClaim = (outlet: Outlet): boolean =>
+    outlet.claims < claimsAtOnce[lane] &&
+    (hasRoom(outlet) || (host.leaseId() !== undefined && outlet.ahead() > 0));
   /** Undefined for the fan-out, and for a stream of slow messages. */
   const outletOf = (step: Step): Outlet | undefined =>
     step in outlets ? outlets[step as Channel] : undefined;
@@ -81,7 +82,7 @@ export function createSender(
   }
 
   async function reserve(stream: Stream, claimant: Claimant): Promise<ReservedRow[]> {
-    if (stream.step === "fan-out") return reserveDue(ctx.db, stream, ctx.clock.now().getTime(), fanOutSize);
+    if (stream.step === "fan-out") return reserveDue(ctx.db, stream, ctx.clock.now().getTime(), maxBatch);
     const channel = channelOf(stream);
     const outlet = outlets[channel];
     if (isSlow(stream))
@@ -146,9 +147,9 @@ export function createSender(
   }
 
   /** `chosen` are rows on which a claim has failed. Those without deliveries get them, undecided, to fail one by one. */
-  async function sendBatch(stream: Stream, chosen?: number[]): Promise<number> {
+  async function sendBatch(stream: Stream, chosen?: number[]): Promise<ReservedRow[]> {
     const workerId = host.leaseId();
-    if (workerId === undefined) return 0;
+    if (workerId === undefined) return [];
     const claimant = await createClaimant(ctx, lane, outlets);
     let rows: ReservedRow[] = [];
     try {
@@ -165,16 +166,25 @@ export function createSender(
       await wake(ctx.db, stream);
     }
     claimant.release();
-    return membersOf(rows);
+    return rows;
   }
 
-  async function send(step: Step): Promise<number> {
+  async function fanOut(): Promise<void> {
+    const [startedAt, now] = [performance.now(), ctx.clock.now().getTime()];
+    const rows = await sendBatch({ lane, step: "fan-out" });
+    const lateMs = now - (rows.at(-1)?.dueAt.getTime() ?? now);
+    if (lane !== "critical")
+      await gather(Object.values(outlets), { size: membersOf(rows), startedAt, lateMs });
+  }
+
+  async function send(step: Step): Promise<void> {
+    if (step === "fan-out") return fanOut();
     const outlet = outletOf(step);
-    if (!outlet) return sendBatch({ lane, step });
+    if (!outlet) return void (await sendBatch({ lane, step }));
     outlet.claims += 1;
     outlet.isOpening = true;
     try {
-      return await sendBatch({ lane, step });
+      await sendBatch({ lane, step });
     } catch (error) {
       outlet.isBehind = false;
       throw error;

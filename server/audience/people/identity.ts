@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { notFound } from "#server/platform/base/errors.ts";
-import { empty, prepared, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { empty, prepared, type Queryable, sql, unseen } from "#server/platform/db/sql.ts";
 
 /** Belfry's own ids are `~` and the row's number. No application's id may have that form. */
 const ownId = /^~(\d{1,15})$/;
@@ -41,7 +41,7 @@ export async function findRecipientIds(
     select case when own_id is null
       then (select id from belfry.recipients where external_id = public_id)
       else (select id from belfry.recipients r where id = own_id ${held}) end as id
-    from unnest(${publicIds}::text[], ${ownIds}::bigint[]) as given(public_id, own_id)`),
+    from unnest(${unseen(publicIds, "text[]")}, ${unseen(ownIds, "bigint[]")}) as given(public_id, own_id)`),
   );
   return rows.map((row) => row.id ?? undefined);
 }

@@ -57,6 +57,27 @@ export function oncePerConstant<Result extends {}>(
   };
 }
 
+const factor = 0x01000193;
+
+const summed = oncePerConstant((text) => {
+  let [sum, weight] = [0, 1];
+  for (let at = 0; at < text.length; at++) {
+    sum = (Math.imul(sum, factor) + text.charCodeAt(at)) | 0;
+    weight = Math.imul(weight, factor);
+  }
+  return { sum, weight };
+});
+
+/** A polynomial, so that it follows from the stretches' own, and is the same however the text was cut. */
+export function checksumOf({ stretches }: Spliced): number {
+  let whole = 0;
+  for (const stretch of stretches) {
+    const { sum, weight } = summed(stretch);
+    whole = (Math.imul(whole, weight) + sum) | 0;
+  }
+  return whole;
+}
+
 /** A hidden property, so that content stays plain text for all who store, show or copy it. A `WeakMap` costs far more. */
 const splices = Symbol("splices");
 

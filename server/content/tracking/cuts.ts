@@ -1,4 +1,9 @@
-import { type Constant, oncePerConstant, type Spliced, type Stretch } from "#server/channels/messages/spliced.ts";
+import {
+  type Constant,
+  oncePerConstant,
+  type Spliced,
+  type Stretch,
+} from "#server/channels/messages/spliced.ts";
 
 /** A link, an area of an image map, or one of the VML shapes that Outlook is given as buttons. */
 export const anchorStart = /<(?:a|area|v:[a-z]+)\s[^<>"']*(?:(?:"[^"]*"|'[^']*')[^<>"']*){0,50}/.source;
@@ -23,7 +28,12 @@ interface Cut {
 function cutAt(text: string, end: number): Cut {
   const closed = text.slice(0, end);
   const head = closed.slice(0, closed.indexOf(">") + 1);
-  return { closed: { text: closed }, head, afterHead: { text: closed.slice(head.length) }, tail: text.slice(end) };
+  return {
+    closed: { text: closed },
+    head,
+    afterHead: { text: closed.slice(head.length) },
+    tail: text.slice(end),
+  };
 }
 
 const cutBeforeOpenTag = oncePerConstant((text) => {

@@ -1,6 +1,6 @@
 import { type Channel, channels, type Lane } from "#server/channels/registry.ts";
 import { groupBy } from "#server/platform/base/collections.ts";
-import { prepared, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { idArray, prepared, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { type DeliveryKey, idsOf } from "#server/channels/messages/ids.ts";
 
@@ -58,7 +58,7 @@ export function keysOf(row: Pick<BacklogRow, "notificationIds" | "deliveryIds">)
 
 function setJob(tx: Queryable, stream: Stream, waking: Sql): Promise<void> {
   return tx.lockAtCommit({ kind: "job", key: taskName(stream) }, async () => {
-    await tx.query(prepared(sql`select ${waking}`));
+    await tx.query(prepared(sql`select from ${waking}`));
   });
 }
 
@@ -157,7 +157,7 @@ export function addInFlight(
     prepared(sql`
     insert into belfry.backlog (id, lane, step, owner, due_at, review_at, waiting_since, notification_ids, delivery_ids)
     overriding system value
-    values (${id}, ${stream.lane}, ${stream.step}, ${workerId}, ${at}, ${at}, ${at}, ${notificationIds}, ${deliveryIds})`),
+    values (${id}, ${stream.lane}, ${stream.step}, ${workerId}, ${at}, ${at}, ${at}, ${idArray(notificationIds)}, ${deliveryIds})`),
   );
 }
 

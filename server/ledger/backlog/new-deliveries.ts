@@ -1,5 +1,5 @@
 import { type Channel, goesToDevices } from "#server/channels/registry.ts";
-import { prepared, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { prepared, type Queryable, sql, unseen } from "#server/platform/db/sql.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Intent } from "../deliveries/intents.ts";
 import type { Delivery } from "./load.ts";
@@ -61,7 +61,10 @@ export async function newDeliveries<W extends Wanted>(
     prepared(sql`
       select array_agg(position) as positions, array_agg(nextval('belfry.delivery_ids')) as ids,
         array_agg(coalesce(device.id, 0)) as device_ids
-      from unnest(${wanted.map((one) => one.recipientId)}::bigint[]) with ordinality as w(id, position)
+      from unnest(${unseen(
+        wanted.map((one) => one.recipientId),
+        "bigint[]",
+      )}) with ordinality as w(id, position)
       cross join lateral (select from belfry.recipients where id = w.id offset 0) r
       left join lateral (${goesToDevices(channel) ? devices : sql`select 0::bigint as id`}) device on true`),
   );

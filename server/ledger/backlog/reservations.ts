@@ -1,4 +1,4 @@
-import { prepared, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { prepared, type Queryable, type Sql, sql, unseen } from "#server/platform/db/sql.ts";
 import { type BacklogRow, isSlow, type Stream } from "./backlog.ts";
 
 // A claim reserves rows of the backlog, decides and renders their members with no transaction open, and removes the
@@ -48,7 +48,7 @@ export function reserveChosen(db: Queryable, stream: Stream, ids: number[]): Pro
 function stillOurs(rows: ReservedRow[]): Sql {
   const ids = rows.map((row) => row.id);
   const times = rows.map((row) => row.reservedUntil.getTime());
-  return sql`id = any(${ids}::bigint[]) and belfry.ms(reserved_until) = (${times}::bigint[])[array_position(${ids}::bigint[], id)]`;
+  return sql`id = any(${unseen(ids, "bigint[]")}) and belfry.ms(reserved_until) = (${times}::bigint[])[array_position(${ids}::bigint[], id)]`;
 }
 
 /** What a claim read has changed since, so it must begin again. */

@@ -1,7 +1,7 @@
 import { type DeliveryKey, idsOf } from "#server/channels/messages/ids.ts";
 import { idsPerDay } from "./partitions.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { prepared, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { idArray, prepared, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
 
 // The migration that makes `belfry.message_ids` explains the scheme.
 
@@ -26,7 +26,7 @@ export async function keepMessageIds(tx: Queryable, accepted: Acceptance[]): Pro
     prepared(sql`
       insert into belfry.unsorted_message_ids values (
         array(select belfry.message_id_hash(unnest(${named.map(({ set }) => set.providerMessageId)}::text[]))),
-        ${notificationIds}::bigint[], ${deliveryIds}::bigint[])`),
+        ${idArray(notificationIds)}, ${deliveryIds}::bigint[])`),
   );
 }
 

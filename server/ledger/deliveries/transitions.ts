@@ -1,6 +1,16 @@
 import { compareKeys, type DeliveryKey, idsOf } from "#server/channels/messages/ids.ts";
 import type { Channel, Lane } from "#server/channels/registry.ts";
-import { empty, join, prepared, type Queryable, raw, type Sql, sql, unlessAll } from "#server/platform/db/sql.ts";
+import {
+  empty,
+  idArray,
+  join,
+  prepared,
+  type Queryable,
+  raw,
+  type Sql,
+  sql,
+  unlessAll,
+} from "#server/platform/db/sql.ts";
 import type { DeliveryReason, DeliveryState } from "./states.ts";
 import { fromPartitionOf } from "./partitions.ts";
 
@@ -162,7 +172,11 @@ function columnOf(field: string, type: string, values: unknown[]): Column {
 
 function changedColumns(moves: Move[]): Column[] {
   return (Object.keys(moves[0]?.set ?? {}) as (keyof Changes)[]).map((field) =>
-    columnOf(field, changeTypes[field], moves.map(({ set }) => set[field])),
+    columnOf(
+      field,
+      changeTypes[field],
+      moves.map(({ set }) => set[field]),
+    ),
   );
 }
 
@@ -170,7 +184,7 @@ function changedColumns(moves: Move[]): Column[] {
 function rowsOf(moves: Move[], columns: Column[]): Sql {
   const { notificationIds, deliveryIds } = idsOf(moves.map((move) => move.key));
   const varying = columns.filter(({ values }) => values);
-  const keys = sql`unnest(${notificationIds}::bigint[]), unnest(${deliveryIds}::bigint[])`;
+  const keys = sql`unnest(${idArray(notificationIds)}), unnest(${deliveryIds}::bigint[])`;
   const names = [sql`notification_id, id`, ...varying.map(({ name }) => name), sql`position`];
   return sql`rows from (${join([keys, ...varying.map(({ values }) => values)])}) with ordinality as m(${join(names)})`;
 }
@@ -186,9 +200,23 @@ async function insertDeliveries(
   const { to = "queued" }: Transition = transitions[name];
   const own = (Object.keys(firstTypes) as (keyof typeof firstTypes)[]).filter((field) => !(field in set));
   const columns = [
-    ...own.map((field) => columnOf(field, firstTypes[field], moves.map(({ key }) => key[field]))),
-    columnOf("templateId", "int", moves.map(({ key }) => key.unwritten.templateId)),
-    columnOf("createdAt", "time", moves.map(({ key }) => key.unwritten.createdAt)),
+    ...own.map((field) =>
+      columnOf(
+        field,
+        firstTypes[field],
+        moves.map(({ key }) => key[field]),
+      ),
+    ),
+    columnOf(
+      "templateId",
+      "int",
+      moves.map(({ key }) => key.unwritten.templateId),
+    ),
+    columnOf(
+      "createdAt",
+      "time",
+      moves.map(({ key }) => key.unwritten.createdAt),
+    ),
     ...changedColumns(moves),
   ];
   await tx.writeAtCommit(

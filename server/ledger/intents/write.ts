@@ -1,5 +1,5 @@
 import { groupBy } from "#server/platform/base/collections.ts";
-import { prepared, type Queryable, type Sql, sql } from "#server/platform/db/sql.ts";
+import { prepared, type Queryable, type Sql, sql, unseen } from "#server/platform/db/sql.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import type { Channel, Lane } from "#server/channels/registry.ts";
 import { type BacklogRow, enqueue } from "../backlog/backlog.ts";
@@ -46,8 +46,7 @@ export interface WriteOptions {
 
 /** An expression for an array of `count` new ids. */
 export function newIntentIds(ctx: Ctx, count: number): Sql {
-  // If the planner saw the count, it would plan a prepared statement afresh every time.
-  return sql`array(select belfry.next_notification_id(${ctx.clock.now()}) from generate_series(1, (select ${count}::int)))`;
+  return sql`array(select belfry.next_notification_id(${unseen(ctx.clock.now(), "timestamptz")}) from generate_series(1, ${unseen(count, "int")}))`;
 }
 
 /** Stores intents as part of `tx`, and returns their ids in order. Every notification is written here. */

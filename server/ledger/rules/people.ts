@@ -8,7 +8,7 @@ import {
 import { findLeavers } from "./leavers.ts";
 import { groupBy } from "#server/platform/base/collections.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
-import { empty, prepared, type Queryable, raw, sql } from "#server/platform/db/sql.ts";
+import { empty, prepared, type Queryable, raw, sql, unseen } from "#server/platform/db/sql.ts";
 import type { Preferences, SuppressionReason } from "#server/audience/consent/consent.ts";
 import { readErasedRefusals } from "#server/audience/consent/erased-addresses.ts";
 import { publicRecipientId } from "#server/audience/people/identity.ts";
@@ -102,9 +102,12 @@ export async function loadPeople(
         as address_opted_out,
       (select true from belfry.erased_addresses limit 1) as any_erased
     from unnest(
-      ${targets.map((target) => target.recipientId)}::bigint[],
-      ${toDevices ? targets.map((target) => target.deviceId ?? null) : []}::bigint[],
-      ${targets.some((target) => target.address) ? targets.map((target) => target.address ?? null) : []}::text[]
+      ${unseen(
+        targets.map((target) => target.recipientId),
+        "bigint[]",
+      )},
+      ${unseen(toDevices ? targets.map((target) => target.deviceId ?? null) : [], "bigint[]")},
+      ${unseen(targets.some((target) => target.address) ? targets.map((target) => target.address ?? null) : [], "text[]")}
     ) with ordinality as t(recipient_id, device_id, address, position)
     join lateral (select * from belfry.recipients where id = t.recipient_id offset 0) r on true
     left join lateral (

@@ -31,10 +31,7 @@ export function createSecrets(secret: string): Secrets {
   const sealingKey = deriveKey(secret, "seal");
   const signingKey = deriveKey(secret, "sign");
   const sign: Secrets["sign"] = (purpose, text, encoding = "base64url") =>
-    createHmac("sha256", signingKey)
-      .update(`${purpose}\n${text}`)
-      .digest(encoding)
-      .slice(0, signatureLength);
+    createHmac("sha256", signingKey).update(`${purpose}\n${text}`).digest(encoding).slice(0, signatureLength);
 
   return {
     seal(value) {

@@ -40,7 +40,10 @@ interface TransactionOptions {
 
 export interface Database extends Queryable {
   /** Commits if `work` resolves and rolls back if it throws. A deadlock's victim is run again. */
-  transaction<Result>(work: (tx: Queryable) => Promise<Result>, options?: TransactionOptions): Promise<Result>;
+  transaction<Result>(
+    work: (tx: Queryable) => Promise<Result>,
+    options?: TransactionOptions,
+  ): Promise<Result>;
 }
 
 const int8Array = 1016;
@@ -59,6 +62,14 @@ const toPrepare = new WeakSet<Sql>();
 export function prepared(statement: Sql): Sql {
   toPrepare.add(statement);
   return statement;
+}
+
+/**
+ * A parameter that the planner cannot see. If it saw a short array or a small count, it would find its plan for any
+ * value too dear, and plan a prepared statement afresh every time.
+ */
+export function unseen(value: unknown, type: string): Sql {
+  return sql`(select ${value}::${raw(type)})::${raw(type)}`;
 }
 
 function nameOf(text: string): string {
@@ -197,6 +208,13 @@ export function createDatabase(pool: pg.Pool): Database {
 export function only<Row>(rows: Row[]): Row {
   if (rows[0] === undefined) throw new Error("The statement returned no row.");
   return rows[0];
+}
+
+/** A `bigint[]`. A campaign's batch repeats one long id, which is then written and read only once. */
+export function idArray(ids: number[]): Sql {
+  return ids.length > 1 && ids.every((id) => id === ids[0])
+    ? sql`array_fill(${ids[0]}::bigint, array[${ids.length}::int])`
+    : sql`${ids}::bigint[]`;
 }
 
 /** An array of `value` from each row, or null if there are all `count` of them, as is usual, so that none need be read. */

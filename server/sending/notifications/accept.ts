@@ -2,7 +2,7 @@ import { z } from "zod";
 import { BelfryError, invalidField } from "#server/platform/base/errors.ts";
 import { newTraceId, reportSpan, spanIdOf } from "#server/platform/base/trace.ts";
 import { coalesce } from "#server/platform/db/coalesce.ts";
-import { only, prepared, type Queryable, sql } from "#server/platform/db/sql.ts";
+import { only, prepared, type Queryable, sql, unseen } from "#server/platform/db/sql.ts";
 import { kilobyte, megabyte } from "#server/platform/http/body-limit.ts";
 import {
   claimKeys,
@@ -154,7 +154,7 @@ async function identify(ctx: Ctx, tx: Queryable, submissions: Submission[]): Pro
     select ${newIntentIds(ctx, submissions.length)} as ids,
       json_agg(json_build_array(key, published_version_id)) as versions
     from belfry.templates
-    where key = any(${keys}::text[]) and archived_at is null and published_version_id is not null`),
+    where key = any(${unseen(keys, "text[]")}) and archived_at is null and published_version_id is not null`),
   );
   const published = new Map(versions);
   return submissions.map((submission, index) => {

@@ -1,4 +1,5 @@
 import { type CreateBatchOptions, Resend, type Response } from "resend";
+import { sum } from "#server/platform/base/collections.ts";
 import type { Connection, Message, SendResult } from "../../adapter/adapter.ts";
 import { isImpatient } from "../../adapter/deadline.ts";
 import { withSafeDetail } from "../../adapter/outcomes.ts";
@@ -22,15 +23,21 @@ const escaped = oncePerConstant((text) =>
 /** What the SDK is given in place of a body. Nothing else in a request is a number. */
 const standIn = 0 as never;
 
-/** Puts the bodies into a request. Escaping each one whole would cost more than all the rest of its send. */
-function withBodies(json: string, bodies: Spliced[]): string {
-  const [first = "", ...rest] = json.split(/(?<="(?:html|text)":)0/);
-  let whole = first;
-  for (const [index, { stretches }] of bodies.entries()) {
-    whole += '"';
-    for (const stretch of stretches) whole += escaped(stretch);
-    whole += `"${rest[index]}`;
-  }
+/**
+ * Puts the bodies into a request. Escaping each one whole would cost more than all the rest of its send, and one text
+ * of a whole batch is too large to be collected cheaply.
+ */
+function withBodies(json: string, bodies: Spliced[]): Buffer {
+  const pieces = json.split(/(?<="(?:html|text)":)0/).map((before, index) => {
+    const body = bodies[index];
+    if (!body) return before;
+    let piece = `${before}"`;
+    for (const stretch of body.stretches) piece += escaped(stretch);
+    return `${piece}"`;
+  });
+  const whole = Buffer.allocUnsafe(sum(pieces.map((piece) => Buffer.byteLength(piece))));
+  let end = 0;
+  for (const piece of pieces) end += whole.write(piece, end);
   return whole;
 }
 

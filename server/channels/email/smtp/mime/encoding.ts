@@ -115,6 +115,7 @@ function base64Of(stretches: Stretch[], length: number): string {
 /** Plain ASCII travels as it is, and anything else as base64. */
 export function textBody({ text, stretches }: Spliced): string {
   const readings = stretches.map(read);
-  if (readings.length > 1 && !readings.every(({ standsAlone }) => standsAlone)) return textBody(new Spliced(text));
+  if (readings.length > 1 && !readings.every(({ standsAlone }) => standsAlone))
+    return textBody(new Spliced(text));
   return sevenBitBody(readings) ?? base64Body(base64Of(stretches, text.length));
 }

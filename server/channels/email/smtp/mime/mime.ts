@@ -103,7 +103,11 @@ const closing = (boundary: string): string => `\r\n--${boundary}--`;
 
 /** `join` makes one piece of memory of a frame, where `+` would leave pieces to be gathered for every message. */
 const frames = {
-  text: [opening("alternative", alternative), partIn(alternative), "Content-Type: text/plain; charset=utf-8\r\n"].join(""),
+  text: [
+    opening("alternative", alternative),
+    partIn(alternative),
+    "Content-Type: text/plain; charset=utf-8\r\n",
+  ].join(""),
   noText: opening("alternative", alternative),
   html: [partIn(alternative), "Content-Type: text/html; charset=utf-8\r\n"].join(""),
   end: closing(alternative),
@@ -173,7 +177,7 @@ export function composeMail(
   return {
     from: returnPath,
     to: everyone,
-    international: 
+    international:
       everyone.some(isInternational) ||
       isInternational(from.address) ||
       isInternational(returnPath) ||

@@ -58,7 +58,11 @@ export function sendEnvelope(
   else void askInTurn(session, commands).then(onReplies);
 }
 
-async function afterRefusal(session: SmtpSession, mail: Mail, replies: Reply[]): Promise<Refusal | LostCopy[]> {
+async function afterRefusal(
+  session: SmtpSession,
+  mail: Mail,
+  replies: Reply[],
+): Promise<Refusal | LostCopy[]> {
   const last = replies.at(-1) as Reply;
   const refused = replies.find((reply, index) => !isPositive(reply) && (index < 2 || reply === last));
   const fits = replies.slice(1, mail.to.length + 1).findIndex(({ text }) => limitsRecipients(text));
