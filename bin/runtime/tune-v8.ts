@@ -50,7 +50,7 @@ export function tuneV8(): void {
  * For a process that sends campaigns, and can only be set as it starts. The bodies of the batches in flight die young,
  * instead of being copied twice and promoted, which is worth about a fifth of a send's cost.
  */
-export const bulkWorkerFlags = ["--max-semi-space-size=40", ...(process.env.X?.split(" ") ?? [])];
+export const bulkWorkerFlags = ["--max-semi-space-size=40"];
 
 /** glibc gives each of V8's helper threads a heap of its own, and keeps up to 64 MB of each that is no longer used. */
 export const bulkWorkerEnv = {
