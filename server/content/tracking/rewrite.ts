@@ -114,8 +114,8 @@ export function addressesIn(ctx: Ctx, { html, text }: Pick<Content["email"], "ht
 }
 
 /** Leaving must never depend on tracking, nor count as interest. */
-function isOwn(text: string, links: Links): boolean {
-  return text.includes(links.unsubscribe) || text.includes(links.preferences);
+function isOwn(text: string, links: Links | undefined): boolean {
+  return links !== undefined && (text.includes(links.unsubscribe) || text.includes(links.preferences));
 }
 
 /** Finds where a click on an address that is written out in this email would be counted, if it may be. */
@@ -167,8 +167,12 @@ export function linkAddresses(ctx: Ctx, html: string, tracking: Tracking): strin
 }
 
 /** Counts and tags the links in some HTML, and gives it up to the end of the last link, and then the rest. */
-function withLinks(ctx: Ctx, html: string, tracking: Tracking, delivery: string): [string, string] {
-  const { links, options, only } = tracking;
+function withLinks(
+  ctx: Ctx,
+  html: string,
+  { links, options, only }: Pick<Tracking, "options"> & Partial<Tracking>,
+  delivery: string,
+): [string, string] {
   let exempt: Set<string> | undefined;
 
   function rewrite(tag: string): string {
@@ -194,14 +198,14 @@ const constantTrackers = perContext(
   () => new LRUCache<string, (constant: Stretch) => Stretch[]>({ max: 20 }),
 );
 
-/** Tracks a constant for everyone, and gives what stands around the delivery's token. */
-function constantTracker(ctx: Ctx, tracking: Tracking): (constant: Stretch) => Stretch[] {
-  const { clicks, utm } = tracking.options;
+/** Tracks a constant for everyone, so it is told nothing of any one message. Gives what stands around the delivery's token. */
+function constantTracker(ctx: Ctx, options: TrackingOptions): (constant: Stretch) => Stretch[] {
+  const { clicks, utm } = options;
   const variety = utm ? JSON.stringify([clicks, utm]) : String(clicks);
   let tracker = constantTrackers(ctx).get(variety);
   if (!tracker) {
     const token = randomUUID();
-    const around = (html: string): string[] => withLinks(ctx, html, tracking, token).join("").split(token);
+    const around = (html: string): string[] => withLinks(ctx, html, { options }, token).join("").split(token);
     tracker = oncePerConstant((html) => around(html).map((text) => ({ text })));
     constantTrackers(ctx).set(variety, tracker);
   }
@@ -213,7 +217,7 @@ export function addTracking(ctx: Ctx, html: Spliced, tracking: Tracking): Splice
   const { deliveryId, options, only } = tracking;
   if (!options.opens && !options.clicks && !options.utm) return html;
   const delivery = deliveryToken(ctx, deliveryId);
-  const trackConstant = constantTracker(ctx, tracking);
+  const trackConstant = constantTracker(ctx, options);
   const tracked = new Spliced();
   let rest = "";
   for (const stretch of only ? [html.text] : cutForTracking(html)) {

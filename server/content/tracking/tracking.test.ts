@@ -55,6 +55,15 @@ it("tracks a spliced email as it would the whole text", async () => {
   );
 });
 
+it("tracks an email's links whatever the email before it was allowed", async () => {
+  const ctx = await testContext();
+  const tracking = { deliveryId: "dlv_1_1", links, options: { opens: false, clicks: true } };
+  const html = new Spliced({ text: `<p>Our <a href="https://shop.example/sale">sale</a> is on, ` });
+  html.add("Ada.");
+  expect(addTracking(ctx, html, { ...tracking, only: new Set() }).text).toBe(html.text);
+  expect(addTracking(ctx, html, tracking).text).toContain(`href="${ctx.config.url}/t/c/`);
+});
+
 it("lands each link exactly where its author pointed it, and nowhere else", async () => {
   const ctx = await testContext();
   const api = testApi(ctx);
