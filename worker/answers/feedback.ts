@@ -22,9 +22,7 @@ function callsOf(answers: Answer[]): Call[] {
   for (const { request, outcomes = [], startedAt } of answers) {
     const accepted = outcomes.find(({ kind }) => kind === "accepted");
     // A request is one call, but each member that it refuses is another recipient refused.
-    const count = accepted ? 1 : outcomes.length;
-    for (let index = 0; index < count; index++) {
-      const outcome = accepted ?? (outcomes[index] as Outcome);
+    for (const [index, outcome] of (accepted ? [accepted] : outcomes).entries()) {
       const delivery = request.members[index]?.delivery;
       if (!delivery || (index > 0 && !isDoubtfulRefusal(outcome))) continue;
       const { id: deliveryId, recipientId, firstFailureAt } = delivery;

@@ -25,8 +25,8 @@ const ampleCallsPerMs = 8;
 /** A distant provider needs more calls at once. Its fastest answer tells, since the others include our own queue. */
 export function lineTo(connection: Connection): Line {
   const sized = (wanted: number): number => connection.resize?.(wanted) ?? wanted;
-  const run: fastq.worker<unknown, () => Promise<void>> = (call, done) =>
-    void call().then(() => done(null), done);
+  const run: fastq.worker<unknown, () => Promise<void>> = (call, onCalled) =>
+    void call().then(() => onCalled(null), onCalled);
   const calls = fastq(run, sized(fewestCalls));
   let fastestMs = Infinity;
   return {

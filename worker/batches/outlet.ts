@@ -75,7 +75,7 @@ export class Outlet {
 /** What a claim holds of its worker while it is under way. */
 export interface Claimant {
   settings: Settings;
-  /** Holds room for up to `most` deliveries on a channel. Asking again gives the same room. */
+  /** Holds or books room for up to `most` deliveries on a channel. Asking again gives the same room. */
   open(channel: Channel, most: number): Promise<Opening>;
   attachmentsOf(channel: Channel): AttachmentRoom;
   /** Waits for room that was only booked. False if it does not come. */

@@ -1,4 +1,4 @@
-import { type Candidate, type Plan, type Ready, type Request, type Slow } from "./batch.ts";
+import type { Candidate, Plan, Ready, Request, Slow } from "./batch.ts";
 import { adapterFor } from "#server/channels/adapters.ts";
 import { compose } from "#server/ledger/rules/compose.ts";
 import { evaluate, type Sendable } from "#server/ledger/rules/evaluate.ts";

@@ -1,6 +1,6 @@
 import { createHash, hash } from "node:crypto";
 import { channelDefinitions } from "#server/channels/registry.ts";
-import { checksumOf, Spliced, splicedOf } from "#server/channels/messages/spliced.ts";
+import { checksumOf, splicedOf } from "#server/channels/messages/spliced.ts";
 import { rateOf, type WatchedProvider } from "#server/providers/health/health.ts";
 import { chunks, groupBy, sum } from "#server/platform/base/collections.ts";
 import type { Adapter } from "#server/channels/adapter/adapter.ts";
@@ -56,8 +56,8 @@ const keyLength = 32;
  */
 export function requestKeyOf(members: Member[]): string {
   const summary = members.map(({ delivery, message: { deliveryId, to, content, envelope } }) => {
-    const sums = Object.entries(content).map(([name, part]) => {
-      const text = typeof part === "string" ? splicedOf(content, name) : new Spliced(String(part));
+    const sums = Object.keys(content).map((name) => {
+      const text = splicedOf(content, name);
       return [text.text.length, checksumOf(text)];
     });
     return [deliveryId, delivery.keyGeneration, to, envelope, sums];

@@ -9,7 +9,7 @@ import { groupBy } from "#server/platform/base/collections.ts";
 import type { Queryable } from "#server/platform/db/sql.ts";
 import { parseTraffic, takes } from "#server/providers/accounts/traffic.ts";
 import type { Conditions } from "#server/providers/routing/conditions.ts";
-import { type Ending, type Plan, type Postponed } from "./batch.ts";
+import type { Ending, Plan, Postponed } from "./batch.ts";
 import { slowEntry } from "./slow-messages.ts";
 
 // What a claim does with the deliveries that it does not send.

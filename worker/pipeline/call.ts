@@ -65,7 +65,13 @@ export async function callProviders(
     let left = requests.length;
     let onCalled: (error: Error | null) => void = () => {};
     const allCalled = new Promise<void>((resolve, reject) => {
-      onCalled = (error) => (error ? reject(error) : --left === 0 && resolve());
+      let failure: Error | null = null;
+      onCalled = (error) => {
+        failure ??= error;
+        if (--left > 0) return;
+        if (failure) reject(failure);
+        else resolve();
+      };
     });
     for (const request of requests) {
       line.calls.push(() => call(request), onCalled);

@@ -111,7 +111,7 @@ export function createSender(
       claim = await loadClaim(ctx, request, claimant);
       plans = planClaim(ctx, claim);
     }
-    if (!(await claimant.hasRoom())) throw new ClaimOvertaken();
+    if (request.rows.length > 0 && !(await claimant.hasRoom())) throw new ClaimOvertaken();
     if (stream.step !== "fan-out") carryOn(channelOf(stream));
     const outlet = outletOf(stream.step);
     const paid: Plan[] = [];
@@ -180,7 +180,7 @@ export function createSender(
   async function send(step: Step): Promise<void> {
     if (step === "fan-out") return fanOut();
     const outlet = outletOf(step);
-    if (!outlet) return void (await sendBatch({ lane, step }));
+    if (!outlet) return sendBatch({ lane, step }).then(() => {});
     outlet.claims += 1;
     outlet.isOpening = true;
     try {

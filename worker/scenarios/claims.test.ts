@@ -1,10 +1,12 @@
 import { expect, it, vi } from "vitest";
 import { startSmtp } from "#e2e/emulators/smtp.ts";
 import { startTwilio } from "#e2e/emulators/twilio.ts";
+import { byChannel } from "#server/channels/registry.ts";
 import { raw, sql } from "#server/platform/db/sql.ts";
 import type { Ctx } from "#server/platform/runtime/context.ts";
 import { addPeople } from "#server/sending/campaigns/testing.ts";
 import { shareInFlight } from "../batches/in-flight.ts";
+import { createClaimant, Outlet } from "../batches/outlet.ts";
 import { slowRenderings } from "../batches/slow-messages.ts";
 import { createSender } from "../pipeline/sender.ts";
 import { runFor, runUntilIdle, testWorker } from "../testing.ts";
@@ -71,6 +73,17 @@ it("queues nobody of a campaign that only waits for its provider's rate", async 
   await handedOver(shop, 100);
   await runFor(shop.ctx, { seconds: 8 }, { chores: 1 });
   expect(await paths()).toEqual({ "sending sent": 100 });
+});
+
+it.each([
+  [undefined, 20],
+  [2000, 100],
+])("with a stated rate of %s, starts a campaign with a batch of %i", async (ratePerSecond, size) => {
+  const shop = await openShop();
+  await shop.provider("mail", startSmtp, { ratePerSecond });
+  const outlets = byChannel(() => new Outlet(shop.ctx, shareInFlight(1, () => 0)("promotional")));
+  const claimant = await createClaimant(shop.ctx, "promotional", outlets);
+  expect((await claimant.open("email", Infinity)).room).toBe(size);
 });
 
 it("lets no new send pass those that wait for the provider", async () => {

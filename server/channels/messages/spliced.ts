@@ -97,7 +97,7 @@ export function setSpliced<Name extends string>(
 }
 
 /** A field of a message. It is one stretch if the content has been copied or changed since it was rendered. */
-export function splicedOf<Name extends string>(content: Record<Name, string>, name: Name): Spliced {
+export function splicedOf<Name extends string>(content: Partial<Record<Name, string>>, name: Name): Spliced {
   const known = (content as Remembering)[splices]?.[name];
   return known && known.text === content[name] ? known : new Spliced(content[name]);
 }

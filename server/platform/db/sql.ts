@@ -34,7 +34,7 @@ export interface Queryable {
 }
 
 interface TransactionOptions {
-  /** It only wants its statements to share a connection, which needs no `begin` and no `commit`. */
+  /** It only wants its statements to share a connection, so there is no `begin`, `commit` or second try. */
   onlyReads?: true;
 }
 
@@ -105,10 +105,12 @@ async function run<Row>(client: pg.Pool | pg.PoolClient, statement: Sql): Promis
   const names = result.fields.map((field) => camelCase(field.name));
   // Copying a row of nulls is quicker than adding each key, which can also make a slow dictionary of it.
   const blank = Object.fromEntries(names.map((field) => [field, null]));
+  // Of two columns with one name the last counts, even if it is null.
+  const hasTwins = Object.keys(blank).length < names.length;
   return result.rows.map((columns) => {
     const row: Record<string, unknown> = { ...blank };
     for (let index = 0; index < names.length; index++)
-      if (columns[index] !== null) row[names[index] as string] = columns[index];
+      if (columns[index] !== null || hasTwins) row[names[index] as string] = columns[index];
     return row as Row;
   });
 }
