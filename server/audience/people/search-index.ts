@@ -27,7 +27,7 @@ export function needlesFor(query: string): string[] {
 }
 
 /** A name's words may come in any order, as in "Lovelace, Ada". They must all be on one line, which is one field. */
-function holds(text: Sql, needle: string): Sql {
+function holds(text: Sql, needle: string, anywhere: boolean): Sql {
   const isName = /^[\p{L}\p{M} ,.'’-]+$/u.test(needle) && /[ ,]/.test(needle);
   const words = isName ? needle.split(/[ ,]+/).filter(Boolean) : [];
   const hasAll = (where: Sql, parts: string[]): Sql =>
@@ -36,12 +36,13 @@ function holds(text: Sql, needle: string): Sql {
       " and ",
     );
   if (words.length === 0) return hasAll(text, [needle]);
+  if (anywhere) return hasAll(text, words);
   return sql`${hasAll(text, words)}
     and exists (select from string_to_table(${text}, E'\n') line where ${hasAll(sql`line`, words)} offset 0)`;
 }
 
-function holdsAny(text: Sql, needles: string[]): Sql {
-  const tests = needles.map((needle) => holds(text, needle));
+function holdsAny(text: Sql, needles: string[], { anywhere = false } = {}): Sql {
+  const tests = needles.map((needle) => holds(text, needle, anywhere));
   return join(tests, " or ", "(", ")");
 }
 
@@ -57,13 +58,18 @@ export function blocksHolding(
   fromId: number,
   { order, upTo }: Direction,
 ): Sql {
+  // Splitting a block into lines is slow, so it comes after the sort, and stops when the page is full.
   return sql`
     select block from (
-      select block from belfry.search_blocks where ${holdsAny(sql`text`, needles)}
-      union select block from belfry.stale_search_blocks
-      union select ${blockOf(sql`r.id`)} from belfry.recipients r where ${exact}
-    ) candidates
-    where ${blockOf(sql`${fromId}::bigint`)} ${upTo} block order by block ${order}`;
+      select block, bool_or(is_kept) as is_kept from (
+        select block, false as is_kept from belfry.search_blocks where ${holdsAny(sql`text`, needles, { anywhere: true })}
+        union all select block, true from belfry.stale_search_blocks
+        union all select ${blockOf(sql`r.id`)}, true from belfry.recipients r where ${exact}
+      ) candidates
+      where ${blockOf(sql`${fromId}::bigint`)} ${upTo} block group by block order by block ${order} offset 0
+    ) c
+    where is_kept or (select ${holdsAny(sql`text`, needles)} from belfry.search_blocks where block = c.block)
+    order by block ${order}`;
 }
 
 /** Brings stale blocks up to date. Search is right without it, only slower. */

@@ -99,6 +99,16 @@ it("counts and lists as emailable only the subscribers whom marketing email may 
     { id: "in" },
   ]);
   expect((await api("GET", "/api/v1/recipients?state=emailable")).status).toBe(422);
+
+  await importFile(ctx, "id,email,phone\nmoved,moved@example.com,\nshared,shared@example.com,+442079460959", {
+    list: "news",
+  });
+  expect((await api("GET", `/api/v1/recipient-count?${filter}`)).body).toEqual({ count: 4 });
+  await ctx.db.query(sql`
+    insert into belfry.marketing_opt_outs (address, created_at)
+    select unnest(array['moved@example.com', '+442079460959', 'blocked@example.com', 'quiet@example.com']), now()`);
+  expect((await api("GET", `/api/v1/recipient-count?${filter}`)).body).toEqual({ count: 1 });
+  expect((await api("GET", `/api/v1/recipients?${filter}`)).body.data).toMatchObject([{ id: "in" }]);
 });
 
 it("lists, counts, searches and exports all of a segment's members", async () => {
