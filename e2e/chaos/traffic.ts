@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../belfry.ts";
 import type { Received, Report, ReportingEmulator } from "../emulators/emulator.ts";
-import type { World } from "./world.ts";
+import { patience, type World } from "./world.ts";
 
 const sendsPerSecond = 15;
-const patience = { timeoutMs: 120_000, everyMs: 300 };
 
 /** Asks again while Belfry is unreachable or says "not now". Any other refusal is a fault. */
 async function persistently(what: string, call: () => Promise<Response>): Promise<void> {

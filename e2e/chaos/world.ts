@@ -39,14 +39,21 @@ export function signatureOf({ raw }: Received): string {
   return /mark-(\w+-\w+)-end/.exec(raw)?.[1] ?? `unreadable: ${raw}`;
 }
 
+/** Some seeds leave a process no calm moment to start in until all the faults of a long run are over. */
+export const patience = { timeoutMs: 300_000, everyMs: 300 };
+
 /** Tries again until it is ready, as a process manager would while the database is down. */
-export function keepStarting<Started>(start: () => Promise<Started>): Promise<Started> {
-  return until("a process has started", () =>
+export async function keepStarting<Started>(start: () => Promise<Started>): Promise<Started> {
+  const failures: string[] = [];
+  const tryOnce = (): Promise<Started[] | undefined> =>
     start().then(
       (started) => [started],
-      () => undefined,
-    ),
-  ).then(([started]) => started as Started);
+      (error: Error) => void failures.push(`${new Date().toISOString()} ${error.message}`),
+    );
+  const [started] = await until("a process has started", tryOnce, patience).catch((error: Error) => {
+    throw new Error([error.message, ...failures.slice(-10)].join("\n"));
+  });
+  return started as Started;
 }
 
 async function furnish({ belfry, providers, people }: World): Promise<void> {
