@@ -105,12 +105,9 @@ async function run<Row>(client: pg.Pool | pg.PoolClient, statement: Sql): Promis
   const names = result.fields.map((field) => camelCase(field.name));
   // Copying a row of nulls is quicker than adding each key, which can also make a slow dictionary of it.
   const blank = Object.fromEntries(names.map((field) => [field, null]));
-  // Of two columns with one name the last counts, even if it is null.
-  const hasTwins = Object.keys(blank).length < names.length;
   return result.rows.map((columns) => {
     const row: Record<string, unknown> = { ...blank };
-    for (let index = 0; index < names.length; index++)
-      if (columns[index] !== null || hasTwins) row[names[index] as string] = columns[index];
+    for (let index = 0; index < names.length; index++) row[names[index] as string] = columns[index];
     return row as Row;
   });
 }
