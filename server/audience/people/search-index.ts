@@ -26,23 +26,29 @@ export function needlesFor(query: string): string[] {
   return [...new Set([phrase, digits.length >= 7 ? digits.replace(/^0{1,2}/, "") : digits])];
 }
 
-/** A name's words may come in any order, as in "Lovelace, Ada". They must all be on one line, which is one field. */
-function holds(text: Sql, needle: string, anywhere: boolean): Sql {
-  const isName = /^[\p{L}\p{M} ,.'’-]+$/u.test(needle) && /[ ,]/.test(needle);
+/** A name's words may come in any order, as in "Lovelace, Ada". Anything else is looked for whole. */
+function partsOf(needle: string): string[] {
+  const isName = /^[\p{L}\p{M} ,.'’-]+$/u.test(needle);
   const words = isName ? needle.split(/[ ,]+/).filter(Boolean) : [];
-  const hasAll = (where: Sql, parts: string[]): Sql =>
-    join(
-      parts.map((part) => sql`strpos(${where}, belfry.searchable(${part})) > 0`),
-      " and ",
-    );
-  if (words.length === 0) return hasAll(text, [needle]);
-  if (anywhere) return hasAll(text, words);
-  return sql`${hasAll(text, words)}
-    and exists (select from string_to_table(${text}, E'\n') line where ${hasAll(sql`line`, words)} offset 0)`;
+  return words.length > 0 ? words : [needle];
 }
 
-function holdsAny(text: Sql, needles: string[], { anywhere = false } = {}): Sql {
-  const tests = needles.map((needle) => holds(text, needle, anywhere));
+const hasParts = (needle: string): boolean => partsOf(needle).length > 1;
+
+function hasAllParts(text: Sql, needle: string): Sql {
+  const tests = partsOf(needle).map((part) => sql`strpos(${text}, belfry.searchable(${part})) > 0`);
+  return join(tests, " and ");
+}
+
+/** The parts must all be on one line, which is one field. */
+function holds(text: Sql, needle: string): Sql {
+  if (!hasParts(needle)) return hasAllParts(text, needle);
+  return sql`${hasAllParts(text, needle)}
+    and exists (select from string_to_table(${text}, E'\n') line where ${hasAllParts(sql`line`, needle)} offset 0)`;
+}
+
+function holdsAny(text: Sql, needles: string[], test = holds): Sql {
+  const tests = needles.map((needle) => test(text, needle));
   return join(tests, " or ", "(", ")");
 }
 
@@ -62,7 +68,8 @@ export function blocksHolding(
   return sql`
     select block from (
       select block, bool_or(is_kept) as is_kept from (
-        select block, false as is_kept from belfry.search_blocks where ${holdsAny(sql`text`, needles, { anywhere: true })}
+        select block, ${!needles.some(hasParts)}::boolean as is_kept
+        from belfry.search_blocks where ${holdsAny(sql`text`, needles, hasAllParts)}
         union all select block, true from belfry.stale_search_blocks
         union all select ${blockOf(sql`r.id`)}, true from belfry.recipients r where ${exact}
       ) candidates
